@@ -1,0 +1,1 @@
+"""A small coding agent: its loop, tools, models and scenarios."""

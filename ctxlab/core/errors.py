@@ -1,0 +1,21 @@
+"""Every error that ctxlab raises on purpose. Each message is one sentence for the user."""
+
+
+class CtxlabError(Exception):
+    """The base of all ctxlab errors."""
+
+
+class ContextFull(CtxlabError):
+    """The request does not fit, and no stage could make it fit. Nothing was sent."""
+
+
+class CompactionFailed(CtxlabError):
+    """A compaction did not yield a valid, smaller request. The history is unchanged."""
+
+
+class TranscriptError(CtxlabError):
+    """A file could not be read as a conversation."""
+
+
+class InvalidMessage(CtxlabError):
+    """A message is one that the API would refuse. It was not added."""

@@ -1,0 +1,50 @@
+"""What images and PDFs take in the window, which has nothing to do with their base64 length."""
+
+import base64
+import io
+import re
+from math import ceil
+
+from ctxlab.core.blocks import content_of, is_binary
+from ctxlab.core.frozen import Json
+from ctxlab.core.models import tokenizer_of
+
+PATCH_PIXELS = 28
+HEADER_CHARS = 100_000  # an image states its size near its start
+PAGE_TOKENS = 2_500  # a page's text and its picture; recorded usage corrects this after one call
+
+
+def is_media(data: Json) -> bool:
+    return data.get("type") == "image" or (data.get("type") == "document" and is_binary(data))
+
+
+def media_tokens(data: Json, model: str) -> int:
+    """The tokens of the images and PDFs in a content block."""
+    if data.get("type") == "tool_result":
+        return sum(media_tokens(part, model) for part in content_of(data) if isinstance(part, dict))
+    if not is_media(data):
+        return 0
+    source = data.get("source")
+    encoded = str(source.get("data", "")) if isinstance(source, dict) else ""
+    if data["type"] == "document":
+        return PAGE_TOKENS * max(1, len(re.findall(rb"/Type\s*/Page\b", _decode(encoded))))
+    return _image_tokens(_decode(encoded[:HEADER_CHARS]), tokenizer_of(model).image_cap)
+
+
+def _image_tokens(header: bytes, cap: int) -> int:
+    import imagesize
+
+    try:
+        width, height = imagesize.get(io.BytesIO(header))
+    except Exception:  # its parsers raise whatever a broken header leads them to
+        return cap
+    if width <= 0 or height <= 0:  # given by URL, say: assume the most that it can cost
+        return cap
+    return min(cap, ceil(width / PATCH_PIXELS) * ceil(height / PATCH_PIXELS))
+
+
+def _decode(encoded: str) -> bytes:
+    try:
+        return base64.b64decode(encoded)
+    except ValueError:
+        return b""

@@ -1,0 +1,171 @@
+"""The trace: a finished log, from a scenario, a live session, a replay or a transcript."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from msgspec import Struct
+
+from ctxlab.core.blocks import Block
+from ctxlab.core.events import Called, Compacted, Configured, Delegated, Event, blocks_of
+from ctxlab.core.frozen import Json
+from ctxlab.core.limits import Limits
+from ctxlab.core.usage import Usage
+from ctxlab.core.view import View
+
+
+class Fact(Struct, frozen=True):
+    """Something worth remembering. Only analysis sees it; stages and summarisers never do."""
+
+    name: str
+    text: str  # as it was first said
+    kind: str = ""  # "rule", "decision", "amount", "ticket", "plan", ...
+    keys: tuple[str, ...] = ()  # a rewording still holds the fact if it has all of these
+
+
+class Skipped(Struct, frozen=True):
+    """A record that could not be read."""
+
+    line: int
+    reason: str
+    file: str = ""  # if it is not the transcript itself, but a sub-agent's
+
+
+class About(Struct, frozen=True, omit_defaults=True):
+    """What a trace is, apart from what happened in it."""
+
+    source: Literal["scenario", "session", "replay", "transcript"] = "session"
+    title: str = ""
+    path: str = ""
+    client: str = ""  # what wrote the transcript, such as "Claude Code 2.1.358"
+    private: bool = False  # its text, paths and title stay out of saved output unless asked for
+    window_inferred: bool = False
+    caveats: tuple[
+        str, ...
+    ] = ()  # what this trace cannot know, in sentences that are safe to share
+    facts: tuple[Fact, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Call:
+    """One request and its response."""
+
+    trace: "Trace" = field(compare=False)
+    step: int  # its index in `trace.events`
+    event: Called
+
+    @property
+    def id(self) -> str:
+        return self.event.id
+
+    @property
+    def usage(self) -> Usage:
+        return self.event.usage
+
+    @property
+    def context_tokens(self) -> int:
+        return self.event.context_tokens
+
+    @property
+    def cost(self) -> float | None:
+        return self.event.cost
+
+    @property
+    def messages(self) -> list[Json]:
+        """The Messages array that this call was sent."""
+        return self.trace.view_at(self.step).messages()
+
+    @property
+    def blocks(self) -> list[Block]:
+        """Everything that this call was sent: tools, system prompt and messages."""
+        view = self.trace.view_at(self.step)
+        return [*view.setup.head, *view.blocks]
+
+    def __repr__(self) -> str:
+        how = "recorded" if self.event.recorded else "estimated"
+        return f"<Call at step {self.step}: {self.context_tokens:,} tokens, {how}>"
+
+
+class Trace:
+    """A step is an index into `events`; the state at a step is the state after that event."""
+
+    def __init__(self, events: Iterable[Event], about: About | None = None) -> None:
+        self.events = tuple(events)
+        self.about = about or About()
+        self._view, self._applied = View(), 0
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        """The agent's own calls, in order: not a summariser's, and not a sub-agent's."""
+        return [
+            Call(self, step, event)
+            for step, event in enumerate(self.events)
+            if isinstance(event, Called) and event.purpose == "turn"
+        ]
+
+    @cached_property
+    def compactions(self) -> list[Compacted]:
+        return [event for event in self.events if isinstance(event, Compacted)]
+
+    @cached_property
+    def subagents(self) -> list["Trace"]:
+        source, private = self.about.source, self.about.private
+        return [
+            Trace(event.events, About(source, event.name, private=private))
+            for event in self.events
+            if isinstance(event, Delegated)
+        ]
+
+    @cached_property
+    def blocks(self) -> dict[int, Block]:
+        """Every block that was ever in the context, by id, in order of arrival."""
+        return {block.id: block for event in self.events for block in blocks_of(event)}
+
+    @cached_property
+    def setup(self) -> Configured:
+        """The latest settings."""
+        found = (event for event in reversed(self.events) if isinstance(event, Configured))
+        return next(found, View().setup)
+
+    @property
+    def limits(self) -> Limits:
+        return self.setup.limits
+
+    @property
+    def facts(self) -> tuple[Fact, ...]:
+        return self.about.facts
+
+    @property
+    def skipped(self) -> list[Skipped]:
+        return list(self.about.skipped)
+
+    def walk(self) -> Iterator[tuple[int, Event, View]]:
+        """Each step, its event, and the view after it. The one view is updated in place."""
+        view = View()
+        for step, event in enumerate(self.events):
+            view.apply(event)
+            yield step, event, view
+
+    def view_at(self, step: int) -> View:
+        """The view after `step`. It moves on at the next call, which makes going forward cheap."""
+        if step + 1 < self._applied:
+            self._view, self._applied = View(), 0
+        for event in self.events[self._applied : step + 1]:
+            self._view.apply(event)
+            self._applied += 1
+        return self._view
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Trace) and (self.events, self.about) == (other.events, other.about)
+
+    def __hash__(self) -> int:
+        return hash((len(self.events), self.about))
+
+    def __repr__(self) -> str:
+        peak = max((call.context_tokens for call in self.calls), default=0)
+        return (
+            f"<Trace of a {self.about.source}: {len(self.calls):,} calls, "
+            f"{len(self.compactions)} compactions, peak {peak:,} of {self.limits.window:,} tokens>"
+        )

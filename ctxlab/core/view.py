@@ -1,0 +1,116 @@
+"""The view: the context that a model would see, derived by applying the log's events in order."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import TypedDict
+
+from ctxlab.core.blocks import Block, to_messages, total
+from ctxlab.core.events import Added, Called, Configured, Drifted, Edited, Event
+from ctxlab.core.frozen import Json
+from ctxlab.core.limits import Limits
+
+
+class Change(TypedDict):
+    """The fields of an `Edited` event that say what changed."""
+
+    hidden: tuple[int, ...]
+    shown: tuple[tuple[int, Block], ...]
+    tokens_before: int
+    tokens_after: int
+
+
+class View:
+    def __init__(self, events: Iterable[Event] = ()) -> None:
+        self.setup = Configured(model="", policy="", limits=Limits(0, 0, 0))
+        self.blocks: list[Block] = []  # the messages' blocks; `setup.head` comes before them
+        self.head_tokens = 0
+        self.block_tokens = 0
+        self.drift = 0  # recorded usage minus the blocks' sum: what no block accounts for
+        self.intact = 0  # leading blocks, the head's included, unedited since the last call
+        self._messages: list[Json] = []
+        self._last_message_at = 0  # the index of the first block of `_messages[-1]`
+        for event in events:
+            self.apply(event)
+
+    @property
+    def tokens(self) -> int:
+        return self.head_tokens + self.block_tokens + self.drift
+
+    def apply(self, event: Event) -> None:
+        if isinstance(event, Added):
+            self.blocks += event.blocks
+            self.block_tokens += total(event.blocks)
+        elif isinstance(event, Called) and event.purpose == "turn":
+            self.drift = event.context_tokens - self.head_tokens - self.block_tokens
+            self.intact = len(self.setup.head) + len(self.blocks)
+        elif isinstance(event, Edited):
+            self._edit(event)
+        elif isinstance(event, Drifted):
+            self.drift += event.tokens
+        elif isinstance(event, Configured):
+            if event.head != self.setup.head:
+                self.intact = common_prefix(self.setup.head, event.head)
+            if event.model != self.setup.model:
+                self.intact = 0  # each model has a cache of its own
+            self.setup, self.head_tokens = event, total(event.head)
+
+    def messages(self) -> list[Json]:
+        """The Messages array. Only the last message can have grown, so only it is built again."""
+        fresh = to_messages(self.blocks[self._last_message_at :])
+        self._messages[-1:] = fresh
+        self._last_message_at = len(self.blocks) - len(fresh[-1]["content"]) if fresh else 0
+        return self._messages.copy()
+
+    def tokens_with(self, blocks: Sequence[Block]) -> int:
+        """What the context would take if these were its blocks."""
+        block_tokens = total(blocks)
+        return self.head_tokens + block_tokens + self._drift_with(block_tokens)
+
+    def change_to(self, blocks: Sequence[Block]) -> Change:
+        """The difference between this context and one of `blocks`, for an `Edited` event."""
+        place = {block.id: index for index, block in enumerate(self.blocks)}
+        stay: set[int] = set()
+        last = -1
+        for block in blocks:  # a block that moves is hidden, then shown in its new place
+            if place.get(block.id, -1) > last:
+                last = place[block.id]
+                stay.add(block.id)
+        return Change(
+            hidden=tuple(block.id for block in self.blocks if block.id not in stay),
+            shown=tuple((at, block) for at, block in enumerate(blocks) if block.id not in stay),
+            tokens_before=self.tokens,
+            tokens_after=self.tokens_with(blocks),
+        )
+
+    def _edit(self, event: Edited) -> None:
+        blocks = edited(self.blocks, event)
+        unchanged = len(self.setup.head) + common_prefix(self.blocks, blocks)
+        self.intact = min(self.intact, unchanged)
+        self.drift = self._drift_with(total(blocks))
+        self.blocks, self.block_tokens = blocks, total(blocks)
+        self._messages, self._last_message_at = [], 0
+
+    def _drift_with(self, block_tokens: int) -> int:
+        # Nobody knows which blocks the drift belongs to, so it shrinks in step with them all.
+        if block_tokens >= self.block_tokens:
+            return self.drift
+        return self.drift * block_tokens // self.block_tokens
+
+
+def edited(blocks: Sequence[Block], event: Edited) -> list[Block]:
+    """The blocks that a context holds after an edit."""
+    hidden = set(event.hidden)
+    staying = (block for block in blocks if block.id not in hidden)
+    result: list[Block] = []
+    for index, block in event.shown:
+        result += islice(staying, max(0, index - len(result)))
+        result.append(block)
+    return [*result, *staying]
+
+
+def common_prefix(old: Sequence[Block], new: Sequence[Block]) -> int:
+    """How many leading blocks read the same in both."""
+    for index, (before, after) in enumerate(zip(old, new, strict=False)):
+        if before is not after and before.data != after.data:
+            return index
+    return min(len(old), len(new))

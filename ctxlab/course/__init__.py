@@ -1,0 +1,1 @@
+"""Predictions and exercise checks for the lessons."""

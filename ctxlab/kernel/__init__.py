@@ -1,0 +1,1 @@
+"""The ctxlab kernel."""

@@ -1,0 +1,1 @@
+"""What lives outside the conversation: CLAUDE.md, memory, skills and hooks."""

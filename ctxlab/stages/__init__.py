@@ -1,0 +1,1 @@
+"""The flood-control stages, one to a file."""

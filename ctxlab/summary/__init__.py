@@ -1,0 +1,1 @@
+"""Summarisers and session notes."""

@@ -1,0 +1,1 @@
+"""Readers that turn a saved conversation into a trace."""
