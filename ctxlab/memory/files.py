@@ -1,0 +1,88 @@
+"""Paths, patterns, and a read-only view of a real folder."""
+
+import os
+import posixpath
+import re
+from pathlib import Path
+
+from ctxlab.core.errors import CtxlabError
+from ctxlab.core.protocols import Files
+
+MAX_FILE_BYTES = 4_000_000
+NOT_LISTED = {".git", ".venv", "node_modules", "__pycache__"}
+
+
+def resolve(path: str, cwd: str) -> str:
+    """`path` as an absolute POSIX path. One from Windows keeps its drive: C:/shop/cart.py."""
+    path = path.replace("\\", "/")
+    has_drive = re.match(r"[A-Za-z]:/", path)
+    return posixpath.normpath(path if has_drive else posixpath.join(cwd, path))
+
+
+def folders_above(path: str) -> list[str]:
+    """The folders that hold `path`, outermost first, each ending in a slash."""
+    return [path[: slash.end()] for slash in re.finditer("/", path)]
+
+
+def matches(path: str, patterns: list[str]) -> bool:
+    """Whether a relative path fits any of these globs, which may use `**` and `{a,b}`."""
+    from wcmatch import glob
+
+    flags = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX
+    try:
+        return glob.globmatch(path, [each.removeprefix("./") for each in patterns], flags=flags)
+    except Exception as error:  # wcmatch has no public base class for its errors
+        raise CtxlabError(f"The pattern {patterns} cannot be used: {error}.") from error
+
+
+def read_text(path: Path) -> str | None:
+    """A real file's text, or None if there is no such file."""
+    if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a name that is too long
+        return None
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise CtxlabError(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes.")
+        return path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:  # another process has just deleted it
+        return None
+    except UnicodeDecodeError as error:
+        raise CtxlabError(f"{path} is not UTF-8 text; save it as UTF-8.") from error
+    except OSError as error:
+        raise CtxlabError(f"{path} cannot be read: {error.strerror}.") from error
+
+
+class Folder:
+    """A real folder as `Files`. Nothing outside it is read, not even through a link."""
+
+    def __init__(self, root: str | Path) -> None:
+        self.root = Path(root).expanduser().resolve()
+        self.cwd = self.root.as_posix()
+        if not self.root.is_dir():
+            raise CtxlabError(f"{root} is not a folder.")
+
+    def read(self, path: str) -> str | None:
+        real = self._inside(path)
+        return read_text(real) if real else None
+
+    def paths(self, under: str = ".") -> list[str]:
+        start, found = self._inside(under), []
+        for folder, subfolders, names in os.walk(start) if start else ():
+            subfolders[:] = [name for name in subfolders if name not in NOT_LISTED]
+            found += [path for name in names if (path := Path(folder, name)).is_file()]
+        return [path.as_posix() for path in sorted(found, key=lambda p: (p.stat().st_mtime, p))]
+
+    def _inside(self, path: str) -> Path | None:
+        if "\0" in path:
+            return None
+        real = Path(os.path.realpath(resolve(path, self.cwd)))
+        return real if real.is_relative_to(self.root) else None
+
+    def __repr__(self) -> str:
+        return f"Folder({self.cwd!r})"
+
+
+def paths_under(files: Files, folder: str) -> list[str]:
+    """The files below `folder`, by name. A real project is too large to list for this."""
+    if isinstance(files, Folder):
+        return sorted(files.paths(folder))
+    return sorted(path for path in files.paths() if path.startswith(f"{folder}/"))
