@@ -1,0 +1,57 @@
+"""Which earlier blocks a message of the agent repeats: the only sign of use that text gives."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from ctxlab.analysis.wording import COMMON, words
+from ctxlab.core.blocks import Block
+
+_TOKEN = re.compile(r"\w(?:[\w.-]{2,80}\w)")
+_NAME_LIKE = re.compile(r"_|[a-z][A-Z]|\d|\w\w\.[a-z]")
+RUN = 3  # so many content words in a row make a quotation
+
+
+def names_in(text: str) -> set[str]:
+    """Identifiers, file names and numbers: words that nobody would hit on by chance."""
+    return set(filter(_NAME_LIKE.search, set(_TOKEN.findall(text))))
+
+
+def _runs_in(text: str) -> set[str]:
+    found = [word for word in words(text) if word not in COMMON]
+    return set(map(" ".join, zip(*(found[start:] for start in range(RUN)), strict=False)))
+
+
+class Repeats:
+    """A name or a run of words belongs to the block that brought it into the context."""
+
+    def __init__(self) -> None:
+        self._owners: dict[str, int] = {}
+        self._present: dict[int, None] = {}  # in order of arrival
+
+    def add(self, block: Block) -> set[int]:
+        """Take in a block, and return the ids of those that it repeats, if the agent wrote it."""
+        self._present[block.id] = None
+        if block.kind in ("system", "tools", "unseen"):
+            return set()
+        terms = names_in(block.text)
+        if block.kind != "result" or block.user_words:
+            terms |= _runs_in(block.user_words or block.text)
+        repeated = set()
+        for term in terms:
+            owner = self._owners.get(term)
+            if owner in self._present:
+                repeated.add(owner)
+            else:
+                self._owners[term] = block.id
+        return repeated - {block.id} if block.role == "assistant" else set()
+
+    def forget(self, blocks: Iterable[Block]) -> None:
+        for block in blocks:
+            del self._present[block.id]
+
+    def source_of(self, text: str) -> int | None:
+        """The block in context that `text` repeats most; failing that, the newest."""
+        owners = (self._owners.get(term) for term in sorted(names_in(text) | _runs_in(text)))
+        counts = Counter(owner for owner in owners if owner in self._present)
+        return counts.most_common(1)[0][0] if counts else next(reversed(self._present), None)

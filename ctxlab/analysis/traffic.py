@@ -1,0 +1,71 @@
+"""Which blocks come into the context and which leave it, step by step."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ctxlab.core.blocks import Block
+from ctxlab.core.events import Compacted, Configured, Edited, Event, blocks_of
+from ctxlab.core.trace import Trace
+
+_EDITS = {
+    "cut": "the cut of a long result",
+    "thinned": "a micro-compaction",
+    "cleared": "the clearing of old results",
+    "dropped": "the dropping of old rounds",
+    "set-aside": "the setting aside of a message that could not fit",
+    "rewound": "a rewind",
+    "reset": "/clear",
+    "mended": "a mending of the request",
+}
+
+
+class Traffic(NamedTuple):
+    step: int
+    event: Event
+    left: list[Block]
+    came: list[Block]
+
+
+def traffic(trace: Trace) -> Iterator[Traffic]:
+    """One item for each step. A block that only changes its place neither leaves nor comes."""
+    present: dict[int, Block] = {}
+    head: tuple[int, ...] = ()
+    for step, event in enumerate(trace.events):
+        shown = {block.id: block for block in blocks_of(event)}
+        hidden = event.hidden if isinstance(event, Edited) else ()
+        if isinstance(event, Configured):
+            hidden, head = head, tuple(shown)
+        left = [present.pop(id_) for id_ in hidden if id_ in present and id_ not in shown]
+        came = [block for block in shown.values() if block.id not in present]
+        present.update(shown)
+        yield Traffic(step, event, left, came)
+
+
+def step_of(trace: Trace, step: int) -> int:
+    """A step that is in range. As in a list, -1 is the last."""
+    return min(step, len(trace.events) - 1) if step >= 0 else len(trace.events) + step
+
+
+def name_of(trace: Trace, event: Event) -> str:
+    """What to call an event that took something away, such as "compaction 2"."""
+    if isinstance(event, Compacted):
+        number = next(n for n, other in enumerate(trace.compactions, 1) if other is event)
+        return f"compaction {number}"
+    return _EDITS[event.action] if isinstance(event, Edited) else "a new system prompt"
+
+
+def speaker_of(block: Block) -> str:
+    """Where a block's text came from, in words that name no path."""
+    if block.kind == "result":
+        return f"a result of {block.tool or 'a tool'}"
+    if block.kind == "call":
+        return f"a call to {block.tool or 'a tool'}"
+    return {
+        "system": "the system prompt",
+        "tools": "the tools' schemas",
+        "prompt": "your prompt",
+        "reply": "the agent's reply",
+        "thinking": "the agent's thinking",
+        "summary": "the summary",
+        "injected": f"injected text ({block.origin or 'reminder'})",
+    }.get(block.kind, "an attachment")
