@@ -1,0 +1,119 @@
+"""Claude Code's transcripts: `<config>/projects/<project>/<session>.jsonl`.
+
+records.py names the fields, speakers.py says who wrote what, thread.py links rows into a tree,
+walk.py derives each call's context from it, and agents.py finds the sub-agents.
+"""
+
+from collections.abc import Iterable
+
+from ctxlab.core.errors import TranscriptError
+from ctxlab.core.trace import About, Trace
+from ctxlab.transcripts.claude.agents import Family, Sidecar, agent_files, sidecar_of
+from ctxlab.transcripts.claude.records import BOOKKEEPING, MESSAGE_TYPES, Record, title_of
+from ctxlab.transcripts.claude.thread import Thread
+from ctxlab.transcripts.files import BadRecord, Source
+
+HIDDEN_HEAD = (
+    "The system prompt and tools are sized as what the first call holds beyond its messages."
+)
+NO_USAGE = "No response in this file has usage, so every size is estimated."
+
+
+class _File:
+    """One file's records, sorted into the main thread and inline sub-agents."""
+
+    def __init__(self, source: Source, records: Iterable[tuple[int, Record]]) -> None:
+        self.main = Thread()
+        self.sidechains: list[Thread] = []
+        self.titles: dict[str, str] = {}
+        self.session_ids: set[str] = set()
+        self.version = ""
+        self._by_key: dict[str | None, Thread] = {}  # by agent id, and by each row's uuid
+        for line, record in records:
+            try:
+                self._take(record)
+            except BadRecord as error:
+                source.skip(line, error)
+            if record.type not in MESSAGE_TYPES and record.type not in BOOKKEEPING:
+                source.skip_unknown(line, record.type)
+        for thread in (self.main, *self.sidechains):
+            thread.close()
+
+    def _take(self, record: Record) -> None:
+        if record.type in MESSAGE_TYPES:
+            self.version = record.version or self.version
+            self.session_ids.add(record.session_id or "")
+        elif not record.uuid:  # with one, even an unknown record can be a link in the chain
+            if title := title_of(record):
+                self.titles[record.type] = title
+            return
+        (self._sidechain(record) if record.is_sidechain else self.main).take(record)
+
+    def _sidechain(self, record: Record) -> Thread:
+        thread = self._by_key.get(record.agent_id or record.parent_uuid or "")
+        if thread is None:
+            continues = record.parent_uuid is not None or record.type != "user"
+            if not (continues and self.sidechains and not record.agent_id):
+                self.sidechains.append(Thread(record.agent_id or "", record.parent_uuid or ""))
+            thread = self.sidechains[-1]
+        self._by_key[record.agent_id or record.uuid] = thread
+        return thread
+
+    def threads(self) -> list[Thread]:
+        """Those that hold anything. In a sub-agent's own file, the sub-agent comes first."""
+        return [thread for thread in (self.main, *self.sidechains) if thread.has_messages]
+
+
+def read(source: Source, records: Iterable[tuple[int, Record]]) -> Trace:
+    file = _File(source, records)
+    threads = file.threads()
+    if not threads:
+        raise source.no_messages()
+    main, *inline = threads
+    family = Family(main)
+    for thread in inline:
+        family.add(thread, Sidecar())
+    if main is file.main:
+        _read_other_files(source, family, (file.session_ids - {""}) | {source.path.stem})
+    walk = family.walk()
+    events = walk.events()
+    caveats = [HIDDEN_HEAD if walk.log.metered else NO_USAGE, *walk.log.caveats]
+    if family.missing:
+        caveats.append(
+            f"No transcript was found for {family.missing:,} of the sub-agents that were started, "
+            "so their calls are not counted."
+        )
+    if main.inherited:
+        caveats.append(
+            f"This session is a fork: {len(main.inherited):,} of its responses were copied from "
+            "the original, and were paid for there."
+        )
+    titles = (file.titles.get(type_) for type_ in ("custom-title", "ai-title"))
+    return source.trace(
+        events,
+        About(
+            title=next(filter(None, titles), main.first_prompt),
+            client=f"Claude Code {file.version}" if _is_version(file.version) else "Claude Code",
+            window_inferred=True,
+            caveats=tuple(caveats),
+        ),
+    )
+
+
+def _is_version(version: object) -> bool:
+    return isinstance(version, str) and version.replace(".", "").isdecimal() and len(version) < 20
+
+
+def _read_other_files(source: Source, family: Family, session_ids: set[str]) -> None:
+    calls = source.path.parent / source.path.stem / "subagents/model-calls/calls.jsonl.record"
+    for path in [*agent_files(source.path, session_ids), *filter(type(calls).exists, [calls])]:
+        try:
+            other = Source(path, source.skipped)
+            if path is calls:
+                family.add_model_calls(other.records(Record))
+                continue
+            for thread in _File(other, other.records(Record)).threads():
+                thread.agent_id = thread.agent_id or path.stem.removeprefix("agent-")
+                family.add(thread, sidecar_of(path))
+        except (TranscriptError, OSError):
+            source.skip_file(path)

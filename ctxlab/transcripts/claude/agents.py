@@ -1,0 +1,177 @@
+"""Sub-agents and summarising calls, which have contexts of their own.
+
+Clients have kept them in three places: inline, marked `isSidechain`; in `agent-*.jsonl` beside
+the session; and under `<session>/subagents/`.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from ctxlab.core.errors import TranscriptError
+from ctxlab.core.events import Called, Delegated
+from ctxlab.transcripts.claude.records import ApiUsage, Record
+from ctxlab.transcripts.claude.thread import Thread
+from ctxlab.transcripts.claude.walk import Aside, Walk
+from ctxlab.transcripts.files import Source, seconds, short_title
+
+SUMMARISER = "acompact"  # how the id of the agent that writes a summary begins
+MAX_NESTING = 8  # the client stops at three
+
+
+class Sidecar(Struct, rename="camel"):
+    """`agent-*.meta.json`"""
+
+    description: str = ""
+    tool_use_id: str = ""
+
+
+def agent_files(session: Path, session_ids: set[str]) -> list[Path]:
+    nested = sorted((session.parent / session.stem / "subagents").rglob("agent-*.jsonl"))
+    beside = sorted(session.parent.glob("agent-*.jsonl"))
+    return nested + [
+        path for path in beside if path != session and _session_of(path) in session_ids
+    ]
+
+
+def _session_of(path: Path) -> str | None:
+    with suppress(TranscriptError, OSError):
+        records = Source(path).records(Record)
+        return next((record.session_id for _, record in records if record.session_id), None)
+    return None
+
+
+def sidecar_of(path: Path) -> Sidecar:
+    with suppress(TranscriptError, OSError):
+        source = Source(path.with_suffix(".meta.json"))
+        return next((sidecar for _, sidecar in source.typed(source.document(), Sidecar)), Sidecar())
+    return Sidecar()
+
+
+class Family:
+    """A session's threads. Each sub-agent's log is placed inside that of whoever started it."""
+
+    def __init__(self, main: Thread) -> None:
+        self.main = main
+        self.agents: list[tuple[Thread, Sidecar]] = []
+        self.asides: dict[Thread, list[Aside]] = {main: []}
+        self.missing = 0  # sub-agents that were started, and whose rows were not found
+        self._summaries: list[tuple[Called, str]] = []  # each with the id of a row that it read
+
+    def add(self, thread: Thread, sidecar: Sidecar) -> None:
+        if not thread.agent_id.startswith(SUMMARISER):
+            self.agents.append((thread, sidecar))
+            self.asides[thread] = []
+        elif thread.responses:  # any before the last are copies of the parent's
+            called = next(reversed(thread.responses.values())).called()
+            if called and called.id not in self.main.responses:
+                summary = msgspec.structs.replace(called, purpose="summary")
+                self._summaries.append((summary, thread.branched_from))
+
+    def add_model_calls(self, records: Iterator[tuple[int, Record]]) -> None:
+        """The newest clients log each summarising call as one record sent and one received."""
+        sent = _Sent()
+        for _, record in records:
+            with suppress(msgspec.ValidationError):
+                call = msgspec.convert(record.attachment, _ModelCall)
+                sent = call.sent or sent
+                if call.source == "compact" and call.came and call.came.usage:
+                    came, time = call.came, seconds(record.timestamp)
+                    called = call.came.usage.called(came.request_id, sent.model, time, "")
+                    if called:
+                        summary = msgspec.structs.replace(called, purpose="summary")
+                        self._summaries.append((summary, sent.first_row))
+
+    def walk(self) -> Walk:
+        """The main thread's walk, with everything else ready to be placed in it."""
+        threads = [self.main, *(thread for thread, _ in self.agents)]
+        for called, uuid in self._summaries:
+            owner = next((thread for thread in threads if uuid in thread.by_uuid), self.main)
+            self.asides[owner].append(Aside(called))
+        self._delegate(threads)
+        return Walk(self.main, self.asides[self.main], set())
+
+    def _delegate(self, threads: list[Thread]) -> None:
+        launches = _Launches(threads)
+        self.agents.sort(key=lambda agent: agent[0].rows[0].time)
+        starts = [launches.find(thread, sidecar) for thread, sidecar in self.agents]
+        self.missing = len(launches.unclaimed)
+        counted, depths = set(self.main.responses), {self.main: 0}
+        plans = []
+        for (thread, sidecar), tool_id in zip(self.agents, starts, strict=True):
+            owner = launches.owners.get(tool_id, self.main)
+            if depths.get(owner, MAX_NESTING) >= MAX_NESTING:
+                owner = self.main
+            depths[thread] = depths[owner] + 1
+            name = sidecar.description or launches.description(tool_id) or thread.first_prompt
+            plans.append((thread, owner, tool_id, name, counted & thread.responses.keys()))
+            counted.update(thread.responses)  # an agent that is a fork starts with copies
+        for thread, owner, tool_id, name, copies in reversed(plans):  # children before parents
+            event = Delegated(
+                time=thread.rows[-1].time,
+                name=short_title(name) or "Sub-agent",
+                events=Walk(thread, self.asides[thread], copies).events(),
+                tool_use_id=tool_id,
+            )
+            self.asides[owner].insert(0, Aside(event, tool_id))
+
+
+class _Launches:
+    """The tool calls that started sub-agents."""
+
+    def __init__(self, threads: list[Thread]) -> None:
+        self.owners: dict[str, Thread] = {}
+        self.by_agent: dict[str, str] = {}
+        self.by_prompt: dict[str, list[str]] = {}
+        for thread in threads:
+            self.by_agent |= thread.launched
+            for tool_id, call in thread.agent_calls():
+                if self.owners.setdefault(tool_id, thread) is thread:
+                    prompt = str(call.data["input"].get("prompt"))
+                    self.by_prompt.setdefault(prompt, []).append(tool_id)
+        self.unclaimed = set(self.owners)
+
+    def find(self, thread: Thread, sidecar: Sidecar) -> str:
+        same_task = (
+            id_ for id_ in self.by_prompt.get(thread.first_prompt, []) if id_ in self.unclaimed
+        )
+        tool_id = sidecar.tool_use_id or self.by_agent.get(thread.agent_id) or next(same_task, "")
+        self.unclaimed.discard(tool_id)
+        return tool_id
+
+    def description(self, tool_id: str) -> str:
+        if tool_id not in self.owners:
+            return ""
+        return str(self.owners[tool_id].calls[tool_id][0].data["input"].get("description", ""))
+
+
+class _Run(Struct):
+    first: str = ""
+
+
+class _Runs(Struct):
+    runs: list[_Run] = []
+
+
+class _Sent(Struct):
+    model: str = ""
+    from_: _Runs | None = msgspec.field(default=None, name="from")
+
+    @property
+    def first_row(self) -> str:
+        return self.from_.runs[0].first if self.from_ and self.from_.runs else ""
+
+
+class _Came(Struct):
+    request_id: str = msgspec.field(default="", name="requestId")
+    usage: ApiUsage | None = None
+
+
+class _ModelCall(Struct):
+    source: Any = None
+    sent: _Sent | None = None
+    came: _Came | None = None
