@@ -114,6 +114,12 @@ class MemoryStore:
         return f"<MemoryStore of {len(self.names())} memories>"
 
 
+def index_entries(text: str) -> dict[str, str]:
+    """What an index says of each memory, by the memory's name."""
+    entries = filter(None, map(_ENTRY.match, text.split("\n")))
+    return {entry[1]: entry.string[entry.end() :].lstrip(" :-–—") for entry in entries}
+
+
 def _checked(name: str, type_: str, description: str, text: str) -> Memory:
     name, description = name.removesuffix(".md"), " ".join(description.split())
     if not _NAME.fullmatch(name) or _RESERVED.fullmatch(name):

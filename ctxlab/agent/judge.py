@@ -1,0 +1,146 @@
+"""A keyless stand-in for a model's judgement of what is worth remembering.
+
+A real model judges by meaning. This one goes by English phrases, so you can read why it decided.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from ctxlab.agent.scripted import Reply
+from ctxlab.core.blocks import content_of, kind_of, text_of
+from ctxlab.core.frozen import Json
+from ctxlab.memory.store import MAX_DESCRIPTION, index_entries
+
+NOT_KEPT = {
+    "it may be a secret": r"password|secret|api key|\btoken is\b",
+    "it holds only for now": r"\b(for now|right now|today|tonight|this time|this once)\b",
+}
+RETRACTS = r"^(please )?forget\b|\bno longer\b|\bany ?more\b"
+LASTS = {  # the first type that fits is taken
+    "reference": r"https?://|\b(tracked|kept|documented|lives?) (in|at|on)\b",
+    "feedback": r"\b(from now on|in future|always|never|i prefer|i want you to)\b",
+    "user": r"\b(i am|i'm) (an?|the|new to)\b|\bi work (as|on|in)\b|\bmy (job|role|background)\b",
+    "project": r"\b(deadline|freeze|launch|we decided|we agreed|is due)\b",
+}
+FILLER = """a about actually all always am an and any anymore are as at be been but by can did do
+does for forget from future has have how i i'm in instead is it it's longer me more moved my never
+no not now of on or our please prefer should so that the their there they this to use want was we
+what when where which who will with you your"""
+SAME_TOPIC = 0.5  # the share of the shorter sentence's words that both must have
+
+
+class Verdict(NamedTuple):
+    action: Literal["write", "update", "delete", "skip"]
+    why: str
+    name: str = ""
+    type: str = ""
+
+
+def judge(sentence: str, known: dict[str, str]) -> Verdict:
+    """What to do with one sentence of the user's. `known` has each memory's line, by name."""
+    said = sentence.lower().replace("’", "'")
+    old = closest(sentence, known)
+    if re.search(RETRACTS, said):
+        if old:
+            return Verdict("delete", "it is no longer true", old)
+        return Verdict("skip", "it takes back something that I had not saved")
+    for why, pattern in NOT_KEPT.items():
+        if re.search(pattern, said):
+            return Verdict("skip", why)
+    type_ = next((type_ for type_, pattern in LASTS.items() if re.search(pattern, said)), "")
+    if not type_:
+        return Verdict("skip", "nothing in it points beyond this task")
+    if old and known[old] == _line(sentence):
+        return Verdict("skip", "I already know it")
+    if old:
+        return Verdict("update", "it replaces what I knew", old, type_)
+    name = "_".join([type_, *_topic(sentence)[:3]])[:50]
+    while name in known:  # another topic that happens to start with the same words
+        name += "_"
+    return Verdict("write", "it will matter in later sessions", name, type_)
+
+
+def closest(sentence: str, known: dict[str, str]) -> str:
+    """The name of the memory that is about the same thing, if there is one."""
+    words = _stems(sentence)
+
+    def overlap(name: str) -> float:
+        other = _stems(known[name])
+        return len(words & other) / max(1, min(len(words), len(other)))
+
+    best = max(known, key=overlap, default="")
+    return best if best and overlap(best) >= SAME_TOPIC else ""
+
+
+class MemoryJudge:
+    """A `Model`. Like any other, it knows only what is in the request."""
+
+    def __init__(self) -> None:
+        self._calls = 0
+
+    def __call__(self, request: Json) -> Json:
+        self._calls += 1
+        return self._reply(request).message(f"judge_{self._calls}")
+
+    def _reply(self, request: Json) -> Reply:
+        last = content_of(request["messages"][-1])
+        prompts = [text_of(block) for block in last if kind_of("user", block) == "prompt"]
+        if results := [text_of(block) for block in last if block["type"] == "tool_result"]:
+            return Reply(" ".join(results))
+        known, said, calls = _known(request), [], []
+        for sentence in filter(None, re.split(r"(?<=[.!?])\s+|\n", "".join(prompts[-1:]))):
+            if sentence.endswith("?"):
+                name = closest(sentence, known)
+                said.append(f"From {name}.md: {known[name]}" if name else "I have nothing on that.")
+                continue
+            verdict = judge(sentence, known)
+            action = "not save that" if verdict.action == "skip" else f"{verdict.action} a memory"
+            said.append(f"I will {action}: {verdict.why}.")
+            if verdict.action != "skip":
+                calls.append(_call(verdict, sentence))
+                _apply(known, *calls[-1])
+        return Reply(" ".join(said) or "Noted.", calls)
+
+
+def _call(verdict: Verdict, sentence: str) -> tuple[str, Json]:
+    if verdict.action == "delete":
+        return "DeleteMemory", {"name": verdict.name}
+    memory = {"name": verdict.name, "type": verdict.type, "description": _line(sentence)}
+    return "SaveMemory", memory | {"text": sentence}
+
+
+def _known(request: Json) -> dict[str, str]:
+    """The index as it was loaded, and the changes that this conversation has made since."""
+    known: dict[str, str] = {}
+    for block in _blocks(request):
+        if block["type"] == "tool_use":
+            _apply(known, block["name"], block["input"])
+        elif "MEMORY.md" in (text := text_of(block)):
+            known |= index_entries(text)
+    return known
+
+
+def _blocks(request: Json) -> Iterator[Json]:
+    for message in ({"content": request.get("system")}, *request["messages"]):
+        yield from content_of(message)
+
+
+def _apply(known: dict[str, str], tool: str, arguments: Json) -> None:
+    if tool == "SaveMemory":
+        known[arguments["name"]] = arguments["description"]
+    elif tool == "DeleteMemory":
+        known.pop(arguments["name"], None)
+
+
+def _line(sentence: str) -> str:
+    return " ".join(sentence.split())[:MAX_DESCRIPTION].rstrip()
+
+
+def _topic(sentence: str) -> list[str]:
+    words = re.findall(r"[^\W_]+(?:'\w+)?", sentence.lower().replace("’", "'"))
+    return [word.split("'")[0] for word in words if word not in FILLER.split()]
+
+
+def _stems(sentence: str) -> set[str]:
+    return {word.removesuffix("s")[:6] for word in _topic(sentence)}

@@ -1,0 +1,111 @@
+"""The built-in scenarios. The agent's words are scripted; all that happens to them is real."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ctxlab.agent.loop import Agent, open_session
+from ctxlab.agent.play import Play
+from ctxlab.agent.scenarios.records import shop_records
+from ctxlab.agent.script import Exchange, Script, data, script_of, undelegated
+from ctxlab.agent.scripted import ScriptedModel
+from ctxlab.agent.workspace import Workspace
+from ctxlab.core.clock import Clock
+from ctxlab.core.errors import CtxlabError
+from ctxlab.core.trace import About, Fact, Trace
+from ctxlab.memory import Hooks, MemoryStore, Project
+from ctxlab.policy import Policy
+
+SCENARIOS = {
+    "shop": "A day of bug fixes that fills a small window several times.",
+    "research": "One review, done by three sub-agents or, with subagents=False, by the agent.",
+    "memory": "Rules decide what to remember, correct and forget, and a new session loads it.",
+}
+SESSION_SETTINGS = ("model", "summarizer", "note_taker", "cache", "max_tokens", "save_to")
+CAVEAT = "The agent follows a script, so it acts the same whatever has left its context."
+
+
+def run(
+    name: str, policy: str | Policy = "flood", window: int | None = None, **options: Any
+) -> Trace:
+    """Play a scenario to its end, or to a blocked request. The options are those of `start`."""
+    return start(name, policy, window, **options).finish()
+
+
+def start(
+    name: str,
+    policy: str | Policy = "flood",
+    window: int | None = None,
+    *,
+    notes_fail: bool = False,
+    summarizer_fails: bool = False,
+    api_limit: int | None = None,
+    say: str | Sequence[str] | Mapping[int, str | Sequence[str]] = (),
+    facts: Iterable[Fact | str] = (),
+    claude_md: str = "",
+    files: Mapping[str, str] | None = None,
+    memory: MemoryStore | str | Path | None = None,
+    hooks: Hooks | None = None,
+    subagents: bool = True,
+    subagent_policy: str | Policy | None = None,
+    subagent_window: int | None = None,
+    **settings: Any,
+) -> Play:
+    """A scenario before its first call. docs/scenarios.md explains each option."""
+    if name not in SCENARIOS:
+        raise CtxlabError(f"There is no scenario {name!r}; there are: {', '.join(SCENARIOS)}.")
+    if unknown := [key for key in settings if key not in SESSION_SETTINGS]:
+        raise CtxlabError(f"A scenario has no option {unknown[0]!r}; see help(ctxlab.agent.start).")
+    script, clock = script_of(name), Clock()
+    if notes_fail:
+        settings["note_taker"] = _broken
+    if summarizer_fails:
+        settings["summarizer"] = _broken
+    session = open_session(
+        Project(_workspace(script, claude_md, files or {}), memory=memory, hooks=hooks),
+        system=script.system,
+        policy=policy,
+        window=script.window if window is None else window,
+        clock=clock,
+        about=About("scenario", script.title, caveats=(CAVEAT,), facts=_facts(script, facts)),
+        **settings,
+    )
+    agent = Agent(
+        session, ScriptedModel([]), subagent_policy=subagent_policy, subagent_window=subagent_window
+    )
+    turns = [t if subagents else Exchange(t.user, undelegated(t.replies)) for t in script.turns]
+    return Play(agent, _with_own(turns, say), clock, script.judged, api_limit)
+
+
+def _broken(*_args: Any, **_kwargs: Any) -> NoReturn:
+    raise RuntimeError("The scenario was asked to make this fail.")
+
+
+def _workspace(script: Script, claude_md: str, files: Mapping[str, str]) -> Workspace:
+    workspace = Workspace({**data("shop.files"), **shop_records(), **files}, script.cwd)
+    if claude_md:
+        workspace.write("CLAUDE.md", f"{workspace.read('CLAUDE.md')}\n{claude_md}\n")
+    return workspace
+
+
+def _facts(script: Script, own: Iterable[Fact | str]) -> tuple[Fact, ...]:
+    listed = [own] if isinstance(own, (str, Fact)) else own
+    named = (
+        f if isinstance(f, Fact) else Fact(f"your fact {n}", f) for n, f in enumerate(listed, 1)
+    )
+    return (*script.facts, *named)
+
+
+def _with_own(
+    turns: list[Exchange], say: str | Sequence[str] | Mapping[int, str | Sequence[str]]
+) -> list[Exchange]:
+    """The learner's turns go after so many of the script's; by default, after the first."""
+    places = say if isinstance(say, Mapping) else {1: say}
+    if not all(isinstance(at, int) and 0 <= at <= len(turns) for at in places):
+        raise CtxlabError(f"The keys of `say` count the script's turns, from 0 to {len(turns)}.")
+    for at, said in sorted(places.items(), reverse=True):
+        texts: Sequence[Any] = said if isinstance(said, (list, tuple)) else [said]
+        if not all(isinstance(text, str) and text.strip() for text in texts):
+            raise CtxlabError("Each turn in `say` must be text, and not blank.")
+        turns[at:at] = [Exchange(text) for text in texts]
+    return turns
