@@ -42,6 +42,11 @@ class Block(Struct, frozen=True, omit_defaults=True, gc=False):
     def text(self) -> str:
         return text_of(self.data)
 
+    @property
+    def whole_id(self) -> int:
+        """The id under which the log holds this block in full."""
+        return self.id if self.replaces is None else self.replaces
+
     def __repr__(self) -> str:
         # No text: a repr ends up in saved notebooks, and transcripts hold secrets.
         return f"<Block {self.id}: {self.role} {self.kind}, {self.tokens:,} tokens>"

@@ -4,7 +4,7 @@ Only three events change the context: `Configured`, `Added` and `Edited` (with i
 `Compacted`). The others record what was decided, tried or paid.
 """
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -56,6 +56,7 @@ class Configured(Event, frozen=True, kw_only=True):
     limits: Limits
     head: tuple[Block, ...] = ()  # the tools, then the system prompt
     cache_seconds: int = FIVE_MINUTES  # 0 if caching is off
+    settings: dict[str, Any] = {}  # what else a saved session needs in order to go on
 
 
 class Added(Event, frozen=True, kw_only=True):
@@ -91,6 +92,7 @@ class Edited(Event, frozen=True, kw_only=True):
     shown: tuple[tuple[int, Block], ...]  # each with its index in the new context, ascending
     tokens_before: int
     tokens_after: int
+    drift: int | None = None  # known only when an earlier state is restored; see `View.drift`
 
 
 class Compacted(Edited, frozen=True, kw_only=True):

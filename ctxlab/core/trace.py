@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib import import_module
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
@@ -156,6 +158,10 @@ class Trace:
             self._view.apply(event)
             self._applied += 1
         return self._view
+
+    def save(self, path: str | Path) -> None:
+        """Write the trace, text and all, to a file that `ctxlab.load` opens."""
+        import_module("ctxlab.core.store").save(self, path)  # it imports this module
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Trace) and (self.events, self.about) == (other.events, other.about)

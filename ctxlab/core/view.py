@@ -63,8 +63,7 @@ class View:
 
     def tokens_with(self, blocks: Sequence[Block]) -> int:
         """What the context would take if these were its blocks."""
-        block_tokens = total(blocks)
-        return self.head_tokens + block_tokens + self._drift_with(block_tokens)
+        return self.head_tokens + total(blocks) + self._drift_with(blocks)
 
     def change_to(self, blocks: Sequence[Block]) -> Change:
         """The difference between this context and one of `blocks`, for an `Edited` event."""
@@ -86,15 +85,17 @@ class View:
         blocks = edited(self.blocks, event)
         unchanged = len(self.setup.head) + common_prefix(self.blocks, blocks)
         self.intact = min(self.intact, unchanged)
-        self.drift = self._drift_with(total(blocks))
+        self.drift = self._drift_with(blocks) if event.drift is None else event.drift
         self.blocks, self.block_tokens = blocks, total(blocks)
         self._messages, self._last_message_at = [], 0
 
-    def _drift_with(self, block_tokens: int) -> int:
+    def _drift_with(self, blocks: Sequence[Block]) -> int:
         # Nobody knows which blocks the drift belongs to, so it shrinks in step with them all.
-        if block_tokens >= self.block_tokens:
+        if not self.drift or not self.block_tokens:
             return self.drift
-        return self.drift * block_tokens // self.block_tokens
+        here = {block.whole_id for block in self.blocks}
+        staying = total(block for block in blocks if block.whole_id in here)
+        return self.drift * min(staying, self.block_tokens) // self.block_tokens
 
 
 def edited(blocks: Sequence[Block], event: Edited) -> list[Block]:

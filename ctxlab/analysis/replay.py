@@ -1,0 +1,221 @@
+"""Replay: the same recorded conversation, under another policy or in another window."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from ctxlab.core.blocks import Block, text_block, total
+from ctxlab.core.clock import Clock
+from ctxlab.core.errors import CompactionFailed, ContextFull, CtxlabError
+from ctxlab.core.events import (
+    Added,
+    Blocked,
+    Called,
+    Compacted,
+    Configured,
+    Delegated,
+    Drifted,
+    Edited,
+    Event,
+    Remembered,
+)
+from ctxlab.core.maker import as_reminder
+from ctxlab.core.models import DEFAULT_MODEL
+from ctxlab.core.protocols import Summarizer
+from ctxlab.core.rules import call_id, is_answer, open_calls
+from ctxlab.core.trace import Trace
+from ctxlab.core.view import View, edited
+from ctxlab.policy import Policy
+from ctxlab.session import Session
+from ctxlab.session.messages import closers, is_blank, without_blanks
+from ctxlab.session.pipeline import name_of
+from ctxlab.session.settings import CACHE_SECONDS
+
+CAVEAT = (
+    "A replay keeps every recorded message. With another context the agent would have acted "
+    "differently, and that cannot be known. Sizes and costs are estimates."
+)
+EARLIER_HISTORY = "Earlier history, which the transcript does not show."
+NOISE = 1_000  # a first call that hides less than this beyond its head is no earlier history
+
+
+def replay(
+    trace: Trace,
+    policy: str | Policy = "flood",
+    window: int | None = None,
+    summarizer: Summarizer | None = None,
+) -> Trace:
+    """What `policy` would have done with this conversation. `window` defaults to the trace's."""
+    if not isinstance(trace, Trace):
+        raise CtxlabError("replay takes a trace, as ctxlab.load(path) or ctxlab.run(name) gives.")
+    run = Replay(trace, Policy.preset(policy), window, summarizer)
+    for event in trace.events:
+        run.follow(event)
+    result = run.session.trace
+    if trace.calls and not result.calls:
+        raise ContextFull(next(e.rule for e in result.events if isinstance(e, Blocked)))
+    return result
+
+
+class Replay:
+    """Follows the source's log, and tells a new session what the user, model and tools did."""
+
+    def __init__(
+        self, trace: Trace, policy: Policy, window: int | None, summarizer: Summarizer | None
+    ) -> None:
+        first = next((e for e in trace.events if isinstance(e, Configured)), trace.setup)
+        lifetimes = {seconds: name for name, seconds in CACHE_SECONDS.items()}
+        caveats = tuple(dict.fromkeys((*trace.about.caveats, CAVEAT)))
+        inferred = trace.about.window_inferred and window is None
+        self.clock = Clock(next((event.time for event in trace.events if event.time), 0.0))
+        self.session = Session(
+            first.model or DEFAULT_MODEL,
+            policy=policy,
+            window=(first.limits.window or None) if window is None else window,
+            summarizer=summarizer,
+            max_tokens=first.settings.get("max_tokens", 20_000),
+            clock=self.clock,
+            cache=lifetimes.get(first.cache_seconds, "5m"),
+            about=replace(trace.about, source="replay", caveats=caveats, window_inferred=inferred),
+        )
+        self.session.make.last_id = max(trace.blocks, default=0)  # the source's blocks keep theirs
+        self.own_stages = {name_of(stage) for stage in (*policy.stages, policy.idle) if stage}
+        self.session.watchers.append(self._notice_edit)
+        self.source = View()
+        self.from_file = trace.about.source == "transcript"
+        self.earlier = _earlier_history(trace) if self.from_file else 0
+        self.in_step = True  # both contexts have held the same blocks so far
+        self.after_skipped = False  # between a compaction that is left out and the next call
+        self.added: set[int] = set()
+
+    def follow(self, event: Event) -> None:
+        self.session.wait(max(0.0, event.time - self.clock.now))
+        if isinstance(event, Added):
+            self._add(event.blocks)
+        elif isinstance(event, Called) and event.purpose == "turn":
+            self._call(event)
+        elif isinstance(event, Drifted) and not self.after_skipped:
+            self._drift(event.tokens, event.rule)
+        elif isinstance(event, Edited):
+            self._edit(event)
+        elif isinstance(event, Configured):
+            self.session.use_head(event.head)
+        elif isinstance(event, (Delegated, Remembered)):
+            self.session.log(event)
+        self.source.apply(event)
+
+    def _add(self, blocks: Sequence[Block]) -> None:
+        if self.earlier:
+            unseen = self.session.make.text(as_reminder(EARLIER_HISTORY), "unseen")
+            self.session.add([replace(unseen, tokens=self.earlier)])
+            self.earlier = 0
+        if self.after_skipped:  # what that compaction brought back is left out with it
+            blocks = [block for block in blocks if block.kind not in ("injected", "summary")]
+        for _, group in groupby(blocks, key=lambda block: (block.role, is_answer(block))):
+            acceptable = self._acceptable(list(group))
+            self.session.add(acceptable)
+            self.added.update(block.id for block in acceptable)
+
+    def _acceptable(self, blocks: list[Block]) -> list[Block]:
+        """Recorded contexts hold things that the API would refuse."""
+        waiting = {call_id(call) for call in open_calls(self.session.view.blocks)}
+        kept = []
+        for block in blocks:
+            if is_blank(block.data):
+                if block.tokens:
+                    self.session.log(Drifted(tokens=block.tokens, rule="Blank text was left out."))
+            elif is_answer(block) and call_id(block) in waiting:
+                waiting.remove(call_id(block))
+                data = without_blanks(block.data)
+                kept.append(block if data is block.data else replace(block, data=data))
+            elif is_answer(block):  # its call is not in the file, or was answered already
+                text = as_reminder(f"The output of an earlier tool call:\n{block.text}")
+                kept.append(
+                    replace(block, kind="injected", data=text_block(text), origin="reminder")
+                )
+            else:
+                kept.append(block)
+        return kept
+
+    def _call(self, call: Called) -> None:
+        self.session.add(self.session.missing())
+        if self.in_step:
+            self._drift(call.context_tokens - self.session.tokens)
+        elif not self.after_skipped:
+            self._drift(call.context_tokens - self.source.tokens)
+        self.after_skipped = False
+        with suppress(ContextFull):  # that is an event in the log, and the replay goes on
+            self.session.run_stages()
+            self.session.add(self.session.missing())
+            output = call.usage.output_tokens
+            self.session.log(
+                self.session.estimated_call(call.id, call.model, output, call.stop_reason)
+            )
+
+    def _drift(self, tokens: int, rule: str = "") -> None:
+        view = self.session.view
+        if tokens < 0 and not self.in_step:  # a part of what was dropped may be gone already
+            held = view.block_tokens + view.drift
+            recorded = max(1, self.source.block_tokens + self.source.drift)
+            tokens = max(tokens * min(held, recorded) // recorded, -held)
+        if tokens:
+            self.session.log(Drifted(tokens=tokens, rule=rule))
+
+    def _edit(self, event: Edited) -> None:
+        after = edited(self.source.blocks, event)
+        if isinstance(event, Compacted) and event.trigger == "manual":
+            self._follow_compaction(event, after)
+        elif event.action == "reset":
+            self.session.clear()
+            self._add(after)
+        elif event.action == "rewound":
+            self._follow_rewind(event, after)
+        elif event.action == "cleared" and self.from_file:
+            self._follow_clearing(event)
+        elif event.action != "mended":  # the source's own policy at work, which is left out
+            self.in_step = False
+            self.after_skipped |= self.from_file and isinstance(event, Compacted)
+
+    def _follow_compaction(self, event: Compacted, after: list[Block]) -> None:
+        """The user's own /compact stays, with the summary that it really wrote."""
+        session = self.session
+        session.add(closers(session.make, session.view.blocks))
+        here = {block.whole_id: block for block in session.view.blocks}
+        text = [b for b in after if b.kind in ("summary", "injected") and not is_blank(b.data)]
+        kept = [here.get(b.whole_id, b) for b in after if b.whole_id in here or b in text]
+        alone = [replace(b, role="user") for b in text] or [session.make.injected("…", "filler")]
+        try:
+            change = session.turn().change_to(kept)
+        except CompactionFailed:  # what it kept does not make a valid request by itself
+            change = session.turn().change_to(alone)
+        session.log(replace(event, time=0.0, drift=None, **change))
+
+    def _follow_rewind(self, event: Edited, after: list[Block]) -> None:
+        """Go back to when the branch's last known block had just arrived, and on from there."""
+        known = [at for at, block in enumerate(after) if block.whole_id in self.added]
+        tip = known[-1] if known else -1
+        step = self.session.arrival_of(after[tip].whole_id) + 1 if known else 0
+        self.session.restore(step, event.stage, event.rule)
+        self._add([block for block in after[tip + 1 :] if block.kind != "summary" or not known])
+
+    def _follow_clearing(self, event: Edited) -> None:
+        """Old clients cleared results. That is no compaction, and the recorded sizes show it."""
+        whole = {block.id for block in self.session.view.blocks if is_answer(block)}
+        if copies := [block for _, block in event.shown if block.replaces in whole]:
+            self.session.log(*self.session.turn().swap("cleared", copies, event.rule))
+
+    def _notice_edit(self, event: Event) -> None:
+        """A policy's own edit, which its stage signs, takes the two contexts apart for good."""
+        if isinstance(event, Edited) and event.stage in self.own_stages:
+            self.in_step = False
+
+
+def _earlier_history(trace: Trace) -> int:
+    """What the first call was sent beyond the head and the blocks that the file shows."""
+    if not trace.calls:
+        return 0
+    first = trace.calls[0]
+    hidden = first.context_tokens - total(first.blocks)
+    return hidden if hidden > NOISE else 0

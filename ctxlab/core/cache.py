@@ -1,0 +1,54 @@
+"""A model of the prompt cache, for calls whose usage was not recorded.
+
+The cache stores prefixes: tools, then system prompt, then messages. A call reads the longest
+stored prefix that is unedited and has not expired, and writes the rest.
+"""
+
+from typing import NamedTuple
+
+from ctxlab.core.usage import ONE_HOUR, Usage
+from ctxlab.core.view import View
+
+LOOKBACK_BLOCKS = 20  # how far before a marker the API looks for a stored prefix
+SMALLEST_PREFIX = 1_024  # anything shorter is not cached
+
+
+class Prefix(NamedTuple):
+    blocks: int
+    tokens: int
+    used_at: float
+
+
+class PromptCache:
+    def __init__(self) -> None:
+        self.prefixes: list[Prefix] = []  # the ends of recent requests, shortest first
+        self.model = ""
+
+    def call(self, view: View, model: str, now: float, output_tokens: int) -> Usage:
+        """The usage of sending this context now. What it writes is there for the next call."""
+        usage = self.usage(view, model, now, output_tokens)
+        head = len(view.setup.head)
+        recent = [p for p in self._alive(view, model, now) if p.blocks > head][-LOOKBACK_BLOCKS:]
+        whole = Prefix(head + len(view.blocks), view.tokens, now)
+        self.prefixes, self.model = [Prefix(head, view.head_tokens, now), *recent, whole], model
+        return usage
+
+    def usage(self, view: View, model: str, now: float, output_tokens: int) -> Usage:
+        lifetime = view.setup.cache_seconds
+        if not lifetime or view.tokens < SMALLEST_PREFIX:
+            return Usage(input_tokens=view.tokens, output_tokens=output_tokens)
+        found = [p.tokens for p in self._alive(view, model, now) if self._in_reach(p, view)]
+        read = min(view.tokens, max((n for n in found if n >= SMALLEST_PREFIX), default=0))
+        written = view.tokens - read
+        return Usage(0, read, written, output_tokens, written if lifetime == ONE_HOUR else 0)
+
+    def _alive(self, view: View, model: str, now: float) -> list[Prefix]:
+        oldest = now - view.setup.cache_seconds
+        stored = self.prefixes if model == self.model else []
+        return [p for p in stored if p.blocks <= view.intact and p.used_at >= oldest]
+
+    def _in_reach(self, prefix: Prefix, view: View) -> bool:
+        """Markers stand at the end of the head, of the previous request and of this one."""
+        head = len(view.setup.head)
+        at_marker = prefix.blocks in (head, self.prefixes[-1].blocks)
+        return at_marker or head + len(view.blocks) - prefix.blocks <= LOOKBACK_BLOCKS

@@ -1,0 +1,68 @@
+"""Stage 4, first try: the API refused the request, so the oldest rounds are dropped."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ctxlab.core.blocks import Block, total
+from ctxlab.core.events import Event
+from ctxlab.stages.compaction.split import pinned, tail_start
+from ctxlab.stages.turn import Turn
+
+
+@dataclass(frozen=True)
+class ContextCollapse:
+    """Needs no summariser, so it works when nothing else does. The user's words stay."""
+
+    down_to: float = 0.6  # share of the room, or of the refused messages if they were smaller
+
+    name = "Context Collapse"
+    level = 4
+
+    def __call__(self, turn: Turn) -> list[Event]:
+        if not turn.refused:
+            return turn.passed("The API has not refused the request.")
+        if turn.history.refusals > 1:
+            return turn.passed("Dropping old rounds has been tried, and was not enough.")
+        target = int(self.down_to * min(turn.room, turn.size(turn.blocks)))
+        blocks = without_old_rounds(turn, target, users_words)
+        if (left := turn.size(blocks)) > target:
+            rule = f"Dropping old rounds would leave {left:,} tokens, over the aim of {target:,}."
+            return turn.passed(rule, tokens=left, line=target)
+        rule = f"The API refused {turn.tokens:,} tokens, so the oldest rounds were dropped."
+        return turn.edit("dropped", blocks, rule, tokens=turn.tokens, line=target)
+
+
+def users_words(turn: Turn, old: Sequence[Block]) -> list[Block]:
+    """What the user said, and the summary that holds what they said before that."""
+    return [
+        turn.make.text(block.user_words, "prompt") if block.user_words else block
+        for block in old
+        if block.kind in ("prompt", "summary") or block.user_words
+    ]
+
+
+def without_old_rounds(
+    turn: Turn, target: int, spare: Callable[[Turn, Sequence[Block]], list[Block]]
+) -> list[Block]:
+    """The context with whole rounds gone from its start, until it is within `target` tokens."""
+    keep = target
+    while True:
+        start = tail_start(turn.blocks, keep)
+        blocks = [*_stand_ins(turn, turn.blocks[:start], spare), *turn.blocks[start:]]
+        over = turn.size(blocks) - target
+        if over <= 0 or keep <= 0:
+            return blocks
+        keep = min(keep, total(turn.blocks[start:])) - max(
+            over * keep // (target + over), keep // 8, 1
+        )
+
+
+def _stand_ins(
+    turn: Turn, old: Sequence[Block], spare: Callable[[Turn, Sequence[Block]], list[Block]]
+) -> list[Block]:
+    standing = [block for block in old if block.origin in ("claude-md", "memory")]
+    loose = [block for block in old if not block.pinned]
+    images = ", ".join(str(block.id) for block in loose if block.kind == "media")
+    note = "Earlier rounds were dropped to make room. Recall can search them."
+    note += f" Images and documents among them: block {images}." if images else ""
+    return [*standing, *spare(turn, loose), turn.make.injected(note, "boundary"), *pinned(old)]

@@ -1,0 +1,70 @@
+"""What comes back after a compaction: instructions, the plan, skills and the latest files."""
+
+from collections.abc import Sequence
+
+from ctxlab.core.blocks import Block
+from ctxlab.stages.turn import Turn
+
+
+def instructions(turn: Turn) -> list[Block]:
+    """CLAUDE.md and memory, read afresh."""
+    found = turn.project.instructions(turn.recipe.topic_files) if turn.project else []
+    return [turn.make.injected(item.text, item.origin, item.path) for item in found]
+
+
+def plan_and_skills(turn: Turn, old: Sequence[Block], spare: int) -> list[Block]:
+    """The latest plan, then the invoked skills. The oldest skill is the first to be dropped."""
+    latest: dict[tuple[str, str], Block] = {}
+    for block in reversed(turn.blocks):
+        if block.origin in ("plan", "skill"):
+            latest.setdefault((block.origin, block.path if block.origin == "skill" else ""), block)
+    hidden = {block.id for block in old if not block.pinned}
+    cap = turn.limits.scaled(turn.recipe.skill_tokens)
+    for_skills = turn.limits.scaled(turn.recipe.all_skills_tokens)
+    back: list[Block] = []
+    for block in sorted(latest.values(), key=lambda block: block.origin != "plan"):
+        if block.id not in hidden:
+            continue
+        copy = _capped(turn, block, cap if block.origin == "skill" else max(cap, spare // 2))
+        for_skills -= copy.tokens if block.origin == "skill" else 0
+        if copy.tokens <= spare and for_skills >= 0:
+            back.append(copy)
+            spare -= copy.tokens
+    return back[::-1]
+
+
+def latest_files(turn: Turn, spare: int) -> list[Block]:
+    """The files that were last worked on. One that is too large comes back as its path."""
+    if turn.files is None:
+        return []
+    used = [b.path for b in reversed(turn.blocks) if b.path and (b.tool or b.origin == "file")]
+    paths = list(dict.fromkeys(used))
+    if turn.recipe.files_by == "modification":
+        paths = [path for path in reversed(turn.files.paths()) if path in paths]
+    texts = ((path, turn.files.read(path)) for path in paths)
+    cap = turn.limits.scaled(turn.recipe.file_tokens)
+    back: list[Block] = []
+    for path, text in texts:
+        if len(back) == turn.recipe.files:
+            break
+        if text is None:
+            continue
+        block = turn.make.injected(f"{path} was in use. Read it again if needed.", "file", path)
+        if len(text) < cap * 10:  # beyond that it cannot fit, so do not count it
+            whole = turn.make.injected(f"{path}, as it is now:\n{text}", "file", path)
+            for_other_paths = block.tokens * (turn.recipe.files - len(back) - 1)
+            block = whole if whole.tokens <= min(cap, spare - for_other_paths) else block
+        if block.tokens <= spare:
+            back.append(block)
+            spare -= block.tokens
+    return back
+
+
+def _capped(turn: Turn, block: Block, cap: int) -> Block:
+    text = block.text.removeprefix("<system-reminder>\n").removesuffix("\n</system-reminder>")
+    copy = turn.make.injected(text, block.origin, block.path)
+    while copy.tokens > cap and text:
+        text = text[: len(text) * cap // copy.tokens * 9 // 10]
+        note = f"{text}\n[Cut short. Recall block {block.id} for the rest.]"
+        copy = turn.make.injected(note, block.origin, block.path)
+    return copy

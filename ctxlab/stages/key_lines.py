@@ -1,0 +1,115 @@
+"""The rules of micro-compaction: which lines of a tool's output are worth keeping.
+
+Each shape of output has a rule that ranks its lines. The best lines stay, with their numbers.
+"""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable
+
+Ranker = Callable[[list[str]], list[float]]
+
+MATCH = re.compile(r"([^\s:]+):\d+[:-]")  # path:line:text
+NUMBERED = re.compile(r"\s*\d+(?:\t|→)")
+OUTLINE = re.compile(
+    r"\s*\d+(?:\t|→)\s*(?:(?:export|pub|public|async|default) )*"
+    r"(?:(?:def|class|func|fn|function|type|struct|interface|impl|CREATE)\b|#+ |[A-Z_]{3,} ?[=:])"
+)
+TROUBLE = re.compile(r"(?i)error|fail|exception|traceback|panic|fatal|denied|assert")
+WARNING = re.compile(r"(?i)warn|todo|fixme|deprecat")
+DIGITS = re.compile(r"\d+")
+LINE_CHARS = 200
+GAP_CHARS = 16  # what a line's number and the mark of a gap add to it
+
+
+def key_lines(text: str, chars: int) -> str:
+    """About `chars` characters of `text`: its key lines in their order, with the gaps marked."""
+    lines, rank = _shape_of(text)
+    width = max(min(LINE_CHARS, chars // 2), chars // len(lines) - GAP_CHARS)
+    scores = rank(lines)
+    chosen: dict[int, str] = {}
+    for at in sorted(range(len(lines)), key=scores.__getitem__, reverse=True):
+        line = _clip(lines[at].strip(), width)
+        chars -= len(line) + GAP_CHARS
+        if chars < 0 and chosen:
+            break
+        has_number = rank is rank_file or rank is rank_search
+        chosen[at] = line if has_number else f"{at + 1}: {line}"
+    return "\n".join(_with_gaps(chosen, len(lines)))
+
+
+def rank_search(lines: list[str]) -> list[float]:
+    """Which files matched matters most, so every file's first match beats any second one."""
+    seen: Counter[str] = Counter()
+    scores = []
+    for line in lines:
+        match = MATCH.match(line)
+        path = match.group(1) if match else ""
+        seen[path] += 1
+        scores.append(1 / seen[path] if line.strip() else 0)
+    return scores
+
+
+def rank_file(lines: list[str]) -> list[float]:
+    """The outline: definitions, headings and constants. The file can be read again for more."""
+    return [3 if OUTLINE.match(line) else 2 if WARNING.search(line) else 0 for line in lines]
+
+
+def rank_json(lines: list[str]) -> list[float]:
+    """The structure: each key where it first appears, outer keys before inner ones."""
+    seen: Counter[str] = Counter()
+    scores = []
+    for line in lines:
+        key, colon, _ = line.partition('":')
+        seen[key] += 1
+        depth = len(line) - len(line.lstrip())
+        scores.append(bool(TROUBLE.search(line)) + (1 / seen[key] - depth / 100 if colon else -1))
+    return scores
+
+
+def rank_log(lines: list[str]) -> list[float]:
+    """How it ended, what went wrong, how it began. A repeat with other numbers adds little."""
+    seen: Counter[str] = Counter()
+    scores = []
+    for at, line in enumerate(lines):
+        pattern = DIGITS.sub("", line)
+        seen[pattern] += 1
+        weight = 4 if TROUBLE.search(line) else 2 if WARNING.search(line) or at < 2 else 1
+        score = 5 + at / len(lines) if at >= len(lines) - 2 else weight / seen[pattern]
+        scores.append(score if line.strip() else 0)
+    return scores
+
+
+def _shape_of(text: str) -> tuple[list[str], Ranker]:
+    lines = text.rstrip().split("\n")
+    sample = lines[:20]
+    if sum(bool(NUMBERED.match(line)) for line in sample) * 2 > len(sample):
+        return lines, rank_file
+    if sum(bool(MATCH.match(line)) for line in sample) * 2 > len(sample):
+        return lines, rank_search
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return lines, rank_log
+    if not isinstance(value, (dict, list)):
+        return lines, rank_log
+    if len(lines) == 1:  # compact JSON has no lines to choose from until it is laid out
+        lines = json.dumps(value, indent=1, ensure_ascii=False).split("\n")
+    return lines, rank_json
+
+
+def _clip(line: str, width: int) -> str:
+    half = max(width // 2, 1)
+    return line if len(line) <= width else f"{line[:half]} … {line[-half:]}"
+
+
+def _with_gaps(chosen: dict[int, str], line_count: int) -> list[str]:
+    shown, expected = [], 0
+    for at in [*sorted(chosen), line_count]:
+        if at > expected:
+            shown.append(f"[… {at - expected} more]")
+        if at in chosen:
+            shown.append(chosen[at])
+        expected = at + 1
+    return shown
