@@ -106,7 +106,7 @@ def facts_of(trace: Trace, facts: Iterable[Fact | str] | None = None) -> list[Fa
 def _user_facts(trace: Trace) -> list[Fact]:
     """Their names quote nothing, so they are safe to show for a private trace."""
     found: dict[str, tuple[float, int, Fact]] = {}
-    spoken = filter(None, (list(said_in(block)) for block in trace.blocks.values()))
+    spoken = filter(None, (said_in(block) for block in trace.blocks.values()))
     for turn, sentences in enumerate(spoken, 1):
         for number, said in enumerate(sentences, 1):
             fact = Fact(f"prompt {turn}, sentence {number}", said.text, said.kind)

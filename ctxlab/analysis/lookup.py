@@ -7,10 +7,11 @@ from math import log
 from typing import Literal, NamedTuple
 
 from ctxlab.analysis.traffic import name_of, speaker_of, step_of, traffic
-from ctxlab.analysis.wording import content_words, sentences, shorten
+from ctxlab.analysis.wording import content_words, sentences
 from ctxlab.core.blocks import Block
 from ctxlab.core.events import Event
 from ctxlab.core.trace import Trace
+from ctxlab.summary.text import is_question, one_line
 
 ENOUGH = 0.5  # the share of the question's words, weighted by rarity, that an answer must have
 MARGIN = 0.15  # by how much a line that is gone must fit better than the best that is left
@@ -59,11 +60,11 @@ def lookup(trace: Trace, question: str, step: int = -1) -> Answer:
     best_fit, best = ranked[0]
     for fit, line in ranked:
         if line.block.id not in taken and fit >= best_fit - MARGIN:
-            return Answer("in context", shorten(line.text, 500), line.block)
+            return Answer("in context", one_line(line.text, 500), line.block)
     # Copies of a line may have outlived it, so the last one to leave says what took it.
     at = max(taken[line.block.id] for fit, line in ranked if fit == best_fit)
     event = trace.events[at]
-    return Answer("gone", shorten(best.text, 500), best.block, at, event, name_of(trace, event))
+    return Answer("gone", one_line(best.text, 500), best.block, at, event, name_of(trace, event))
 
 
 def _ranked(blocks: list[Block], asked: set[str]) -> list[tuple[float, _Line]]:
@@ -88,6 +89,6 @@ def _matches(block: Block, asked: set[str]) -> list[_Line]:
     for sentence in sentences(text):
         if any(word in sentence.casefold() for word in asked):
             has = content_words(sentence)
-            if has & asked and has - asked and not sentence.endswith("?"):  # it must add something
+            if has & asked and has - asked and not is_question(sentence):  # it must add something
                 found.append(_Line(sentence, block, has & asked))
     return found

@@ -1,20 +1,13 @@
 """Which earlier blocks a message of the agent repeats: the only sign of use that text gives."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 
 from ctxlab.analysis.wording import COMMON, words
 from ctxlab.core.blocks import Block
+from ctxlab.summary.text import names
 
-_TOKEN = re.compile(r"\w(?:[\w.-]{2,80}\w)")
-_NAME_LIKE = re.compile(r"_|[a-z][A-Z]|\d|\w\w\.[a-z]")
 RUN = 3  # so many content words in a row make a quotation
-
-
-def names_in(text: str) -> set[str]:
-    """Identifiers, file names and numbers: words that nobody would hit on by chance."""
-    return set(filter(_NAME_LIKE.search, set(_TOKEN.findall(text))))
 
 
 def _runs_in(text: str) -> set[str]:
@@ -34,7 +27,7 @@ class Repeats:
         self._present[block.id] = None
         if block.kind in ("system", "tools", "unseen"):
             return set()
-        terms = names_in(block.text)
+        terms = set(names(block.text))
         if block.kind != "result" or block.user_words:
             terms |= _runs_in(block.user_words or block.text)
         repeated = set()
@@ -52,6 +45,6 @@ class Repeats:
 
     def source_of(self, text: str) -> int | None:
         """The block in context that `text` repeats most; failing that, the newest."""
-        owners = (self._owners.get(term) for term in sorted(names_in(text) | _runs_in(text)))
+        owners = (self._owners.get(term) for term in sorted({*names(text), *_runs_in(text)}))
         counts = Counter(owner for owner in owners if owner in self._present)
         return counts.most_common(1)[0][0] if counts else next(reversed(self._present), None)

@@ -1,5 +1,6 @@
 """Which blocks come into the context and which leave it, step by step."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -69,3 +70,14 @@ def speaker_of(block: Block) -> str:
         "summary": "the summary",
         "injected": f"injected text ({block.origin or 'reminder'})",
     }.get(block.kind, "an attachment")
+
+
+def calls_by(trace: Trace, step: int) -> int:
+    """How many calls were made up to and including `step`: the latest one's number, from 1."""
+    return bisect_right(trace.calls, step, key=lambda call: call.step)
+
+
+def when(trace: Trace, step: int) -> str:
+    """People count a session in calls, not in steps."""
+    calls = calls_by(trace, step)
+    return f"after call {calls:,}" if calls else "before the first call"

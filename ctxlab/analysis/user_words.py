@@ -1,26 +1,26 @@
 """The user's own sentences, and which of them a session can least afford to forget."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from ctxlab.analysis.wording import content_words, sentences, words
 from ctxlab.core.blocks import Block
+from ctxlab.summary.cues import LATER, RULE
+from ctxlab.summary.text import is_question, names
 
-_RULE = re.compile(
-    r"\b(never|always|must|do not|don['’]?t|shouldn['’]?t|should not|avoid|make sure|remember"
-    r"|instead of|rather than|from now on|prefer|no need)\b",
-    re.IGNORECASE,
+_FENCE = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.MULTILINE | re.DOTALL)
+# What people paste with no fence: a clock time, "file.go:12: ", key=value, a terminal's lines.
+_PASTED = re.compile(
+    r"\d\d:\d\d:\d\d|^\S+\.\w+:\d+: |\w=\S{1,80} \w{1,40}=|\":|[⎿⏺│├└]|^(?:\$|//) "
 )
-_LATER = re.compile(r"\b(later|afterwards|after that|at the end|next time|follow-?up)\b", re.I)
-_FENCE = re.compile(r"^\s*```.*?(?:^\s*```|\Z)", re.MULTILINE | re.DOTALL)
+_CHOICE = re.compile(r"\b(?:instead of|rather than|should(?: not|n['’]t))\b", re.IGNORECASE)
+_WEIGHTS = {"rule": 3, "answer": 3, "plan": 2, "request": 1, "question": 0.4}
 LONG_PROMPT = 1_500  # characters; a longer one is mostly pasted: a plan, a ticket or a log
 
 
 class Said(NamedTuple):
     text: str
-    block: Block
-    kind: str  # "rule", "plan" (for later), "answer" (inside a tool's result) or "request"
+    kind: str  # "rule", "plan" (for later), "answer" (in a result), "request" or "question"
     weight: float
 
 
@@ -29,27 +29,41 @@ def user_text(block: Block) -> str:
     return block.text if block.kind == "prompt" else block.user_words
 
 
-def said_in(block: Block) -> Iterator[Said]:
-    """The block's sentences that carry something: not "ok, go on", code or a pasted log."""
-    text = user_text(block)
-    for sentence in sentences(_FENCE.sub("", text)):
-        if _is_prose(sentence):
-            kind = _kind_of(sentence, block)
-            weight = {"rule": 3, "answer": 3, "plan": 2, "request": 1}[kind]
-            weight_of_detail = min(len(content_words(sentence)), 10) / 10
-            pasted = len(text) > LONG_PROMPT
-            yield Said(sentence, block, kind, (weight + weight_of_detail) / (3 if pasted else 1))
+def said_in(block: Block) -> list[Said]:
+    return weighed(user_text(block), block)
+
+
+def weighed(text: str, block: Block) -> list[Said]:
+    """The sentences that carry something: not "ok, go on", code or a pasted log."""
+    found = []
+    for sentence in filter(_is_prose, sentences(_own(text))):
+        kind = _kind_of(sentence, block)
+        detail = len(content_words(sentence)) + 3 * len(names(sentence))
+        weight = _WEIGHTS[kind] + min(detail, 10) / 10
+        found.append(Said(sentence, kind, weight / 3 if len(text) > LONG_PROMPT else weight))
+    return found
+
+
+def _own(text: str) -> str:
+    """The text without code, and without all from the first pasted line to the last."""
+    lines = _FENCE.sub("", text).splitlines()
+    pasted = [number for number, line in enumerate(lines) if _PASTED.search(line)]
+    if len(pasted) > 1:  # one alone may be the user's own: "deploy at 09:00:00"
+        del lines[pasted[0] : pasted[-1] + 1]
+    return "\n".join(lines)
 
 
 def _is_prose(sentence: str) -> bool:
-    if len(sentence) > 600 or len(words(sentence)) < 4 or len(content_words(sentence)) < 2:
+    if len(words(sentence)) < 3 or len(content_words(sentence)) < 2:
         return False
-    return sum(char.isalpha() or char == " " for char in sentence) > 0.75 * len(sentence)
+    return sum(char.isalnum() or char == " " for char in sentence) > 0.75 * len(sentence)
 
 
 def _kind_of(sentence: str, block: Block) -> str:
-    if _RULE.search(sentence) and not sentence.endswith("?"):
+    if is_question(sentence):
+        return "request" if block.user_words else "question"
+    if RULE.search(sentence) or _CHOICE.search(sentence):
         return "rule"
-    if block.kind != "prompt":
+    if block.user_words:
         return "answer"
-    return "plan" if _LATER.search(sentence) else "request"
+    return "plan" if LATER.search(sentence) else "request"

@@ -1,13 +1,12 @@
 """Judging from text alone whether something that was said is still there."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
-# Chinese and Japanese put no spaces between words, so each of their characters counts as one.
-_UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\n")
+from ctxlab.summary import text as prose
+
+_WORD = re.compile(rf"[{prose.IDEOGRAPHS}]|[^\W_{prose.IDEOGRAPHS}]+")  # an ideograph is a word
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$")
 _COMMON = """a about after again all also am an and any are as at be because been before being both
     but by can could d did didn do does doesn doing don each else etc for from get got had has have
@@ -37,15 +36,8 @@ def content_words(text: str) -> set[str]:
     return {stem(word) for word in words(text) if word not in COMMON}
 
 
-def sentences(text: str) -> Iterator[str]:
-    """Each sentence or line, as it was written."""
-    return filter(None, map(str.strip, _SENTENCE_END.split(text)))
-
-
-def shorten(text: str, limit: int) -> str:
-    """One line of at most `limit` characters."""
-    line = " ".join(text.split())
-    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+def sentences(text: str) -> list[str]:
+    return [sentence.strip() for sentence in prose.sentences(text)]
 
 
 class Text:
@@ -97,6 +89,10 @@ class Phrase:
         self.joined = f" {' '.join(found)} " if found else "\0"  # no words match nothing
         self.clues = sorted(set(found), key=len, reverse=True)[:8]
         self.stems = content_words(text)
+
+
+def closest_line(text: str, phrase: Phrase) -> str:
+    return max(sentences(text), key=lambda s: len(content_words(s) & phrase.stems), default="")
 
 
 @lru_cache(maxsize=1_000)

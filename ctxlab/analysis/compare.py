@@ -1,0 +1,172 @@
+"""What would have helped? The same conversation under other policies, windows and thresholds."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple, TypeVar
+
+from ctxlab.analysis.cost import spend
+from ctxlab.analysis.facts import IN_CONTEXT, STATES, State, facts_of, fates
+from ctxlab.analysis.replay import replay
+from ctxlab.analysis.sheet import Line, Readable, Record, Table, dollars
+from ctxlab.core.events import Blocked, Called
+from ctxlab.core.protocols import Summarizer
+from ctxlab.core.trace import Fact, Trace
+from ctxlab.policy import PRESETS, Policy
+
+T = TypeVar("T")
+CAVEAT = (
+    "A replay sends the same messages under other rules, so its figures are estimated. It cannot "
+    "know how the agent would have acted with another context, and its summaries are not the "
+    "agent's own."
+)
+
+
+class Setting(NamedTuple):
+    label: str
+    policy: Policy
+    window: int
+
+
+@dataclass(frozen=True, repr=False)
+class Outcome:
+    label: str
+    trace: Trace
+    facts: dict[State, int]  # how many ended in each state
+
+    @property
+    def sizes(self) -> list[int]:
+        """The context's tokens at each call."""
+        return [call.context_tokens for call in self.trace.calls]
+
+    @property
+    def peak(self) -> int:
+        return max(self.sizes, default=0)
+
+    @property
+    def cost(self) -> float | None:
+        """Dollars, with summarisers' calls and without sub-agents'. None if a price is unknown."""
+        return spend(e for e in self.trace.events if isinstance(e, Called)).dollars
+
+    @property
+    def compactions(self) -> int:
+        return len(self.trace.compactions)
+
+    @property
+    def blocked(self) -> int:
+        """Calls that could not have been made: they were stopped, or are over the window."""
+        stopped = sum(isinstance(event, Blocked) for event in self.trace.events)
+        return stopped + sum(size > self.trace.limits.window for size in self.sizes)
+
+    @property
+    def kept(self) -> int:
+        """The facts in context at the end, word for word or summarised."""
+        return sum(self.facts[state] for state in IN_CONTEXT)
+
+    @property
+    def recorded(self) -> bool:
+        return bool(self.trace.calls) and all(call.event.recorded for call in self.trace.calls)
+
+    def __repr__(self) -> str:
+        return f"<Outcome of {self.label}: peak {self.peak:,} tokens, {self.kept} facts kept>"
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Readable):
+    outcomes: tuple[Outcome, ...]  # the trace as it was, then each replay
+
+    def _parts(self) -> Iterator[Line | Table]:
+        header = ("Setting", "Peak", "Tokens sent", "Cost", "Compactions", "No room", "Facts kept")
+        yield Table(header, [_cells(outcome) for outcome in self.outcomes])
+        yield Line(
+            "note",
+            "No room: calls that were blocked or are over the window. Facts kept: in context at "
+            "the end, word for word or summarised. Cost is at list prices, without sub-agents.",
+        )
+        yield Line("note", CAVEAT)
+
+    def _records(self) -> Iterator[Record]:
+        for outcome in self.outcomes:
+            yield {
+                "setting": outcome.label,
+                "recorded": outcome.recorded,
+                "window": outcome.trace.limits.window,
+                "peak_tokens": outcome.peak,
+                "tokens_sent": sum(outcome.sizes),
+                "cost": outcome.cost,
+                "compactions": outcome.compactions,
+                "blocked": outcome.blocked,
+                "facts_kept": outcome.kept,
+                **{state.replace(" ", "_"): count for state, count in outcome.facts.items()},
+            }
+
+
+def compare(
+    trace: Trace,
+    policies: str | Policy | Iterable[str | Policy] | Mapping[str, str | Policy] = tuple(PRESETS),
+    windows: int | Iterable[int] = (),
+    thresholds: float | Iterable[float] = (),
+    facts: Iterable[Fact | str] | None = None,
+    summarizer: Summarizer | None = None,
+) -> Comparison:
+    """Replay under each policy, in each window, compacting at each share of it.
+
+    With no windows it is the trace's own; with no thresholds, each policy's own. To name the
+    policies yourself, give a dict.
+    """
+    if isinstance(policies, Mapping):
+        named = [(name, Policy.preset(policy)) for name, policy in policies.items()]
+    else:
+        listed: list[str | Policy] = _listed(policies)
+        named = [(policy.name, policy) for policy in map(Policy.preset, listed)]
+    settings = []
+    for (name, policy), window in product(named, _listed(windows) or [trace.limits.window]):
+        label = f"{name}, {short(window)}" if windows else name
+        shares = _listed(thresholds) if policy.stages else []
+        varied = [(f"{label}, at {s:.0%}", policy.replace(compact_at=s)) for s in shares]
+        settings += [Setting(*pair, window) for pair in varied or [(label, policy)]]
+    return compare_settings(trace, settings, facts, summarizer)
+
+
+def compare_settings(
+    trace: Trace,
+    settings: Iterable[Setting],
+    facts: Iterable[Fact | str] | None = None,
+    summarizer: Summarizer | None = None,
+) -> Comparison:
+    chosen = facts_of(trace, facts)
+    first = "as recorded" if trace.about.source == "transcript" else "as it ran"
+    outcomes, seen = [_outcome(first, trace, chosen)], Counter[str]()
+    for label, policy, window in settings:
+        seen[label] += 1
+        unique = label if seen[label] == 1 else f"{label} ({seen[label]})"
+        outcomes.append(_outcome(unique, replay(trace, policy, window, summarizer), chosen))
+    return Comparison(trace, tuple(outcomes))
+
+
+def short(tokens: int) -> str:
+    """200,000 as "200K"."""
+    return f"{tokens / 1e6:.3g}M" if tokens >= 999_500 else f"{tokens / 1e3:.3g}K"
+
+
+def _outcome(label: str, trace: Trace, facts: list[Fact]) -> Outcome:
+    ends = Counter(fate.at(len(trace.events)) or "gone" for fate in fates(trace, facts))
+    return Outcome(label, trace, {state: ends[state] for state in STATES})
+
+
+def _cells(outcome: Outcome) -> tuple[str, ...]:
+    return (
+        outcome.label,
+        f"{outcome.peak:,}",
+        f"{sum(outcome.sizes):,}",
+        dollars(outcome.cost),
+        str(outcome.compactions),
+        str(outcome.blocked),
+        f"{outcome.kept} of {sum(outcome.facts.values())}",
+    )
+
+
+def _listed(value: T | Iterable[T]) -> list[T]:
+    is_many = isinstance(value, Iterable) and not isinstance(value, str)
+    return list(value) if is_many else [value]  # type: ignore[arg-type, list-item]

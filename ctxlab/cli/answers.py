@@ -1,0 +1,108 @@
+"""`ctxlab inspect --losses`, `--find` and `--advise`: for the terminal, and as JSON.
+
+Both quote the transcript: whoever asks what was lost asks for its words.
+"""
+
+from collections.abc import Iterator
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from ctxlab.analysis import advice
+from ctxlab.analysis import find as finding
+from ctxlab.analysis import losses as auditing
+from ctxlab.analysis.compare import CAVEAT, Setting
+from ctxlab.analysis.sheet import Line, Readable, Record, Table
+from ctxlab.analysis.traffic import calls_by
+from ctxlab.cli import terminal
+from ctxlab.core.trace import Trace
+
+
+def losses(trace: Trace) -> None:
+    with terminal.working("Reading each compaction"):
+        result = auditing.losses(trace)
+    _print(result)
+
+
+def find(trace: Trace, phrase: str) -> None:
+    with terminal.working("Searching"):
+        result = finding.find(trace, phrase)
+    _print(result)
+
+
+def advise(trace: Trace) -> None:
+    _print(advice.advise(trace, progress=_announce))
+
+
+def losses_json(trace: Trace) -> Record:
+    result = auditing.losses(trace)
+    return {"method": auditing.METHOD, "compactions": [_audit(trace, a) for a in result.audits]}
+
+
+def find_json(trace: Trace, phrase: str) -> Record:
+    found = finding.find(trace, phrase)
+    return {
+        "phrase": phrase,
+        "verdict": found.verdict,
+        "in_context": found.in_context,
+        "moments": found.records(with_text=True),
+        "calls": list(found.calls),
+        "subagents": list(found.subagents),
+        "nearest": found.nearest,
+    }
+
+
+def advise_json(trace: Trace) -> Record:
+    result = advice.advise(trace, progress=_announce)
+    return {
+        "settings": result.comparison.records(),
+        "caveat": CAVEAT,
+        "advice": result.records(with_text=True),
+    }
+
+
+def _audit(trace: Trace, audit: auditing.Audit) -> Record:
+    first = audit.first()
+    return {
+        "compaction": audit.number,
+        "trigger": audit.event.trigger,
+        "after_call": calls_by(trace, audit.step),
+        "rows": [row.record() for row in first],
+        "lesser_rows": [row.record() for row in audit.rows if row not in first],
+        "sentences": dict(audit.sentences),
+        "names_dropped": audit.names_dropped,
+        "names_used_again": list(audit.names_used_again),
+        "next": audit.next._asdict(),
+        "usual": audit.usual._asdict(),
+    }
+
+
+def _announce(settings: list[Setting]) -> Iterator[Setting]:
+    for number, setting in enumerate(settings, 1):
+        with terminal.working(f"Replay {number} of {len(settings)}: {setting.label}"):
+            yield setting
+
+
+def _print(answer: Readable) -> None:
+    out = terminal.console()
+    for part in answer.show(with_text=True).parts:
+        if isinstance(part, Table):
+            grid = terminal.table(part.header[0], *(f">{name}" for name in part.header[1:]))
+            for row in part.rows:
+                grid.add_row(*map(terminal.plain, row))
+            out.print(grid)
+        else:
+            _print_line(out, part)
+
+
+def _print_line(out: Console, line: Line) -> None:
+    text = terminal.plain(line.text)
+    if line.style == "heading":
+        terminal.heading(out, text)
+    elif line.style == "quote":  # the terminal wraps it, so that it is copied as one line
+        out.print(Text.assemble("    > ", (text, "cyan")), soft_wrap=True)
+    elif line.style == "item":
+        out.print(Padding.indent(Text.assemble((line.lead, "bold"), " ", text), 2))
+    else:
+        out.print(Padding.indent(Text(text, "dim" if line.style == "note" else ""), 2))
