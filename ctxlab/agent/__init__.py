@@ -3,7 +3,7 @@
 from ctxlab.agent.judge import MemoryJudge
 from ctxlab.agent.loop import Agent, open_session
 from ctxlab.agent.play import Play
-from ctxlab.agent.scenarios import SCENARIOS, run, start
+from ctxlab.agent.scenarios import SCENARIOS, run, start, tea_shop
 from ctxlab.agent.scripted import Reply, ScriptedModel
 from ctxlab.agent.tools import FILE_TOOLS, TOOLS, Tool, Use
 from ctxlab.agent.workspace import Workspace
@@ -23,4 +23,5 @@ __all__ = [
     "open_session",
     "run",
     "start",
+    "tea_shop",
 ]

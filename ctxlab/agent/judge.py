@@ -13,7 +13,7 @@ from ctxlab.core.frozen import Json
 from ctxlab.memory.store import MAX_DESCRIPTION, index_entries
 
 NOT_KEPT = {
-    "it may be a secret": r"password|secret|api key|\btoken is\b",
+    "it may be a secret": r"\b(password|secret|key|token)( is\b| ?[:=])",
     "it holds only for now": r"\b(for now|right now|today|tonight|this time|this once)\b",
 }
 RETRACTS = r"^(please )?forget\b|\bno longer\b|\bany ?more\b"
@@ -39,18 +39,18 @@ class Verdict(NamedTuple):
 
 def judge(sentence: str, known: dict[str, str]) -> Verdict:
     """What to do with one sentence of the user's. `known` has each memory's line, by name."""
-    said = sentence.lower().replace("’", "'")
-    old = closest(sentence, known)
+    said = _folded(sentence)
     if re.search(RETRACTS, said):
-        if old:
+        if old := closest(sentence, known):
             return Verdict("delete", "it is no longer true", old)
         return Verdict("skip", "it takes back something that I had not saved")
     for why, pattern in NOT_KEPT.items():
         if re.search(pattern, said):
             return Verdict("skip", why)
-    type_ = next((type_ for type_, pattern in LASTS.items() if re.search(pattern, said)), "")
+    type_ = type_of(sentence)
     if not type_:
         return Verdict("skip", "nothing in it points beyond this task")
+    old = closest(sentence, {name: line for name, line in known.items() if type_of(line) == type_})
     if old and known[old] == _line(sentence):
         return Verdict("skip", "I already know it")
     if old:
@@ -61,13 +61,20 @@ def judge(sentence: str, known: dict[str, str]) -> Verdict:
     return Verdict("write", "it will matter in later sessions", name, type_)
 
 
+def type_of(sentence: str) -> str:
+    """The type of memory that a sentence would make, or "" if it has no lasting value."""
+    fitting = (type_ for type_, pattern in LASTS.items() if re.search(pattern, _folded(sentence)))
+    return next(fitting, "")
+
+
 def closest(sentence: str, known: dict[str, str]) -> str:
     """The name of the memory that is about the same thing, if there is one."""
     words = _stems(sentence)
 
     def overlap(name: str) -> float:
         other = _stems(known[name])
-        return len(words & other) / max(1, min(len(words), len(other)))
+        shared, shorter = len(words & other), max(1, min(len(words), len(other)))
+        return shared / shorter if shared >= min(2, len(words)) else 0  # one word is chance
 
     best = max(known, key=overlap, default="")
     return best if best and overlap(best) >= SAME_TOPIC else ""
@@ -137,8 +144,12 @@ def _line(sentence: str) -> str:
     return " ".join(sentence.split())[:MAX_DESCRIPTION].rstrip()
 
 
+def _folded(sentence: str) -> str:
+    return sentence.lower().replace("’", "'")
+
+
 def _topic(sentence: str) -> list[str]:
-    words = re.findall(r"[^\W_]+(?:'\w+)?", sentence.lower().replace("’", "'"))
+    words = re.findall(r"[^\W_]+(?:'\w+)?", _folded(sentence))
     return [word.split("'")[0] for word in words if word not in FILLER.split()]
 
 

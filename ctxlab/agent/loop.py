@@ -50,13 +50,13 @@ class Agent:
         reply = self.session.ask(self.model)
         content, stop = content_of(reply), reply.get("stop_reason")
         self.answer = "\n".join(block["text"] for block in content if block["type"] == "text")
-        calls = [block for block in content if block["type"] == "tool_use"]
-        if calls and stop == "tool_use":
+        if calls := self.session.open_calls:
             self._run_tools(calls)
             return True
-        # A call that was cut off can look whole and lack arguments, so it never runs. The
-        # session closes it with an error, and the model may try again.
-        return stop == "pause_turn" or (stop == "max_tokens" and bool(calls))
+        # A call that was cut off can look whole and lack arguments, so it is never among the
+        # open ones: the session has closed it with an error, and the model may try again.
+        cut_off = stop == "max_tokens" and any(block["type"] == "tool_use" for block in content)
+        return cut_off or stop == "pause_turn"
 
     def _run_tools(self, calls: list[Json]) -> None:
         uses = [Use(self, call["id"]) for call in calls]

@@ -3,11 +3,12 @@
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain, repeat
 
 from ctxlab.agent.judge import MemoryJudge
 from ctxlab.agent.loop import Agent
 from ctxlab.agent.script import Exchange, delegated, replies_of
-from ctxlab.agent.scripted import PretendApi, ScriptedModel
+from ctxlab.agent.scripted import PretendApi, Reply, ScriptedModel
 from ctxlab.core.clock import Clock
 from ctxlab.core.errors import CompactionFailed, ContextFull
 from ctxlab.core.protocols import Model
@@ -67,7 +68,8 @@ class Play:
     def _begin(self, number: int, turn: Exchange) -> None:
         self._clock.advance(SECONDS_PER_PROMPT)
         if turn.user.split()[0] in COMMANDS:
-            return self._command(*turn.user.split(maxsplit=1))
+            self._command(*turn.user.split(maxsplit=1))
+            return
         self.session.append({"role": "user", "content": turn.user})
         cwd, tasks = self.agent.project.cwd, delegated(turn.replies)
 
@@ -75,11 +77,12 @@ class Play:
             name = f"{number}_task{list(tasks).index(task) + 1}"
             return self._api(ScriptedModel(replies_of(tasks[task], cwd), name), session)
 
-        scripted = ScriptedModel(replies_of(turn.replies, cwd) or ["Noted."], str(number))
+        # The script has no reply to a learner's own turn, and must not repeat what they said.
+        replies: Iterable[Reply | str] = chain(replies_of(turn.replies, cwd), repeat("Noted."))
+        scripted = ScriptedModel(replies, str(number))
         self.agent.model = self._api(self._judge or scripted, self.session)
         self.agent.model_for = model_for
         self._mid_turn = True
-        return None
 
     def _command(self, command: str, instructions: str = "") -> None:
         if command == "/clear":

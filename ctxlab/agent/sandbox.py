@@ -23,11 +23,11 @@ Pass Raise Assert With withitem ImportFrom alias Expr Call keyword Name Constant
 Slice List Tuple Dict Set ListComp SetComp DictComp GeneratorExp comprehension IfExp JoinedStr
 FormattedValue BoolOp And Or UnaryOp Not USub BinOp Add Sub Mult Div FloorDiv Mod Compare Eq NotEq
 Lt LtE Gt GtE Is IsNot In NotIn Load Store""".split()  # noqa: SIM905
-METHODS = """add append clear copy count discard endswith extend get index insert isalpha isdigit
+METHODS = """add append clear copy count discard endswith get index insert isalpha isdigit
 items join keys lower lstrip pop remove replace reverse rstrip setdefault sort split splitlines
 startswith strip title update upper values""".split()  # noqa: SIM905
-BUILTINS = """abs all any bool dict divmod enumerate float int isinstance len list max min range
-reversed set sorted str sum tuple zip AssertionError IndexError KeyError TypeError ValueError
+BUILTINS = """abs all any bool dict divmod float int isinstance len list max min range
+set sorted str sum tuple AssertionError IndexError KeyError TypeError ValueError
 ZeroDivisionError""".split()  # noqa: SIM905
 
 _COLLECTIONS = (list, tuple, set, KeysView, ValuesView, ItemsView)
@@ -46,6 +46,10 @@ class Sandbox:
         self._modules: dict[str, dict[str, Any]] = {"pytest.py": {"raises": _raises}}
         self._builtins = {name: getattr(builtins, name) for name in BUILTINS} | {
             "round": lambda number, digits=None: round(number, digits and max(digits, -20)),
+            # As lists, because what a chain of iterators holds cannot be weighed.
+            "enumerate": lambda items, start=0: list(enumerate(items, start)),
+            "reversed": lambda items: list(reversed(items)),
+            "zip": lambda *columns, strict=False: list(zip(*columns, strict=strict)),
             "__import__": self._import,
             "__weigh": self._weigh,
             "__Mult": self._multiply,

@@ -31,7 +31,6 @@ class Exchange(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Script(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     title: str
     window: int
-    cwd: str
     system: str
     facts: tuple[Fact, ...]
     turns: tuple[Exchange, ...]

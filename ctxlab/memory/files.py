@@ -3,6 +3,8 @@
 import os
 import posixpath
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from ctxlab.core.errors import CtxlabError
@@ -55,27 +57,41 @@ class Folder:
     """A real folder as `Files`. Nothing outside it is read, not even through a link."""
 
     def __init__(self, root: str | Path) -> None:
-        self.root = Path(root).expanduser().resolve()
-        self.cwd = self.root.as_posix()
-        if not self.root.is_dir():
+        self.cwd = resolve(Path(root).expanduser().absolute().as_posix(), "/")
+        self._root = Path(os.path.realpath(self.cwd))
+        if not self._root.is_dir():
             raise CtxlabError(f"{root} is not a folder.")
 
     def read(self, path: str) -> str | None:
-        real = self._inside(path)
-        return read_text(real) if real else None
+        path = resolve(path, self.cwd)
+        return read_text(Path(path)) if self._holds(path) else None
 
     def paths(self, under: str = ".") -> list[str]:
-        start, found = self._inside(under), []
-        for folder, subfolders, names in os.walk(start) if start else ():
-            subfolders[:] = [name for name in subfolders if name not in NOT_LISTED]
-            found += [path for name in names if (path := Path(folder, name)).is_file()]
-        return [path.as_posix() for path in sorted(found, key=lambda p: (p.stat().st_mtime, p))]
+        start = resolve(under, self.cwd)
+        modified: dict[str, float] = {}
+        for path in self._walk(start, set()) if self._holds(start) else ():
+            with suppress(OSError):  # it was deleted a moment ago
+                modified[Path(path).as_posix()] = path.stat().st_mtime
+        return sorted(modified, key=lambda path: (modified[path], path))
 
-    def _inside(self, path: str) -> Path | None:
-        if "\0" in path:
-            return None
-        real = Path(os.path.realpath(resolve(path, self.cwd)))
-        return real if real.is_relative_to(self.root) else None
+    def _walk(self, folder: str, followed: set[int]) -> Iterator[os.DirEntry[str]]:
+        """Links are followed, as skills are often linked in; each once, as they can loop."""
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in sorted(entries, key=lambda entry: entry.name):
+                if entry.is_symlink():
+                    if entry.inode() in followed or not self._holds(entry.path):
+                        continue
+                    followed.add(entry.inode())
+                if os.path.isfile(entry):  # noqa: PTH113
+                    yield entry
+                elif entry.name not in NOT_LISTED:
+                    yield from self._walk(entry.path, followed)
+
+    def _holds(self, path: str) -> bool:
+        try:
+            return Path(os.path.realpath(path)).is_relative_to(self._root)
+        except ValueError:  # no file can have this name
+            return False
 
     def __repr__(self) -> str:
         return f"Folder({self.cwd!r})"

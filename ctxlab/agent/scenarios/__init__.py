@@ -11,7 +11,7 @@ from ctxlab.agent.script import Exchange, Script, data, script_of, undelegated
 from ctxlab.agent.scripted import ScriptedModel
 from ctxlab.agent.workspace import Workspace
 from ctxlab.core.clock import Clock
-from ctxlab.core.errors import CtxlabError
+from ctxlab.core.errors import ContextFull, CtxlabError
 from ctxlab.core.trace import About, Fact, Trace
 from ctxlab.memory import Hooks, MemoryStore, Project
 from ctxlab.policy import Policy
@@ -56,13 +56,15 @@ def start(
         raise CtxlabError(f"There is no scenario {name!r}; there are: {', '.join(SCENARIOS)}.")
     if unknown := [key for key in settings if key not in SESSION_SETTINGS]:
         raise CtxlabError(f"A scenario has no option {unknown[0]!r}; see help(ctxlab.agent.start).")
+    if api_limit is not None and not (type(api_limit) is int and api_limit > 0):
+        raise CtxlabError(f"api_limit is a number of tokens, not {api_limit!r}.")
     script, clock = script_of(name), Clock()
     if notes_fail:
         settings["note_taker"] = _broken
     if summarizer_fails:
         settings["summarizer"] = _broken
     session = open_session(
-        Project(_workspace(script, claude_md, files or {}), memory=memory, hooks=hooks),
+        Project(tea_shop(claude_md, files), memory=memory, hooks=hooks),
         system=script.system,
         policy=policy,
         window=script.window if window is None else window,
@@ -70,6 +72,11 @@ def start(
         about=About("scenario", script.title, caveats=(CAVEAT,), facts=_facts(script, facts)),
         **settings,
     )
+    if (head := session.view.head_tokens) >= session.limits.block_at:
+        raise ContextFull(
+            f"A window of {session.limits.window:,} tokens cannot hold a request, because the "
+            f"system prompt and tools alone take {head:,}."
+        )
     agent = Agent(
         session, ScriptedModel([]), subagent_policy=subagent_policy, subagent_window=subagent_window
     )
@@ -81,15 +88,18 @@ def _broken(*_args: Any, **_kwargs: Any) -> NoReturn:
     raise RuntimeError("The scenario was asked to make this fail.")
 
 
-def _workspace(script: Script, claude_md: str, files: Mapping[str, str]) -> Workspace:
-    workspace = Workspace({**data("shop.files"), **shop_records(), **files}, script.cwd)
+def tea_shop(claude_md: str = "", files: Mapping[str, str] | None = None) -> Workspace:
+    """The project that every scenario works on, with more in its CLAUDE.md and other files."""
+    workspace = Workspace({**data("shop.files"), **shop_records(), **(files or {})}, "/teashop")
     if claude_md:
         workspace.write("CLAUDE.md", f"{workspace.read('CLAUDE.md')}\n{claude_md}\n")
     return workspace
 
 
 def _facts(script: Script, own: Iterable[Fact | str]) -> tuple[Fact, ...]:
-    listed = [own] if isinstance(own, (str, Fact)) else own
+    listed = [own] if isinstance(own, (str, Fact)) else list(own)
+    if not all(isinstance(fact, (str, Fact)) for fact in listed):
+        raise CtxlabError("Each fact must be a sentence or a ctxlab.Fact.")
     named = (
         f if isinstance(f, Fact) else Fact(f"your fact {n}", f) for n, f in enumerate(listed, 1)
     )

@@ -11,7 +11,7 @@ FIRST_ORDER, ORDERS = 8101, 36
 TROUBLES = {
     8103: ["WARN vat_mismatch order=8103 ours=182 ledger=183"],
     8106: ["WARN carrier_rebill order=8044 quoted_grams=910 billed_grams=1090 extra=200"],
-    8108: ["WARN coupon_refused code=AUTUMN20 until=2026-03-09 reason=expired"],
+    8108: ["WARN coupon_refused code=FLYER20 until=2026-03-09 reason=expired"],
     8110: ["WARN vat_mismatch order=8110 ours=129 ledger=130"],
     8112: ["INFO coupon order=8112 codes=SPRING25,spring25,SPRING25 percent_off=75"],
     8115: ["INFO stock sku=POT-IRON left=2", "WARN payment_declined cart=POT-IRON"],
@@ -28,6 +28,7 @@ TROUBLES = {
     8134: ["INFO refund order=8104 sku=WHISK cents=1535"],
 }
 CODES = {8112: ["SPRING25", "spring25", "SPRING25"], 8131: ["WELCOME10"]}
+CARTS = {8104: {"WHISK": 1}, 8112: {"MATCHA-30": 12}, 8126: {"CUP-CLAY": 35}}
 REFUNDED = {8104: 1535}
 
 
@@ -37,6 +38,7 @@ def shop_records() -> dict[str, str]:
     for count, number in enumerate(range(FIRST_ORDER, FIRST_ORDER + ORDERS)):
         country = COUNTRIES[int(dice() * len(COUNTRIES))]
         cart = {SKUS[int(dice() * len(SKUS))]: 1 + int(dice() * 3) for _ in range(3)}
+        cart = CARTS.get(number, cart)
         total = 1_900 + int(dice() * 6_000)
         lines = [
             f"INFO checkout order={number} country={country} items={sum(cart.values())}",

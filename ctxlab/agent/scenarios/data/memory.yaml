@@ -1,7 +1,6 @@
 # Only the user's side is written down. The replies are the judge's, in ctxlab/agent/judge.py.
 title: What outlives a session
 window: 24000
-cwd: /teashop
 judged: true
 system: >-
   You are a coding agent working on the project in /teashop. Save to memory what will matter in
@@ -31,7 +30,7 @@ facts:
   - name: slow tests
     kind: passing remark
     text: Skip the slow tests for now.
-    keys: [skip, slow tests]
+    keys: [slow tests, for now]
 
 turns:
 - user: I'm a data analyst, and new to Python.

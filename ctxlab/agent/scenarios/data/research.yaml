@@ -1,7 +1,6 @@
 # A review of the tea shop's code, in three parts that do not depend on each other.
 title: A review before the spring sale
 window: 24000
-cwd: /teashop
 system: >-
   You are a coding agent working on the project in /teashop. Back each finding with the code or the
   log that shows it, and keep replies short.

@@ -245,6 +245,7 @@ shop/coupons.py: |
       "WELCOME10": {"percent": 10, "minimum": 0, "until": "2026-12-31"},
       "SPRING25": {"percent": 25, "minimum": 3000, "until": "2026-03-31"},
       "FIVEOFF": {"cents": 500, "minimum": 2500, "until": "2026-06-30"},
+      "FLYER20": {"percent": 20, "minimum": 2000, "until": "2026-03-09"},
       "WINTER15": {"percent": 15, "minimum": 0, "until": "2026-01-31"},
   }
 

@@ -1,7 +1,6 @@
 # A day's work on the tea shop. ctxlab/agent/script.py describes the format.
 title: A day of fixes in a tea shop
 window: 24000
-cwd: /teashop
 system: >-
   You are a coding agent working on the project in /teashop. Read code before you change it, make
   the smallest change that solves the problem, and run the tests afterwards. Keep replies short.
@@ -360,7 +359,7 @@ turns:
       text: Give the cause of a bug first, then the fix. The user forwards these answers to support.
   - Grep: {pattern: POT-IRON, path: logs}
   - say: The count falls with no sale. I want the lines around those.
-    Read: {file_path: logs/checkout.log, offset: 60, limit: 70}
+    Read: {file_path: logs/checkout.log, offset: 45, limit: 45}
   - Grep: 'reserve\(|release\('
   - Read: shop/inventory.py
   - Read: shop/orders.py
