@@ -91,7 +91,7 @@ class Family:
         threads = [self.main, *(thread for thread, _ in self.agents)]
         for called, uuid in self._summaries:
             owner = next((thread for thread in threads if uuid in thread.by_uuid), self.main)
-            self.asides[owner].append(Aside(called))
+            self.asides[owner].append(Aside(called, uuid=uuid))
         self._delegate(threads)
         return Walk(self.main, self.asides[self.main], set())
 

@@ -6,6 +6,7 @@ preserved; and the client's own error messages are left out. Usually that path o
 last one, so only its new end is walked.
 """
 
+from bisect import bisect
 from collections.abc import Iterator
 from itertools import groupby, islice
 
@@ -28,7 +29,9 @@ class Aside(Struct):
     """An event from another file: a sub-agent's run, or a summarising call."""
 
     event: Event
-    tool_use_id: str = ""  # it belongs after this call; without one, its time places it
+    # Where it belongs. With neither, its time places it.
+    tool_use_id: str = ""  # after the response that made this tool call
+    uuid: str = ""  # before the first compaction after this row
 
 
 class Walk:
@@ -40,11 +43,15 @@ class Walk:
         self.reached = -1  # the index of the last row that has been dealt with
         self.present: set[Row | Response] = set()
         self.cleared: dict[Draft, Draft] = {}
-        self.anchored: dict[Response, list[Event]] = {}
+        self.anchored: dict[Response | Row, list[Event]] = {}
         self.timed: list[Event] = []
+        boundaries = [row.index for row in thread.rows if row.mark == COMPACTION] if asides else []
         for aside in asides:
+            row = thread.by_uuid.get(aside.uuid)
             if call := thread.calls.get(aside.tool_use_id):
                 self.anchored.setdefault(call[1], []).append(aside.event)
+            elif row and (at := bisect(boundaries, row.index)) < len(boundaries):
+                self.anchored.setdefault(thread.rows[boundaries[at]], []).append(aside.event)
             else:
                 self.timed.append(aside.event)
         self.timed.sort(key=lambda event: -event.time)
@@ -91,6 +98,8 @@ class Walk:
 
     def _compact(self, row: Row, record: Record) -> None:
         self._catch_up(row.time)
+        for event in self.anchored.get(row, ()):
+            self.log.note(event)
         written = self._written_with(row)
         self.tip, self.present = written[-1], set()
         drafts = [draft for draft, _ in self._expand(self._with_preserved(written), self.present)]

@@ -1,0 +1,187 @@
+"""What a trace cost, and where its cache broke.
+
+Dollars are always an estimate: usage times the API's list prices. A subscription is billed
+otherwise. A model whose price is not known makes a total unknown; it never counts as free.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import astuple, replace
+
+from ctxlab.core.events import Called, Compacted, Configured, Delegated, Drifted, Edited, Event
+from ctxlab.core.trace import Trace
+from ctxlab.core.usage import FIVE_MINUTES, ONE_HOUR, Usage, cost_of
+
+# A call may read a little less than the last one stored, because the cache is cut at a marker.
+SMALLEST_BREAK, SMALLEST_SHARE = 1_024, 0.05
+
+Cause = Literal["model", "compaction", "edit", "expired", "setup", "drop", "start", "unknown"]
+_EDITS = {
+    "cut": "A result was cut short",
+    "thinned": "Old results were thinned",
+    "cleared": "Old results were cleared",
+    "dropped": "Old rounds were dropped",
+    "rewound": "The conversation was rewound",
+    "reset": "The conversation was cleared",
+}
+
+
+class Spend(Struct, frozen=True):
+    """What some calls used and cost."""
+
+    calls: int
+    usage: Usage
+    recorded: bool  # whether the API reported all of that usage
+    known_dollars: float  # of the calls whose model has a known price
+    unpriced: tuple[str, ...]  # the models that have none
+
+    @property
+    def dollars(self) -> float | None:
+        return None if self.unpriced else self.known_dollars
+
+    @property
+    def cache_share(self) -> float:
+        """The share of all input that was read from the cache."""
+        return self.usage.cache_read_input_tokens / max(1, self.usage.context_tokens)
+
+
+class Bill(Struct, frozen=True):
+    agent: Spend  # the calls in `trace.calls`
+    summaries: Spend  # summarisers' and note takers' calls
+    subagents: Spend  # everything that sub-agents did, at any depth
+    total: Spend
+    uncounted_summaries: int  # compactions of a transcript whose summarising call it does not hold
+
+
+class CacheBreak(Struct, frozen=True):
+    """A call that paid again for what the call before it had left in the cache."""
+
+    call: int  # its number in `trace.calls`, from 1
+    step: int
+    tokens: int  # how many fewer it read than it could have
+    extra_dollars: float | None  # beyond the price of reading them
+    cause: Cause  # the likeliest one: no record says why a cache missed
+    reason: str  # the same, as a sentence
+
+
+def bill(trace: Trace) -> Bill:
+    own = [event for event in trace.events if isinstance(event, Called)]
+    summaries = [call for call in own if call.purpose != "turn"]
+    runs = [event for event in trace.events if isinstance(event, Delegated)]
+    agent = spend(call for call in own if call.purpose == "turn")
+    others = spend(summaries), spend(_calls_within(runs))
+    uncounted = len(trace.compactions) - len(summaries) if trace.about.source == "transcript" else 0
+    return Bill(agent, *others, _together([agent, *others]), max(0, uncounted))
+
+
+def spend(calls: Iterable[Called]) -> Spend:
+    calls = list(calls)
+    costs = [call.cost for call in calls]
+    unpriced = {call.model for call, cost in zip(calls, costs, strict=True) if cost is None}
+    return Spend(
+        len(calls),
+        _sum([usage for call in calls for usage in call.iterations or (call.usage,)]),
+        all(call.recorded for call in calls),
+        sum(filter(None, costs), 0.0),
+        tuple(sorted(unpriced)),
+    )
+
+
+def cache_breaks(trace: Trace) -> list[CacheBreak]:
+    breaks = []
+    previous: Called | None = None
+    previous_step, hourly = 0, None
+    for number, call in enumerate(trace.calls, 1):
+        event = call.event
+        if previous and (tokens := _missed(previous, event)):
+            lifetime = trace.setup.cache_seconds
+            if hourly is not None:
+                lifetime = ONE_HOUR if hourly else FIVE_MINUTES
+            since = trace.events[previous_step + 1 : call.step]
+            cause, reason = _cause(previous, event, since, lifetime)
+            breaks.append(
+                CacheBreak(number, call.step, tokens, _extra(event, tokens), cause, reason)
+            )
+        if event.usage.cache_creation_input_tokens and trace.about.source == "transcript":
+            hourly = event.usage.hour_tokens > 0  # a client can change it in mid-session
+        previous, previous_step = event, call.step
+    return breaks
+
+
+def _missed(previous: Called, call: Called) -> int:
+    before = previous.iterations[-1] if previous.iterations else previous.usage
+    now = call.iterations[0] if call.iterations else call.usage
+    stored = before.cache_read_input_tokens + before.cache_creation_input_tokens
+    missed = min(stored, now.context_tokens) - now.cache_read_input_tokens
+    return missed if missed >= SMALLEST_BREAK and missed >= stored * SMALLEST_SHARE else 0
+
+
+def _cause(
+    previous: Called, call: Called, since: Sequence[Event], lifetime: int
+) -> tuple[Cause, str]:
+    """The first of these that applies, since each would have broken the cache by itself."""
+    edits = [event for event in since if isinstance(event, Edited)]
+    pause = call.time - previous.time if previous.time else 0
+    if call.model != previous.model:
+        return "model", "The model changed, and each model has a cache of its own."
+    if any(isinstance(edit, Compacted) for edit in edits):
+        return "compaction", "A compaction replaced the history."
+    if 0 < lifetime < pause:
+        return "expired", f"A pause of {_span(pause)}; the cache lasts {_span(lifetime)}."
+    if edits:
+        what = _EDITS.get(edits[0].action, "The history was edited")
+        return "edit", f"{what}, which changed an earlier part of the request."
+    if any(isinstance(event, Configured) for event in since):
+        return "setup", "The system prompt or the tools changed."
+    if any(isinstance(event, Drifted) for event in since):
+        return "drop", "The context shrank with no record, so an earlier part of it changed."
+    if not call.usage.cache_read_input_tokens:
+        return "start", "Nothing was read: the tools changed, or the cache was lost early."
+    return "unknown", "Something earlier in the request changed, and the record does not say what."
+
+
+def _extra(call: Called, tokens: int) -> float | None:
+    """What the call cost, less what it would have with `tokens` more read from the cache."""
+    paid = call.iterations[0] if call.iterations else call.usage
+    unwritten = min(tokens, paid.cache_creation_input_tokens)
+    written = paid.cache_creation_input_tokens - unwritten
+    unbroken = replace(
+        paid,
+        input_tokens=paid.input_tokens - (tokens - unwritten),
+        cache_read_input_tokens=paid.cache_read_input_tokens + tokens,
+        cache_creation_input_tokens=written,
+        hour_tokens=min(paid.hour_tokens, written),
+    )
+    actual, ideal = cost_of(paid, call.model), cost_of(unbroken, call.model)
+    return None if actual is None or ideal is None else actual - ideal
+
+
+def _span(seconds: float) -> str:
+    for unit, size in (("days", 86_400), ("hours", 3_600), ("minutes", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.1f}".removesuffix(".0") + f" {unit}"
+    return f"{seconds:.0f} seconds"
+
+
+def _calls_within(events: Iterable[Event]) -> Iterator[Called]:
+    for event in events:
+        if isinstance(event, Called):
+            yield event
+        elif isinstance(event, Delegated):
+            yield from _calls_within(event.events)
+
+
+def _together(parts: list[Spend]) -> Spend:
+    return Spend(
+        sum(part.calls for part in parts),
+        _sum([part.usage for part in parts]),
+        all(part.recorded for part in parts),
+        sum(part.known_dollars for part in parts),
+        tuple(sorted({model for part in parts for model in part.unpriced})),
+    )
+
+
+def _sum(usages: list[Usage]) -> Usage:
+    return Usage(*map(sum, zip(*map(astuple, usages), strict=True)))

@@ -1,0 +1,81 @@
+"""The readers against published transcripts, and against what a server really received."""
+
+import json
+
+import pytest
+
+import ctxlab
+from ctxlab.core.events import Called
+
+SCENARIOS = (
+    *("auto_twice", "big_output", "clear", "failures", "fork", "manual_compact"),
+    *("parallel_tools", "reactive", "rewind", "subagent"),
+)
+FIELDS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+
+
+def scenario(transcripts, name):
+    folder = transcripts / "scripted" / name
+    traces = {path.stem: ctxlab.load(path) for path in folder.glob("projects/*/*.jsonl")}
+    return json.loads((folder / "expected.json").read_text("utf-8")), traces
+
+
+def found(messages, role, type_, key):
+    blocks = [b for m in messages if m["role"] == role for b in m["content"]]
+    return [block[key] for block in blocks if block["type"] == type_]
+
+
+def usage_of(usage):
+    return {field: getattr(usage, field) for field in FIELDS}
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_each_call_is_what_the_server_received(transcripts, name):
+    expected, traces = scenario(transcripts, name)
+    for wanted in expected["calls"] + expected["subagent_calls"]:
+        trace = traces[wanted["session_id"]]
+        owners = trace.subagents if wanted["agent_id"] else [trace]
+        (call,) = [c for owner in owners for c in owner.calls if c.id == wanted["message_id"]]
+        sent = call.messages
+        assert usage_of(call.usage) == wanted["usage"]
+        assert found(sent, "assistant", "tool_use", "id") == wanted["tool_use_ids"]
+        assert found(sent, "user", "tool_result", "tool_use_id") == wanted["tool_result_ids"]
+        assert found(sent, "assistant", "text", "text") == wanted["assistant_texts"]
+        summaries = [block.text for block in call.blocks if block.kind == "summary"]
+        assert len(summaries) == len(wanted["summaries_in_context"])
+        assert all(map(str.__contains__, summaries, wanted["summaries_in_context"]))
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_compactions_and_their_summarising_calls(transcripts, name):
+    expected, traces = scenario(transcripts, name)
+    for wanted in expected["compactions"]:
+        trace = traces[wanted["session_id"]]
+        owners = trace.subagents if wanted["agent_id"] else [trace]
+        ((owner, event),) = [
+            (owner, event)
+            for owner in owners
+            for event in owner.compactions
+            if wanted["summary_marker"] in event.summary
+        ]
+        assert (event.trigger, event.instructions) == (
+            wanted["trigger"],
+            wanted["instructions"] or "",
+        )
+        hidden = [owner.blocks[id_] for id_ in event.hidden]
+        calls = [block.data["id"] for block in hidden if block.kind == "call"]
+        assert calls == wanted["summarised_tool_use_ids"]
+        paid = owner.events[owner.events.index(event) - 1]
+        assert isinstance(paid, Called)
+        assert (paid.purpose, usage_of(paid.usage)) == ("summary", wanted["summary_usage"])
+
+
+def test_real_sessions_have_exact_calls_usage_and_compactions(transcripts):
+    expected = json.loads((transcripts / "real" / "expected.json").read_text("utf-8"))
+    for name, wanted in expected.items():
+        trace = ctxlab.load(transcripts / "real" / name)
+        got = {field: sum(getattr(c.usage, field) for c in trace.calls) for field in FIELDS}
+        got["calls"] = len(trace.calls)
+        got["compactions"] = [event.tokens_before for event in trace.compactions]
+        assert got == wanted, name
+        assert trace.skipped == [], name
