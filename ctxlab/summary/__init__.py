@@ -1,37 +1,40 @@
-"""Summarisers that need no model: they choose lines and quote them."""
+"""Summarisers that need no model: they choose whole sentences and lines, and quote them.
 
-from ctxlab.core.blocks import content_of, kind_of, text_of
+messages -> reader, tools, carry -> record -> user, work, details -> quotes -> choose -> layout
+"""
+
 from ctxlab.core.frozen import Json
 from ctxlab.core.tokens import count_tokens
+from ctxlab.summary.extract import chooser_for
+from ctxlab.summary.layout import ADDENDUM, NOTES, SUMMARY
+from ctxlab.summary.reader import read_messages
+from ctxlab.summary.standin import stand_in
 
-__all__ = ["stand_in", "summarize", "write_notes"]
+__all__ = ["complete", "stand_in", "summarize", "write_notes"]
 
 
 def summarize(messages: list[Json], budget: int = 3000, instructions: str = "") -> str:
-    """The user's words, oldest first, then the latest replies, in `budget` o200k tokens."""
-    return _fit([*_lines(messages, "prompt"), *reversed(_lines(messages, "reply"))], budget)
+    """A handover in nine sections, in at most `budget` o200k tokens.
+
+    `instructions` name topics to keep or drop, or ask for the last message whole.
+    """
+    return chooser_for(read_messages(messages), SUMMARY, instructions).write(budget)
 
 
 def write_notes(messages: list[Json], budget: int = 3000, instructions: str = "") -> str:
-    """The session notes."""
-    return summarize(messages, budget, instructions)
+    """The session notes: what `summarize` would keep, with the current state first."""
+    return chooser_for(read_messages(messages), NOTES, instructions).write(budget)
 
 
-def stand_in(messages: list[Json], budget: int = 3000, instructions: str = "") -> str:
-    """The latest requests and the latest work."""
-    return _fit([*_lines(messages, "prompt")[-3:], *_lines(messages, "reply")[-3:]], budget)
+def complete(
+    narrative: str, messages: list[Json], budget: int = 3000, instructions: str = ""
+) -> str:
+    """A model's `narrative`, followed by what it dropped, as far as `budget` leaves room.
 
-
-def _lines(messages: list[Json], kind: str) -> list[str]:
-    blocks = [(message["role"], data) for message in messages for data in content_of(message)]
-    texts = [text_of(data) for role, data in blocks if kind_of(role, data) == kind]
-    return [line for text in texts for line in text.splitlines() if line.strip()]
-
-
-def _fit(lines: list[str], budget: int) -> str:
-    kept = []
-    for line in dict.fromkeys(lines):
-        if (cost := count_tokens(line) + 1) <= budget:
-            kept.append(line)
-            budget -= cost
-    return "\n".join(kept)
+    The narrative is never cut: one that fills the budget by itself comes back as it is.
+    """
+    chooser = chooser_for(read_messages(messages), ADDENDUM, instructions)
+    chooser.already_said(narrative)
+    opening = f"{narrative.rstrip()}\n\n".lstrip()
+    added = chooser.write(budget - count_tokens(opening))
+    return opening + added if added else narrative

@@ -1,0 +1,124 @@
+"""Filling a budget: always take the quote that adds the most news per token."""
+
+import heapq
+from collections.abc import Callable, Iterable
+
+from ctxlab.summary.layout import Layout, render
+from ctxlab.summary.quotes import Item, Quote
+from ctxlab.summary.user import terms_of
+from ctxlab.summary.weights import word_weights
+
+Measure = Callable[[str], int]
+
+REPEAT = 0.3  # what is left of a word's weight each time it is quoted; of a name's, nothing
+PATIENCE = 30  # quotes in a row that may fail to fit before a share counts as full
+
+
+class Chooser:
+    def __init__(
+        self, quotes: list[Quote], names: dict[str, float], layout: Layout, measure: Measure
+    ) -> None:
+        self.quotes, self.layout, self.measure = quotes, layout, measure
+        self.names, self.words = dict(names), word_weights(quote.words for quote in quotes)
+        self.chosen: dict[Quote, int] = {}  # -> the step at which it was taken
+        self._open: set[Item | int] = set()  # items and sections whose heads are paid for
+        self._done: set[Quote] = set()  # chosen, or replaced by one that is
+        self._said: set[str] = set()
+
+    def write(self, budget: int) -> str:
+        """Serve each purpose of the layout in turn, then make sure that the whole fits."""
+        layout = self.layout.sized(budget)
+        left = budget - self.measure(render([], layout))
+        self._open.update(range(9) if layout.shows_empty else ())
+        for purpose, share, floor in layout.plan:
+            wanted = [q for q in self.quotes if purpose in (q.purpose, "detail")]
+            left -= self._fill(wanted, min(left, int(share * budget)), floor)
+        # Costs were counted piece by piece, so the whole can be off by a little.
+        while self.chosen:
+            if self.measure(text := render(self.chosen, layout)) <= budget:
+                return text
+            last = max(self.chosen.values())
+            self.chosen = {quote: step for quote, step in self.chosen.items() if step < last}
+        return ""
+
+    def already_said(self, text: str) -> None:
+        """Leave out what `text`, which the reader will also have, says word for word."""
+        flat = " ".join(text.split())
+        for quote in self.quotes:
+            said = quote.text or quote.item.head.partition(": ")[2]
+            if not quote.needs and len(said) > 12 and " ".join(said.split()) in flat:
+                self._done.add(quote)
+        self._cover(*terms_of(text))
+
+    def _cover(self, words: Iterable[str], names: Iterable[str]) -> None:
+        """These are now known to the reader, so other quotes gain less from them."""
+        for word in words:
+            self.words[word] = self.words.get(word, 0) * REPEAT
+        self.names.update(dict.fromkeys(names, 0))
+
+    def _fill(self, quotes: list[Quote], room: int, floor: float) -> int:
+        """Gains only fall as quotes are taken, so only the best one has to be valued afresh."""
+        heap = [(-self._gain(q) / _size(q.text), at) for at, q in enumerate(quotes)]
+        heapq.heapify(heap)
+        spent = misses = 0
+        while heap and misses < PATIENCE:
+            _, at = heapq.heappop(heap)
+            quote = quotes[at]
+            if quote in self._done or self._is_repeat(quote):
+                continue
+            bundle = self._bundle(quote)
+            value = sum(map(self._gain, bundle)) / self._cost(bundle, _size)
+            if heap and value < -heap[0][0]:
+                heapq.heappush(heap, (-value, at))
+            elif value <= floor:
+                break
+            elif spent + (cost := self._cost(bundle, self.measure)) <= room:
+                self._take(bundle)
+                spent, misses = spent + cost, 0
+            else:
+                misses += 1
+        return spent
+
+    def _gain(self, quote: Quote) -> float:
+        words = sum([self.words[word] for word in quote.words])
+        names = sum([self.names.get(name, 0) for name in quote.names])
+        # Sets are summed in no fixed order; rounding keeps that from breaking a tie.
+        return round(quote.bonus + quote.worth * words + names, 9)
+
+    def _is_repeat(self, quote: Quote) -> bool:
+        # A second "yes" answers another question, but a long sentence says the same again.
+        own = quote.purpose in ("task", "state") or len(quote.text) <= 30
+        return not own and quote.text.strip() in self._said
+
+    def _bundle(self, quote: Quote) -> list[Quote]:
+        bundle = [quote]
+        for member in bundle:
+            bundle += [q for q in member.needs if q not in self._done and q not in bundle]
+        return bundle
+
+    def _cost(self, bundle: list[Quote], measure: Measure) -> int:
+        items = {quote.item for quote in bundle} - self._open
+        sections = {item.section for item in items} - self._open
+        return (
+            sum([measure(_as_written(quote)) for quote in bundle])
+            + sum([measure(f"- {item.head}") for item in items])
+            + sum([measure(f"\n## {self.layout.headings[section]}\n") for section in sections])
+        )
+
+    def _take(self, bundle: list[Quote]) -> None:
+        step = len(self.chosen)
+        for quote in bundle:
+            self.chosen[quote] = step
+            self._open |= {quote.item, quote.item.section}
+            self._done.update([quote, *quote.replaces])
+            self._said.add(quote.text.strip())
+            self._cover(quote.words, quote.names)
+
+
+def _as_written(quote: Quote) -> str:
+    return f"> {quote.text}\n" if quote.item.listing and quote.text else f" {quote.text.strip()}\n"
+
+
+def _size(text: str) -> int:
+    """A quick guess at tokens, good enough for ranking."""
+    return len(text.encode()) // 4 + 2

@@ -1,0 +1,83 @@
+"""The only word lists: hints in English, Serbian, Polish and Chinese.
+
+A hint moves a sentence up the order or next to another. In any other language the general
+signals (who said it, rarity, recency, reuse) still decide alone.
+"""
+
+import re
+
+
+def _any_of(words: str, ideographs: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{words})\b|{ideographs}", re.IGNORECASE)
+
+
+RULE = _any_of(
+    r"never|always|must|do not|don['’]?t (?!know|think|see|have|get|understand)\w+|from now on"
+    r"|rules?|required?|remember|keep in mind|make sure|at (?:most|least)|no more than|avoid"
+    r"|nikad\w*|uv(?:ij)?ek|mora\w*|nemoj\w*|ne sm\w+|obavezno|pravil[oa]|zapamti"
+    r"|никад\w*|увек|мора\w*|немој\w*|обавезно|правил[оа]|запамти"
+    r"|nigdy|zawsze|mus[iz]\w*|nie wolno|zasad[ay]|(?:za)?pamiętaj",
+    "不要|必须|永远|始终|禁止|务必|一律|不能|不得|记住|规则",
+)
+LATER = _any_of(
+    r"(?:for|until|till|but) later|later(?: on)?[,:]|later(?: on)? (?:we|i|let|you)"
+    r"|(?:will|['’]ll|let['’]s|should|can|need to|want to) [^.?!]{1,80} later|eventually|some ?day"
+    r"|not (?:now|today)|remind me|next (?:week|month|sprint|release|quarter)|backlog"
+    r"|at some point|(?:once|when|after) (?:this|that|we|it)(?: is| are|['’]s|['’]re)? "
+    r"(?:done|finished|merged|ship\w*)|after (?:the )?(?:launch|release)"
+    r"|kasnije|jednog dana|ne sada?|podseti me|sledeće nedelje|касније|не сада?|подсети ме"
+    r"|później|kiedyś|nie teraz|w przyszłym \w+|w przyszłości|przypomnij mi",
+    "以后|稍后|将来|日后|回头再|之后再|下周|下个月|提醒我",
+)
+CORRECTION = _any_of(
+    r"actually|instead|correction|no longer|any ?more|after all|never ?mind|scratch that|cancel"
+    r"|forget (?:about|the|that|it|what)|change of plans?|changed?|moved|I meant|I was wrong"
+    r"|withdraw|drop (?:the|that)|^no|^wait|^sorry"
+    r"|ipak|zapravo|umesto|ispravka|zaboravi|više ne|otkaži|ипак|заправо|уместо|исправка|заборави"
+    r"|jednak|zamiast|poprawka|korekta|zapomnij|już nie|anuluj|zmiana",
+    "其实|改成|改为|更正|算了|取消|不再|不用了|而不是",
+)
+
+# What follows is for the instructions of a compaction, such as "keep the schema, drop the logs".
+DROP = _any_of(
+    r"drop|omit|forget|ignore|skip|discard|remove|exclude|without|leave out|except|not|no"
+    r"|don['’]?t|izbaci|izostavi|zaboravi|ignoriši|bez|избаци|изостави|заборави|без"
+    r"|pomiń|usuń|zapomnij|zignoruj|odrzuć",
+    "忽略|删除|删掉|去掉|丢弃|省略|不要|不用",
+)
+KEEP = _any_of(
+    r"(?:don['’]?t|do not|never) (?:drop|omit|forget|lose|skip|remove|leave out)"
+    r"|(?<!not )(?<!n't )(?<!n’t )(?:keep|focus|preserve|retain|remember|include)"
+    r"|(?:ne|nemoj da) (?:zaboravi|izgubi)\w*|sačuvaj|zadrži|fokusiraj|сачувај|задржи"
+    r"|nie (?:zapomnij|pomijaj|usuwaj)|zachowaj|zostaw|skup",
+    "不要(?:忘记|丢掉|丢失|删除|省略)|(?<!不要)(?<!不用)(?:保留|保存|记住|重点|关注)",
+)
+LAST_MESSAGE = _any_of(
+    r"(?:last|latest|final|previous) (?:message|reply|response|answer)"
+    r"|posl[ej]+dnj\w+ (?:poruk|odgovor)\w*|последњ\w+ (?:порук|одговор)\w*"
+    r"|ostatni\w* (?:wiadomoś|odpowied)\w*",
+    "(?:最后|上)一?[条个]?(?:消息|回复|回答)",
+)
+FILLER = _any_of(
+    r"the|an?|and|or|but|of|on|in|to|for|from|with|about|all|any|every(?:thing)?|anything|only"
+    r"|please|our|my|we|i|it|is|are|was|were|that|this|what|do|keep|include|else|other|rest"
+    r"|details?|discussions?|stuff|related|exact(?:ly)?|verbatim|words?|whole|full|summary"
+    r"|sve|o|u|na|za|ali|samo|све|о|у|на|за|и|wszystko|w|z|ale|oraz|tylko|przepisz|całości",
+    "关于|有关|相关|所有|全部|内容|讨论|细节|完整|保留|[的请把和但]",
+)
+
+# Stems too common to show that two sentences share a subject.
+_COMMON = _any_of(
+    r"you|can|not|now|let|how|why|has|use|did|don|its|one|get|see|yes|nie|się|jest"
+    r"|actua|after|again|also|befor|could|doe|from|have|here|inste|into|just|later|like|make"
+    r"|more|need|only|pleas|shoul|some|still|sure|than|that|them|then|there|they|thi|think|want"
+    r"|were|what|when|which|will|with|would|your",
+    "我们|这个|那个|一下|可以|不要|需要",
+)
+
+
+def is_telling(stem: str) -> bool:
+    """Whether two sentences that share this stem are likely to be about the same thing."""
+    if len(stem) < (2 if stem[0] >= "\u3040" else 3) or stem.isdigit():
+        return False
+    return not (_COMMON.fullmatch(stem) or FILLER.fullmatch(stem))

@@ -1,0 +1,27 @@
+"""The extractor: gather what could be quoted, steer it, and choose what fits."""
+
+from ctxlab.core.tokens import count_tokens
+from ctxlab.summary.choose import Chooser, Measure
+from ctxlab.summary.details import detail_quotes
+from ctxlab.summary.layout import Layout
+from ctxlab.summary.record import Record
+from ctxlab.summary.steer import Steering
+from ctxlab.summary.user import user_quotes
+from ctxlab.summary.weights import name_weights
+from ctxlab.summary.work import agent_quotes, state_quotes
+
+
+def chooser_for(
+    record: Record, layout: Layout, instructions: str = "", measure: Measure = count_tokens
+) -> Chooser:
+    steering = Steering.of(instructions)
+    weights = name_weights(record.entries)
+    quotes = [
+        *user_quotes(record),
+        *agent_quotes(record),
+        *state_quotes(record),
+        *detail_quotes(record, weights, steering.keep),
+    ]
+    if instructions:
+        quotes = steering.apply(quotes, record)
+    return Chooser(quotes, weights, layout, measure)

@@ -1,0 +1,96 @@
+"""Cutting text into the pieces that get quoted, and the terms that make a piece worth quoting."""
+
+import re
+from functools import lru_cache
+
+LONGEST = 400  # characters; a longer sentence is quoted in parts, and a longer line not at all
+
+IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese, written without spaces
+
+_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1b\x1f\x7f-\x84\x86-\x9f]")
+_SURROGATES = re.compile("[\ud800-\udfff]")
+_CLIENT_TAG = re.compile(r"<(?=/?(?:system-reminder|summary)>)")
+# A full stop ends a sentence unless it follows a list's number, an initial or "e.g.".
+_SENTENCE = re.compile(
+    r".+?(?:(?:[!?]|(?<!^\d)(?<!^\d\d)(?<!\b[^\W\d])(?<!\b(?:Mr|Ms|Dr|St|vs|np|ok))\.)"
+    r"[\"”*)]{0,3}\s+|[。！？]+[”」）]?\s*|$)"
+)
+_PART = re.compile(rf".{{1,{LONGEST}}}(?:[,;]\s|[，；]|$)|.{{1,{LONGEST}}}\s|.{{1,{LONGEST}}}")
+_WORD = re.compile(rf"[{IDEOGRAPHS}]+|[^\W_{IDEOGRAPHS}]+")
+_LETTERS = re.compile(r"[^\W\d_]| ")
+# Only a word with a capital, a digit or punctuation inside it can be a name.
+_MAYBE_NAME = re.compile(r"\b(?:https?://[^\s\"'`<>)\]]+|[a-z]*+[A-Z\d_.-][\w.-]+)", re.ASCII)
+_FILE = re.compile(
+    r"[\w.-]+\.(?:py|ipynb|[cm]?[jt]sx?|jsonl?|go|mod|rs|rb|exs?|heex|java|kt|swift|php|c|cs|cpp|h"
+    r"|vue|s?css|html|sql|sh|md|rst|txt|csv|xml|ya?ml|toml|ini|cfg|lock|log|pdf|xlsx|docx)\b"
+)
+_NAME = re.compile(
+    r"[\da-f]{8}-[\da-f-]{27}|\b[A-Z]{2,}-\d+"  # a UUID, a ticket
+    r"|\b(?=[a-f]*\d)[\da-f]{7,}\b"  # a hash
+    r"|\b[A-Za-z][^\W_]*(?:_+[^\W_]|[a-z\d][A-Z]|(?<=[a-z])[A-Z])\w*"  # snake_case, camelCase
+    r"|\b\d+(?:\.\d+)+|\b\d{3,}\b"  # a version, an amount
+)
+
+
+def tidy(text: str) -> str:
+    """Text that is safe to quote: it cannot move a cursor, or close the tag that wraps it."""
+    return _CLIENT_TAG.sub("‹", _SURROGATES.sub("\ufffd", _ESCAPES.sub("", text)))
+
+
+def one_line(text: str, limit: int = LONGEST) -> str:
+    line = " ".join(tidy(text[: 4 * limit]).split())
+    return line if len(line) <= limit else line[:limit].rsplit(" ", 1)[0] + " […]"
+
+
+def sentences(text: str) -> list[str]:
+    """Each keeps the space or line break after it, so neighbours join up as they were written."""
+    found: list[str] = []
+    for line in tidy(text).splitlines():
+        if line := line.strip():
+            for sentence in _SENTENCE.findall(line):
+                found += _PART.findall(sentence) if len(sentence) > LONGEST else [sentence]
+            found[-1] += "\n"
+    return found
+
+
+def stems(text: str) -> list[str]:
+    """Words cut to five letters, which joins most inflections; ideographs go in pairs."""
+    found: list[str] = []
+    for word in _WORD.findall(text.casefold()):
+        if "\u3040" <= word[0] <= "\u9fff":
+            found += [word[at : at + 2] for at in range(max(1, len(word) - 1))]
+        else:
+            found.append(word[:5].removesuffix("s") if word.isalpha() and len(word) > 3 else word)
+    return found
+
+
+def length(text: str) -> float:
+    """Roughly how many words a reader sees, in any script."""
+    return sum(len(w) / 2 if "\u3040" <= w[0] <= "\u9fff" else 1 for w in _WORD.findall(text))
+
+
+def is_prose(text: str) -> bool:
+    """Sentences are mostly letters; code and logs are not."""
+    sample = text[:2000]
+    return len(_LETTERS.findall(sample)) > 0.85 * len(sample)
+
+
+def is_question(sentence: str) -> bool:
+    return sentence.rstrip('\n *_"”)').endswith(("?", "？"))
+
+
+def is_file(name: str) -> bool:
+    return _FILE.fullmatch(name) is not None
+
+
+def names(text: str) -> list[str]:
+    """The files, symbols, ids, numbers and addresses in a text: what cannot be paraphrased."""
+    return [name for word in _MAYBE_NAME.findall(text) for name in _names_in(word[:200])]
+
+
+@lru_cache(maxsize=1 << 15)
+def _names_in(word: str) -> tuple[str, ...]:
+    if "://" in word:
+        return (word.rstrip(".,;:"),)
+    file = _FILE.match(word)
+    return (file.group(),) if file else tuple(_NAME.findall(word))

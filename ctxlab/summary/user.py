@@ -1,0 +1,179 @@
+"""The user's words: whole, each "yes" with its question, each correction beside its subject."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from ctxlab.summary import cues
+from ctxlab.summary.quotes import GAP, Item, Quote, speaker
+from ctxlab.summary.record import CURRENT, INTENT, MESSAGES, PENDING, Entry, Record
+from ctxlab.summary.text import is_prose, is_question, length, names, sentences, stems
+
+LONG = 1_200  # characters; a longer message is mostly pasted, and the ask is at its ends
+ENDS = 300  # characters at each end of a long message
+EXCERPTS = "long message"
+FOLLOW_UP = "later, on this"
+FOR_LATER = "for later"
+WORTH = 4.0  # of the user's words, where the agent's are 1
+RARE = 4  # a word in more of the user's messages than this does not show a common subject
+
+_OPTION = re.compile(r"\W*(?:option )?(\d{1,2}|[A-E])[.):]", re.IGNORECASE)
+_CHOICE = re.compile(r"\b(?:\d{1,2}|[A-E])\b")
+
+
+@dataclass
+class Message:
+    entry: Entry
+    item: Item
+    quotes: list[Quote]
+    words: frozenset[str]
+
+
+def user_quotes(record: Record) -> list[Quote]:
+    messages: list[Message] = []
+    questions: list[Quote] = []
+    reply = None
+    for at, entry in enumerate(record.entries):
+        if entry.voice == "agent":
+            reply = entry
+        elif entry.voice == "user" and (message := _message(entry, at, record, not messages)):
+            messages.append(message)
+            if reply and reply.turn == entry.turn - 1 and "refusing" not in entry.source:
+                questions += _question_for(message, reply)
+    followed = _join_follow_ups(messages)
+    plans = [plan for message in messages for plan in _plans(message, followed)]
+    return [*questions, *plans, *(quote for message in messages for quote in message.quotes)]
+
+
+def _message(entry: Entry, at: int, record: Record, first: bool) -> Message | None:
+    pieces = sentences(entry.text.replace(f"{GAP} ", "\n"))
+    long = len(entry.text) > LONG or EXCERPTS in entry.source
+    latest = entry.turn == record.turn and entry.turn > 0
+    section = INTENT if first and entry.turn == 1 else CURRENT if latest else MESSAGES
+    state = record.state if latest else "an earlier turn" if section == INTENT else ""
+    excerpts = EXCERPTS if long and EXCERPTS not in entry.source else ""
+    item = Item(section, (at,), speaker("User", entry.turn, entry.source, excerpts, state))
+    quotes, start, total = [], 0, sum(map(len, pieces))
+    for place, text in enumerate(pieces):
+        quote = Quote(item, text, "user", place, WORTH, 0.02, *terms_of(text))
+        at_an_end = start < ENDS or start + len(text) > total - ENDS
+        start += len(text)
+        if long and not (is_prose(text) and length(text) > 2):
+            quote.worth, quote.bonus = 0.3, 0.0
+            quote.purpose = "user" if place in (0, len(pieces) - 1) else "detail"
+        elif long and not (at_an_end or is_question(text) or cues.LATER.search(text)):
+            quote.purpose, quote.worth = "brief", WORTH / 2
+        quote.worth *= emphasis(text) * (2 if first else 1)
+        quotes.append(quote)
+    if latest and quotes:
+        quotes[0].purpose = quotes[-1].purpose = "state"
+    words = frozenset().union(*(quote.words for quote in quotes))
+    return Message(entry, item, quotes, words) if quotes else None
+
+
+def terms_of(text: str) -> tuple[frozenset[str], frozenset[str]]:
+    return frozenset(stems(text)), frozenset(names(text))
+
+
+def emphasis(text: str) -> float:
+    """A rule or a plan matters long after it was said; a question seldom does."""
+    if is_question(text):
+        return 0.6
+    return 4.0 if cues.RULE.search(text) or cues.LATER.search(text) else 1.0
+
+
+def _question_for(message: Message, reply: Entry) -> list[Quote]:
+    """A short answer means nothing without what it answers, and "2" without the second option."""
+    answer = message.quotes[0]
+    if length(answer.text) > 8 and len(re.split("[,，]", answer.text)[0]) > 5:
+        return []
+    said = list(enumerate(sentences(reply.text[-3000:])))
+    asked = [(place, text) for place, text in said[-4:] if is_question(text)][-2:]
+    if not asked and length(message.entry.text) <= 4 and not is_question(answer.text):
+        asked = said[-1:]
+    if not asked or (is_question(answer.text) and len(message.quotes) == 1):
+        return []
+    options = {m[1].upper(): (place, text) for place, text in said if (m := _OPTION.match(text))}
+    asked += [options[key] for key in _CHOICE.findall(answer.text) if key in options]
+    item = Item(message.item.section, (message.item.order[0] - 0.5,), speaker("Agent", reply.turn))
+    answer.needs = [
+        Quote(item, text, "detail", place, 1.0, 0.0, *terms_of(text), [answer])
+        for place, text in dict(asked).items()
+    ]
+    return answer.needs.copy()
+
+
+def _join_follow_ups(messages: list[Message]) -> set[Quote]:
+    """Put each correction beside what it corrects. Returns the sentences that were taken up."""
+    spread = Counter(word for message in messages for word in message.words)
+    said: dict[str, list[Quote]] = {}  # a rare word -> the earlier sentences that hold it
+    followed: set[Quote] = set()
+    for before, message in zip([None, *messages], messages, strict=False):
+        rare = {w for w in message.words if spread[w] <= RARE and cues.is_telling(w)}
+        if before and len(message.entry.text) <= LONG / 2:
+            shared = Counter(quote for word in sorted(rare) for quote in said.get(word, ()))
+            if subject := _subject_of(message, shared, before):
+                followed.add(subject)
+                _put_beside(message, subject, before)
+        for quote in message.quotes:
+            for word in rare & quote.words if quote.purpose != "detail" else ():
+                said.setdefault(word, []).append(quote)
+    return followed
+
+
+def _subject_of(message: Message, shared: Counter[Quote], before: Message) -> Quote | None:
+    """The earlier sentence that this message corrects, withdraws or takes up, if any."""
+    cue = cues.CORRECTION.search(message.entry.text)
+    for quote in sorted(shared, key=lambda q: (shared[q], q.item.order), reverse=True):
+        close = shared[quote] >= 2 and shared[quote] >= min(len(quote.words), 20) / 5
+        new, old = _numbers(message.words), _numbers(quote.words)
+        restated = close and new and old and new != old
+        if restated or (close and (cue or cues.LATER.search(quote.text))):
+            return quote
+        if cue and (len(message.words) <= 16 or (new and old)) and not is_question(quote.text):
+            return quote
+    # "No, use tabs" and "Never mind" name no subject: it is what came just before.
+    bare = cue and cue.start() < 8 and before.entry.turn == message.entry.turn - 1
+    return before.quotes[-1] if bare else None
+
+
+def _put_beside(message: Message, subject: Quote, before: Message) -> None:
+    key = [q for q in message.quotes if cues.CORRECTION.search(q.text) or _numbers(q.words)]
+    closest = max(message.quotes, key=lambda quote: len(quote.words & subject.words))
+    for quote in [closest, *key, *message.quotes[:2]]:
+        subject.needs.append(quote)
+        quote.needs.append(subject)
+    if subject.item is before.item and message.item.section == subject.item.section:
+        return  # they are neighbours already
+    entry = message.entry
+    state = "the latest message" if message.item.section == CURRENT else ""
+    message.item.head = speaker("User", entry.turn, entry.source, FOLLOW_UP, state)
+    own = message.item.order
+    for item in {
+        message.item,
+        *(q.item for q in message.quotes[0].needs if "Agent" in q.item.head),
+    }:
+        item.section, item.order = subject.item.section, (*subject.item.order, *own, *item.order)
+
+
+def _plans(message: Message, followed: set[Quote]) -> list[Quote]:
+    """Plans for later are listed as pending, unless the user has since come back to them."""
+    if FOLLOW_UP in message.item.head or message.item.section == CURRENT:
+        return []
+    plans = [
+        quote
+        for quote in message.quotes
+        if quote.purpose == "user" and quote not in followed and cues.LATER.search(quote.text)
+    ]
+    if not plans:
+        return []
+    head = speaker("User", message.entry.turn, FOR_LATER)
+    if len(plans) == len(message.quotes) and not plans[0].needs:
+        message.item.section, message.item.head = PENDING, head
+        return []
+    item = Item(PENDING, message.item.order, head)
+    return [Quote(item, plan.text, "task", plan.place, bonus=0.1) for plan in plans]
+
+
+def _numbers(words: frozenset[str]) -> set[str]:
+    return {word for word in words if word[0].isdigit()}
