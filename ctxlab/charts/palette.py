@@ -32,6 +32,25 @@ KINDS = {
 BLUE, SKY, GREEN, AMBER = "#2f6fc4", "#62b8ea", "#1f9e77", "#f0a01e"
 PLUM, RED, SLATE, MIST = "#b8408c", "#d9532c", "#66748a", "#c3c8d0"
 
+FATES = {  # the stages and ends of a block's life
+    "entered": Swatch("Entered", SLATE),
+    "used": Swatch("Used", BLUE),
+    "aged": Swatch("Aged", AMBER),
+    "in context": Swatch("In context", GREEN),
+    "thinned": Swatch("Thinned", SKY),
+    "summarised": Swatch("Summarised", PLUM),
+    "overwritten": Swatch("Overwritten", "#7a4fa8"),
+    "gone": Swatch("Gone", RED),
+    "memory": Swatch("Copied to memory", "#14808c"),
+}
+STATES = {  # of a fact, best first
+    "word for word": Swatch("Word for word", BLUE),
+    "summarised": Swatch("Summarised", SKY),
+    "in memory": Swatch("In memory", GREEN),
+    "only recallable": Swatch("Only recallable", AMBER),
+    "gone": Swatch("Gone", RED),
+}
+
 COMPACT_LINE, BLOCK_LINE = PLUM, RED
 SERIES = (BLUE, AMBER, GREEN, PLUM, SLATE, SKY, RED)  # for things with no colour of their own
 DASHES = ("", "7 3", "2 3", "10 3 2 3", "4 4", "12 4", "1 4")  # so that colour is never alone
