@@ -54,11 +54,14 @@ def advise(
     lost = losses(trace)
     # A replay is set only against a replay: a recorded cost has misses that no replay foresees.
     base = outcomes.get(usual.label)
+    resized = [  # these pull opposite ways, so only the better one is given
+        *rules.use_larger_window(lost, base, outcomes.get(larger.label) if larger else None),
+        *rules.compact_earlier(base, outcomes.get(earlier.label), earlier),
+    ]
     tips = [
         *rules.keep_rules(lost),
         *rules.keep_plans(lost),
-        *rules.use_larger_window(lost, base, outcomes.get(larger.label) if larger else None),
-        *rules.compact_earlier(base, outcomes.get(earlier.label), earlier),
+        *sorted(resized, key=lambda tip: tip.worth)[-1:],
         *rules.read_less(trace),
         *rules.mind_the_cache(trace),
         *rules.trim_the_start(trace),
@@ -79,4 +82,8 @@ def _own_settings(trace: Trace) -> tuple[Setting, Setting, Setting | None]:
         label, changed = f"at {EARLIER:.0%}", policy.replace(compact_at=EARLIER)
     size = min(M1, 5 * window)
     larger = Setting(f"{policy.name}, {short(size)}", policy, size) if size > window else None
-    return Setting(name, policy, window), Setting(f"{name}, {label}", changed, window), larger
+    return (
+        Setting(name, policy, window),
+        Setting(f"{policy.name}, {label}", changed, window),
+        larger,
+    )

@@ -18,7 +18,8 @@ from ctxlab.core.blocks import total
 from ctxlab.core.trace import Trace
 
 WORTH_SAYING = 0.15  # a smaller share is within the error of the estimates
-LEAST_DOLLARS = 0.5
+GRAVE = 3  # the weight of a lost rule, answer or plan
+LEAST_DOLLARS = 1
 LARGE_RESULT = 5_000  # tokens, in a window of 100,000 or more
 LARGE_START = 0.2  # of the window
 CROWDED = 0.5  # a session that never filled this share of its window had room enough
@@ -38,12 +39,13 @@ def keep_rules(lost: Losses) -> Iterator[Tip]:
     rows = [(n, row) for n, row in _rows(lost, "your rule") if row.verdict == MISSING]
     if rows:
         number, row = max(rows, key=lambda pair: pair[1].weight)
+        file = _instructions_file(lost.trace)
         why = (
             f"{counted(len(rows), 'instruction')} of yours did not make it into a summary, "
-            f"{'one of them ' * (len(rows) > 1)}at compaction {number}. CLAUDE.md is loaded again "
+            f"{'one of them ' * (len(rows) > 1)}at compaction {number}. {file} is loaded again "
             "after each compaction."
         )
-        yield Tip("Put what must always hold in CLAUDE.md.", why, 0.6, row.quote)
+        yield Tip(f"Put what must always hold in {file}.", why, 0.6, row.quote)
 
 
 def keep_plans(lost: Losses) -> Iterator[Tip]:
@@ -54,13 +56,16 @@ def keep_plans(lost: Losses) -> Iterator[Tip]:
 
 
 def use_larger_window(lost: Losses, usual: Outcome | None, larger: Outcome | None) -> Iterator[Tip]:
-    found = sum(row.weight >= 3 for audit in lost.audits for row in audit.first())
-    if found and usual and larger and not larger.compactions and not larger.blocked:
+    if not (usual and larger) or larger.compactions or larger.blocked:
+        return
+    grave = any(row.weight >= GRAVE for audit in lost.audits for row in audit.first())
+    if grave or (lost.trace.facts and larger.kept > usual.kept):
         why = (
             f"The conversation would have peaked at about {short(larger.peak)} tokens with no "
             f"compaction, for an estimated {dollars(larger.cost)} against {dollars(usual.cost)}."
         )
-        yield Tip(f"Use a {short(larger.trace.limits.window)} window for such work.", why, 0.3)
+        window = short(larger.trace.limits.window)
+        yield Tip(f"To lose less, use a model with a window of {window}.", why, 0.3)
 
 
 def compact_earlier(usual: Outcome | None, earlier: Outcome | None, how: Setting) -> Iterator[Tip]:
@@ -71,10 +76,12 @@ def compact_earlier(usual: Outcome | None, earlier: Outcome | None, how: Setting
         why = (
             f"The replay costs an estimated {dollars(earlier.cost)} against {dollars(usual.cost)}. "
             f"The price is {counted(earlier.compactions, 'compaction')} against "
-            f"{usual.compactions}, and each can lose something."
+            f"{usual.compactions}, and {earlier.misses:,} misses against {usual.misses:,}. "
+            "Reading those again would take back part of the saving."
         )
         setting = how.label.rpartition(", ")[2]
-        yield Tip(f"To spend less, compact earlier: {setting}.", why, saved / usual.cost)
+        worth = saved / usual.cost / 2  # halved, for the reading that a replay leaves out
+        yield Tip(f"To spend less, compact earlier: {setting}.", why, worth)
 
 
 def read_less(trace: Trace) -> Iterator[Tip]:
@@ -118,12 +125,16 @@ def trim_the_start(trace: Trace) -> Iterator[Tip]:
             f"The system prompt, tools and whatever else loads at the start took about {fixed:,} "
             f"tokens of every call, {fixed / trace.limits.window:.0%} of the window."
         )
-        advice = "Trim what loads at the start: unused tool servers, a long CLAUDE.md."
+        advice = f"Trim what loads at the start: unused tools, a long {_instructions_file(trace)}."
         yield Tip(advice, why, WORTH_SAYING)  # ranked low: much of it is the client's own
 
 
 def _rows(lost: Losses, *kinds: str) -> list[tuple[int, Loss]]:
     return [(a.number, row) for a in lost.audits for row in a.first() if row.what in kinds]
+
+
+def _instructions_file(trace: Trace) -> str:
+    return "AGENTS.md" if "codex" in trace.about.client.casefold() else "CLAUDE.md"
 
 
 def _sent(trace: Trace) -> int:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple, TypeVar
 
+from ctxlab.analysis.compare_misses import Misses
 from ctxlab.analysis.cost import spend
 from ctxlab.analysis.facts import IN_CONTEXT, STATES, State, facts_of, fates
 from ctxlab.analysis.replay import replay
@@ -16,10 +17,12 @@ from ctxlab.core.trace import Fact, Trace
 from ctxlab.policy import PRESETS, Policy
 
 T = TypeVar("T")
+HEADER = ("Setting", "Peak", "Sent", "Cost", "Compactions", "No room", "Misses", "Facts kept")
 CAVEAT = (
-    "A replay sends the same messages under other rules, so its figures are estimated. It cannot "
-    "know how the agent would have acted with another context, and its summaries are not the "
-    "agent's own."
+    "A replay sends the same messages under other rules, so its figures are estimated, and it "
+    "cannot know how the agent would have acted. Unless given another summariser it uses the "
+    "keyless one, which quotes the user more faithfully than a model does: set a replay's facts "
+    "against another replay's, not against a recording's."
 )
 
 
@@ -34,6 +37,7 @@ class Outcome:
     label: str
     trace: Trace
     facts: dict[State, int]  # how many ended in each state
+    misses: int  # names that the agent used after they had left the context
 
     @property
     def sizes(self) -> list[int]:
@@ -77,12 +81,12 @@ class Comparison(Readable):
     outcomes: tuple[Outcome, ...]  # the trace as it was, then each replay
 
     def _parts(self) -> Iterator[Line | Table]:
-        header = ("Setting", "Peak", "Tokens sent", "Cost", "Compactions", "No room", "Facts kept")
-        yield Table(header, [_cells(outcome) for outcome in self.outcomes])
+        yield Table(HEADER, [_cells(outcome) for outcome in self.outcomes])
         yield Line(
             "note",
-            "No room: calls that were blocked or are over the window. Facts kept: in context at "
-            "the end, word for word or summarised. Cost is at list prices, without sub-agents.",
+            "Peak and Sent are tokens. Cost is at list prices, without sub-agents. No room: calls "
+            "that were blocked or are over the window. Misses: names that the agent used after "
+            "they had left the context. Facts kept: in context at the end, if only summarised.",
         )
         yield Line("note", CAVEAT)
 
@@ -97,6 +101,7 @@ class Comparison(Readable):
                 "cost": outcome.cost,
                 "compactions": outcome.compactions,
                 "blocked": outcome.blocked,
+                "misses": outcome.misses,
                 "facts_kept": outcome.kept,
                 **{state.replace(" ", "_"): count for state, count in outcome.facts.items()},
             }
@@ -135,34 +140,39 @@ def compare_settings(
     facts: Iterable[Fact | str] | None = None,
     summarizer: Summarizer | None = None,
 ) -> Comparison:
-    chosen = facts_of(trace, facts)
+    chosen, misses = facts_of(trace, facts), Misses(trace)
+
+    def outcome(label: str, run: Trace) -> Outcome:
+        ends = Counter(fate.at(len(run.events)) or "gone" for fate in fates(run, chosen))
+        return Outcome(label, run, {state: ends[state] for state in STATES}, misses.count(run))
+
     first = "as recorded" if trace.about.source == "transcript" else "as it ran"
-    outcomes, seen = [_outcome(first, trace, chosen)], Counter[str]()
+    outcomes, seen = [outcome(first, trace)], Counter[str]()
     for label, policy, window in settings:
         seen[label] += 1
         unique = label if seen[label] == 1 else f"{label} ({seen[label]})"
-        outcomes.append(_outcome(unique, replay(trace, policy, window, summarizer), chosen))
+        outcomes.append(outcome(unique, replay(trace, policy, window, summarizer)))
     return Comparison(trace, tuple(outcomes))
 
 
 def short(tokens: int) -> str:
     """200,000 as "200K"."""
-    return f"{tokens / 1e6:.3g}M" if tokens >= 999_500 else f"{tokens / 1e3:.3g}K"
-
-
-def _outcome(label: str, trace: Trace, facts: list[Fact]) -> Outcome:
-    ends = Counter(fate.at(len(trace.events)) or "gone" for fate in fates(trace, facts))
-    return Outcome(label, trace, {state: ends[state] for state in STATES})
+    rounded = float(f"{tokens:.3g}")
+    size, unit = next(
+        pair for pair in ((1e6, "M"), (1e3, "K"), (1, "")) if max(rounded, 1) >= pair[0]
+    )
+    return f"{rounded / size:g}{unit}"
 
 
 def _cells(outcome: Outcome) -> tuple[str, ...]:
     return (
         outcome.label,
         f"{outcome.peak:,}",
-        f"{sum(outcome.sizes):,}",
+        short(sum(outcome.sizes)),
         dollars(outcome.cost),
         str(outcome.compactions),
-        str(outcome.blocked),
+        f"{outcome.blocked:,}",
+        f"{outcome.misses:,}",
         f"{outcome.kept} of {sum(outcome.facts.values())}",
     )
 

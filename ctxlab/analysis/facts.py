@@ -29,6 +29,7 @@ STATES: tuple[State, ...] = get_args(State)  # best first
 IN_CONTEXT = STATES[:2]
 DEFAULT_FACTS = 30
 
+_RECALL_TOOL = re.compile(r'^recall$|"recall"', re.IGNORECASE | re.MULTILINE)
 _TRANSCRIPT = re.compile(r"transcript[^\n]{0,300}\.jsonl")
 
 
@@ -169,11 +170,11 @@ def _rewords(block: Block, text: Text, fact: Fact, phrase: Phrase, has_come_up: 
 
 def _leads_to(block: Block, files: dict[int, str]) -> list[int]:
     """The facts that this block shows a way back to."""
-    if block.kind == "tools" and re.search(r"(?im)^recall$|\"recall\"", block.text):
-        return list(files)
+    if block.kind == "tools":
+        return list(files) if _RECALL_TOOL.search(block.text) else []
     if block.kind == "summary" or block.origin == "boundary":
         text = block.text
-        return [
-            i for i, path in files.items() if _TRANSCRIPT.search(text) or (path and path in text)
-        ]
+        if _TRANSCRIPT.search(text):
+            return list(files)
+        return [index for index, path in files.items() if path and path in text]
     return [index for index, path in files.items() if path == block.path] if block.path else []

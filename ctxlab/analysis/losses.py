@@ -15,13 +15,14 @@ from ctxlab.analysis.traffic import calls_by, traffic, when
 from ctxlab.analysis.user_words import user_text
 from ctxlab.analysis.wording import MOST, PASSAGE_WORDS
 from ctxlab.core.blocks import Block
-from ctxlab.core.events import Added, Compacted, Edited
+from ctxlab.core.events import Added, Compacted, Drifted, Edited
 from ctxlab.core.trace import Trace
 from ctxlab.summary.text import one_line
 
 ROWS = 7
 PLAIN_ROWS = 3  # so that old requests, most of them long done, do not fill the screen
 LEAST_WEIGHT = 1.5
+NOISE = 1_000  # tokens; a smaller unexplained drop is a counting error
 QUOTE_CHARS = 400
 METHOD = (
     "Judged from text alone, against all that the compaction left in the context. Word for word: "
@@ -29,6 +30,11 @@ METHOD = (
     f"{PASSAGE_WORDS} words of each other. Not in the summary: fewer, though a free paraphrase "
     "may keep the sense, and the work may be done."
 )
+_LEADS = {
+    said.MISSING: ": not in the summary",
+    said.PARTLY: ": partly kept",
+    "afterwards": " afterwards",
+}
 
 
 class Audit(NamedTuple):
@@ -62,13 +68,12 @@ class Losses(Readable):
 
     def _parts(self) -> Iterator[Line]:
         if not self.audits:
-            yield Line("heading", "No compaction, so none lost anything.")
-            yield Line("note", "To see what else removed a phrase, or that nothing did, find it.")
-            return
+            yield Line("heading", "There was no compaction.")
         for audit in self.audits:
             yield from self._audit_parts(audit)
-        yield Line("heading", "How this is judged")
-        yield Line("note", METHOD)
+        yield from _other_removals(self.trace)
+        if self.audits:
+            yield from (Line("heading", "How this is judged"), Line("note", METHOD))
 
     def _audit_parts(self, audit: Audit) -> Iterator[Line]:
         event, rows = audit.event, audit.first(self.limit)
@@ -77,10 +82,12 @@ class Losses(Readable):
         if not rows:
             yield Line("text", "Nothing important found.")
         for row in rows:
-            yield Line("item", row.detail, lead=f"{row.what.capitalize()}, {row.verdict}.")
+            yield Line("item", row.detail, lead=f"{row.what.capitalize()}{_LEADS[row.verdict]}.")
             yield Line("quote", one_line(row.quote, QUOTE_CHARS))
         if folded := len(audit.rows) - len(rows):
-            yield Line("note", f"{counted(folded, 'lesser row')} left out.")
+            yield Line(
+                "note", f"{counted(folded, 'lesser row')} left out (see limit=None, or --json)."
+            )
         if audit.sentences:
             yield Line("note", f"Your sentences: {said.tally(audit.sentences)}.")
         if audit.next.calls:
@@ -185,16 +192,34 @@ def _left_by(trace: Trace, step: int) -> list[Block]:
 
 def _horizon(trace: Trace, steps: list[int], index: int) -> int:
     """The last step whose trouble may be put down to this compaction."""
-    later = trace.calls[calls_by(trace, steps[index]) + NEXT_CALLS :][:1]
-    return min([*steps[index + 1 : index + 2], *(c.step for c in later), len(trace.events)]) - 1
+    beyond = calls_by(trace, steps[index]) + NEXT_CALLS
+    end = trace.calls[beyond].step if beyond < len(trace.calls) else len(trace.events)
+    return min([end, *steps[index + 1 : index + 2]]) - 1
 
 
 def _beside(next_: Rates, usual: Rates) -> str:
-    text = (
-        f"In the next {counted(next_.calls, 'call')}: {counted(next_.rereads, 're-read')} of a "
-        f"file and {counted(next_.failures, 'failed tool call')}."
-    )
-    if not usual.calls:
-        return text
-    rereads, failures = (n * next_.calls / usual.calls for n in (usual.rereads, usual.failures))
-    return f"{text} Before any compaction, as many calls had {rereads:.1f} and {failures:.1f}."
+    rereads, failures = counted(next_.rereads, "re-read"), counted(next_.failures, "failure")
+    if usual.calls:
+        scale = next_.calls / usual.calls
+        rereads += f" ({usual.rereads * scale:.1f} at the rate before any compaction)"
+        failures += f" ({usual.failures * scale:.1f})"
+    return f"In the next {counted(next_.calls, 'call')}: {rereads}, {failures}."
+
+
+def _other_removals(trace: Trace) -> Iterator[Line]:
+    """So that "nothing important found" is not taken for "nothing went"."""
+    quiet = ("cut", "thinned", "cleared", "dropped")
+    edits = [e for e in trace.events if isinstance(e, Edited) and e.action in quiet]
+    drops = [-e.tokens for e in trace.events if isinstance(e, Drifted) and e.tokens < -NOISE]
+    if edits or drops:
+        yield Line("heading", "Apart from compactions")
+    if edits:
+        tokens = sum(edit.tokens_before - edit.tokens_after for edit in edits)
+        yield Line(
+            "text",
+            f"{counted(len(edits), 'step')} shortened results or dropped rounds, and took about "
+            f"{tokens:,} tokens. To follow a phrase through them, use find.",
+        )
+    if drops:
+        taken = f"{counted(len(drops), 'drop')} with no record took {sum(drops):,} tokens"
+        yield Line("text", f"{taken}. The file does not say which.")

@@ -122,7 +122,7 @@ def _unseen(exchange: Exchange, following: Sequence[Exchange], remains: Remains)
         line = next(filter(_TROUBLE.search, telling if call.tool == "Bash" else ()), telling[0])
         counts = Counter(verdicts.values())
         verdict = overall(counts)
-        detail += f" Of its lines, {tally(counts)}."
+        detail += f" Its lines: {tally(counts)}."
         yield Loss("last result", verdict, detail, exchange.quote(line), result.id, 2.4 + failed)
 
 
@@ -167,5 +167,7 @@ def dropped_names(
     """How many names and numbers left the context, and those that later calls used again."""
     dropped = {name for block in removed for name in names(block.text)}
     dropped -= remains.names
-    again = (name for e in following for name in names(e.call.text) if name in dropped)
+    # A number alone on its line is an argument such as a timeout, and nothing recalled.
+    lines = (line for e in following for line in e.call.text.splitlines() if not line.isdigit())
+    again = (name for line in lines for name in names(line) if name in dropped)
     return len(dropped), list(dict.fromkeys(again))

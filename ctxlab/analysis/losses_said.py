@@ -154,13 +154,13 @@ def cut_document(trace: Trace, saying: Saying) -> Iterator[Loss]:
     if len(lost) >= max(3, CUT_DOWN * len(saying.sentences)):
         top = max(lost, key=lambda sentence: sentence.weight)
         counts = Counter(sentence.verdict for sentence in saying.sentences)
-        detail = f"It came {when(trace, saying.step)}. Of its sentences, {tally(counts)}."
+        detail = f"It came {when(trace, saying.step)}. Its sentences: {tally(counts)}."
         verdict = overall(counts)
         weight = 2 if saying.document == "long prompt" else 3.5
         yield Loss(
             saying.document,
             verdict,
-            detail + _earlier(saying, top),
+            detail + " An earlier compaction had kept more." * bool(saying.survived),
             top.text,
             saying.block.id,
             weight,
@@ -173,7 +173,9 @@ def overall(counts: Counter[Verdict]) -> Verdict:
 
 
 def tally(counts: Counter[Verdict]) -> str:
-    return f"{counts[WHOLE]} kept word for word, {counts[PARTLY]} partly, {counts[MISSING]} not"
+    return (
+        f"{counts[WHOLE]} kept word for word, {counts[PARTLY]} partly, {counts[MISSING]} not at all"
+    )
 
 
 def _earlier(saying: Saying, sentence: Sentence) -> str:

@@ -57,6 +57,8 @@ def name_of(trace: Trace, event: Event) -> str:
 
 def speaker_of(block: Block) -> str:
     """Where a block's text came from, in words that name no path."""
+    if block.user_words:
+        return f"your answer to a call of {block.tool or 'a tool'}"
     if block.kind == "result":
         return f"a result of {block.tool or 'a tool'}"
     if block.kind == "call":

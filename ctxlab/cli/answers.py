@@ -6,14 +6,13 @@ Both quote the transcript: whoever asks what was lost asks for its words.
 from collections.abc import Iterator
 
 from rich.console import Console
-from rich.padding import Padding
 from rich.text import Text
 
 from ctxlab.analysis import advice
 from ctxlab.analysis import find as finding
 from ctxlab.analysis import losses as auditing
 from ctxlab.analysis.compare import CAVEAT, Setting
-from ctxlab.analysis.sheet import Line, Readable, Record, Table
+from ctxlab.analysis.sheet import INDENTS, Line, Readable, Record, Table
 from ctxlab.analysis.traffic import calls_by
 from ctxlab.cli import terminal
 from ctxlab.core.trace import Trace
@@ -102,7 +101,10 @@ def _print_line(out: Console, line: Line) -> None:
         terminal.heading(out, text)
     elif line.style == "quote":  # the terminal wraps it, so that it is copied as one line
         out.print(Text.assemble("    > ", (text, "cyan")), soft_wrap=True)
-    elif line.style == "item":
-        out.print(Padding.indent(Text.assemble((line.lead, "bold"), " ", text), 2))
     else:
-        out.print(Padding.indent(Text(text, "dim" if line.style == "note" else ""), 2))
+        lead = f"{line.lead} " if line.lead else ""
+        whole = Text.assemble((lead, "bold"), text, style="dim" if line.style == "note" else "")
+        first, rest = INDENTS.get(line.style, ("", ""))
+        for number, piece in enumerate(whole.wrap(out, out.width - 4)):
+            piece.rstrip()
+            out.print(Text.assemble("  ", rest if number else first, piece))

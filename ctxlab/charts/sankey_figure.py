@@ -1,0 +1,88 @@
+"""The lifecycle flow: where all the tokens that ever entered the context have gone."""
+
+from collections import Counter
+from itertools import pairwise
+
+from ctxlab.analysis.compare import short
+from ctxlab.analysis.lifecycle import AGE, ENDS, Route, lifecycle
+from ctxlab.analysis.traffic import step_of, when
+from ctxlab.charts.figure import INK, Figure, faded, new_figure
+from ctxlab.charts.palette import FATES, MIST, Swatch, kinds_for
+from ctxlab.core.trace import Trace
+
+Node = tuple[int, str]  # a column, and a name within it
+
+# Tokens that skip a stage get a node of their own there, so that no ribbon runs under a node.
+SKIPPED = {"unused": Swatch("Not used", MIST), "fresh": Swatch("Still fresh", MIST)}
+ORDER = ("entered", "used", "unused", "fresh", "aged", *ENDS)
+COLUMNS = (0.012, 0.25, 0.42, 0.59, 0.76)  # the labels stand to the right, the last ones too
+HEIGHT, MARGIN, GAP = 520, 110, 20  # pixels
+
+
+def sankey(trace: Trace, step: int = -1) -> Figure:
+    """The flow after `step`: by default, at the end."""
+    step = step_of(trace, step)
+    links: Counter[tuple[Node, Node]] = Counter()
+    sizes: Counter[Node] = Counter()
+    for route, tokens in lifecycle(trace).totals(step).items():
+        sizes.update(dict.fromkeys(_nodes_of(route), tokens))
+        links.update(dict.fromkeys(pairwise(_nodes_of(route)), tokens))
+    swatches = {**kinds_for(trace.about), **FATES, **SKIPPED}
+    order = [*kinds_for(trace.about), *ORDER]
+    nodes = sorted(sizes, key=lambda node: (node[0], order.index(node[1])))
+    figure = new_figure(
+        f"Where {sizes[1, 'entered']:,} tokens had gone {when(trace, step)}",
+        f"Estimated. Used: a later message repeats it. Aged: unused for {AGE} calls. "
+        "Overwritten: a summary replaced its summary.",
+        HEIGHT,
+        None,
+    )
+    figure.add_sankey(
+        arrangement="fixed",
+        valueformat=",",
+        valuesuffix=" tokens",
+        textfont={"color": INK, "shadow": "none", "weight": 600, "size": 12},
+        node={
+            "label": [_label(node, swatches[node[1]], sizes[node]) for node in nodes],
+            "color": [swatches[name].color for _, name in nodes],
+            "x": [COLUMNS[column] for column, _ in nodes],
+            "y": _middles(nodes, sizes),
+            "pad": GAP,
+            "thickness": 14,
+            "line": {"width": 0},
+        },
+        link={
+            "source": [nodes.index(source) for source, _ in links],
+            "target": [nodes.index(target) for _, target in links],
+            "value": list(links.values()),
+            "color": [faded(swatches[(a if a[0] == 0 else b)[1]].color, 0.16) for a, b in links],
+        },
+    )
+    figure.update_layout(margin={"t": 86, "b": MARGIN - 86})
+    return figure
+
+
+def _nodes_of(route: Route) -> list[Node]:
+    use, age = "used" if "used" in route else "unused", "aged" if "aged" in route else "fresh"
+    return list(enumerate([route[0], "entered", use, age, route[-1]]))
+
+
+def _label(node: Node, swatch: Swatch, tokens: int) -> str:
+    narrow = 0 < node[0] < len(COLUMNS) - 1
+    return f"{swatch.label}{'<br>' if narrow else ' '}{short(tokens)}"
+
+
+def _middles(nodes: list[Node], sizes: Counter[Node]) -> list[float]:
+    """Each node's middle, as a share of the height. Plotly's own order changes with the data."""
+    gap = GAP / (HEIGHT - MARGIN)
+    counts = Counter(column for column, _ in nodes)
+    per_token = (1 - gap * (max(counts.values(), default=1) - 1)) / max(1, sizes[1, "entered"])
+    tops = {
+        column: (1 - per_token * sizes[1, "entered"] - gap * (n - 1)) / 2
+        for column, n in counts.items()
+    }
+    middles = []
+    for node in nodes:
+        middles.append(tops[node[0]] + per_token * sizes[node] / 2)
+        tops[node[0]] += per_token * sizes[node] + gap
+    return [max(0.001, middle) for middle in middles]  # plotly takes 0 for "anywhere"
