@@ -1,21 +1,13 @@
-"""Transcripts: one reader for each format, and one `Trace` from all of them."""
+"""Transcripts: one reader for each format, and one `Trace` from all of them.
 
-import os
-from pathlib import Path
+formats.py, files.py      which format a file has, and its records
+claude/, codex.py, chat.py  what happened, according to each format
+drafts.py, sizing.py      blocks, and their sizes from recorded usage
+builder.py                the log's events
+"""
 
-from ctxlab.core.errors import TranscriptError
-from ctxlab.core.trace import Trace
-from ctxlab.transcripts import claude
-from ctxlab.transcripts.claude.records import Record
-from ctxlab.transcripts.files import Source
+from ctxlab.transcripts.example import sample, write_sample
+from ctxlab.transcripts.formats import load
+from ctxlab.transcripts.listing import SessionFile, list_sessions
 
-__all__ = ["load"]
-
-
-def load(path: str | os.PathLike[str]) -> Trace:
-    """Read a Claude Code transcript."""
-    try:
-        source = Source(Path(path).expanduser())
-        return claude.read(source, source.records(Record))
-    except OSError as error:
-        raise TranscriptError(f"{path} cannot be read: {error.strerror}.") from error
+__all__ = ["SessionFile", "list_sessions", "load", "sample", "write_sample"]

@@ -27,6 +27,7 @@ from ctxlab.core.limits import Limits
 from ctxlab.core.models import K200, M1
 from ctxlab.core.usage import FIVE_MINUTES, ONE_HOUR, Usage
 from ctxlab.core.view import View
+from ctxlab.policy import Policy
 from ctxlab.transcripts.drafts import UNSIZED, Draft, text_draft
 from ctxlab.transcripts.sizing import Sizer, share
 
@@ -274,4 +275,4 @@ def _sized(drafts: list[Draft]) -> int:
 
 
 def _limits(policy: str, window: int) -> Limits:
-    return Limits(window, window - 33_000, window - 23_000)
+    return Policy.preset(policy).limits(window, MAX_OUTPUT)

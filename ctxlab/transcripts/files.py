@@ -182,6 +182,11 @@ def short_title(text: str) -> str:
     return title if len(title) <= TITLE_CHARS else title[: TITLE_CHARS - 1] + "…"
 
 
+def version_of(value: object) -> str:
+    """A client's version is shown even where text is withheld, so it must be only a version."""
+    return value if isinstance(value, str) and re.fullmatch(r"[\d.]{1,20}", value) else ""
+
+
 def as_text(line: bytes | str) -> str:
     return line if isinstance(line, str) else line.decode(errors="replace")
 

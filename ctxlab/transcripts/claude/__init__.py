@@ -9,13 +9,21 @@ from collections.abc import Iterable
 from ctxlab.core.errors import TranscriptError
 from ctxlab.core.trace import About, Trace
 from ctxlab.transcripts.claude.agents import Family, Sidecar, agent_files, sidecar_of
-from ctxlab.transcripts.claude.records import BOOKKEEPING, MESSAGE_TYPES, Record, title_of
+from ctxlab.transcripts.claude.records import (
+    BOOKKEEPING,
+    MESSAGE_TYPES,
+    SAMPLE,
+    TITLE_TYPES,
+    Record,
+    title_of,
+)
 from ctxlab.transcripts.claude.thread import Thread
-from ctxlab.transcripts.files import BadRecord, Source
+from ctxlab.transcripts.files import BadRecord, Source, version_of
 
 HIDDEN_HEAD = (
     "The system prompt and tools are sized as what the first call holds beyond its messages."
 )
+MADE_UP = "This is ctxlab's sample: a scripted agent in a small window, with simulated usage."
 NO_USAGE = "No response in this file has usage, so every size is estimated."
 
 
@@ -28,6 +36,7 @@ class _File:
         self.titles: dict[str, str] = {}
         self.session_ids: set[str] = set()
         self.version = ""
+        self.window = 0  # only the sample states it
         self._by_key: dict[str | None, Thread] = {}  # by agent id, and by each row's uuid
         for line, record in records:
             try:
@@ -46,6 +55,12 @@ class _File:
         elif not record.uuid:  # with one, even an unknown record can be a link in the chain
             if title := title_of(record):
                 self.titles[record.type] = title
+            elif (
+                record.type == SAMPLE
+                and type(record.window) is int
+                and 1_000 < record.window < 10**7
+            ):
+                self.window = record.window
             return
         (self._sidechain(record) if record.is_sidechain else self.main).take(record)
 
@@ -76,8 +91,10 @@ def read(source: Source, records: Iterable[tuple[int, Record]]) -> Trace:
     if main is file.main:
         _read_other_files(source, family, (file.session_ids - {""}) | {source.path.stem})
     walk = family.walk()
-    events = walk.events()
+    events = walk.events(file.window)
     caveats = [HIDDEN_HEAD if walk.log.metered else NO_USAGE, *walk.log.caveats]
+    if file.window:
+        caveats.append(MADE_UP)
     if family.missing:
         caveats.append(
             f"No transcript was found for {family.missing:,} of the sub-agents that were started, "
@@ -88,20 +105,16 @@ def read(source: Source, records: Iterable[tuple[int, Record]]) -> Trace:
             f"This session is a fork: {len(main.inherited):,} of its responses were copied from "
             "the original, and were paid for there."
         )
-    titles = (file.titles.get(type_) for type_ in ("custom-title", "ai-title"))
+    titles = (file.titles.get(type_) for type_ in TITLE_TYPES)
     return source.trace(
         events,
         About(
             title=next(filter(None, titles), main.first_prompt),
-            client=f"Claude Code {file.version}" if _is_version(file.version) else "Claude Code",
-            window_inferred=True,
+            client=f"Claude Code {version_of(file.version)}".strip(),
+            window_inferred=not file.window,
             caveats=tuple(caveats),
         ),
     )
-
-
-def _is_version(version: object) -> bool:
-    return isinstance(version, str) and version.replace(".", "").isdecimal() and len(version) < 20
 
 
 def _read_other_files(source: Source, family: Family, session_ids: set[str]) -> None:

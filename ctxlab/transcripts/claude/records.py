@@ -14,13 +14,15 @@ from ctxlab.core.usage import Usage
 Count = Annotated[int, Meta(ge=0, le=10**12)]
 
 MESSAGE_TYPES = {"user", "assistant", "system", "attachment"}
+SAMPLE = "ctxlab-sample"  # the one record type that is ctxlab's own: it gives the sample's window
+TITLE_TYPES = ("custom-title", "ai-title")  # the user's own comes first
 # Records that are understood, and hold nothing that a model is sent.
 BOOKKEEPING = {
     *("agent-color", "agent-name", "agent-setting", "ai-title", "api-request", "api-request-blob"),
     *("api-request-route", "api-request-shape", "atis-latch", "attribution-snapshot"),
     *("bridge-session", "call-started", "cost-state", "custom-title", "file-history-delta"),
     *("file-history-snapshot", "last-prompt", "mode", "permission-mode", "pr-link", "progress"),
-    *("queue-operation", "summary", "tag", "tools-used", "worktree-state"),
+    *("queue-operation", "summary", "tag", "tools-used", "worktree-state", SAMPLE),
 }
 
 
@@ -131,6 +133,7 @@ class Record(Struct, rename="camel", gc=False):
     microcompact_metadata: Boundary | None = None
     custom_title: Any = None
     ai_title: Any = None
+    window: Any = None
 
 
 def title_of(record: Record) -> str:

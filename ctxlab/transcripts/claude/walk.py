@@ -56,7 +56,7 @@ class Walk:
                 self.timed.append(aside.event)
         self.timed.sort(key=lambda event: -event.time)
 
-    def events(self) -> tuple[Logged, ...]:
+    def events(self, window: int = 0) -> tuple[Logged, ...]:
         rows = self.thread.rows
         for row in rows:
             if row.response is not None and row.response.first is row:
@@ -67,7 +67,7 @@ class Walk:
                 self._move_past(row.index)
         self._move_past(len(rows))
         self._catch_up(float("inf"))
-        return self.log.finish("claude-code")
+        return self.log.finish("claude-code", window)
 
     def _respond(self, row: Row, response: Response) -> None:
         self._move_to(row.parent)

@@ -1,0 +1,127 @@
+"""A sample transcript, for someone who has none: the shop scenario, in Claude Code's format."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from uuid import UUID
+
+from msgspec.structs import asdict, replace
+
+from ctxlab.core.blocks import Block
+from ctxlab.core.errors import CtxlabError
+from ctxlab.core.events import Added, Called, Compacted
+from ctxlab.core.frozen import Json
+from ctxlab.core.trace import Trace
+from ctxlab.core.view import View
+from ctxlab.transcripts.claude.records import SAMPLE
+from ctxlab.transcripts.formats import load
+
+WINDOW = 40_000
+START = datetime(2026, 11, 2, 9, tzinfo=UTC).timestamp()
+SESSION_ID = str(UUID(int=0, version=4))
+_ATTACHMENTS = {
+    "claude-md": "instructions",
+    "file": "compact_file_reference",
+    "hook": "hook_success",
+    "memory": "relevant_memories",
+    "plan": "plan_file_reference",
+    "skill": "invoked_skills",
+}
+
+
+def sample() -> Trace:
+    """The sample, loaded as any transcript is. Its text is ctxlab's own, so it is not private."""
+    with tempfile.TemporaryDirectory() as folder:
+        trace = load(write_sample(Path(folder, "sample.jsonl")))
+    return Trace(trace.events, replace(trace.about, path="", private=False))
+
+
+def write_sample(path: str | os.PathLike[str]) -> Path:
+    """Write a session with two compactions to `path`, which may hold only an earlier sample."""
+    from ctxlab.agent import run  # it loads the tokenizer, which reading a transcript never needs
+
+    path = Path(path).expanduser()
+    trace = run("shop", policy="claude-code", window=WINDOW)
+    text = "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in _records(trace))
+    try:
+        if path.exists() and path.stat().st_size and not _is_sample(path):
+            raise CtxlabError(f"{path} exists and is not a sample, so it was not overwritten.")
+        path.write_bytes(text.encode())
+    except OSError as error:
+        raise CtxlabError(f"Could not write {path}: {error.strerror}.") from error
+    return path
+
+
+def _is_sample(path: Path) -> bool:
+    with path.open("rb") as file:
+        return SAMPLE.encode() in file.readline(100)
+
+
+def _records(trace: Trace) -> Iterator[Json]:
+    yield {"type": SAMPLE, "window": WINDOW}
+    yield {"type": "custom-title", "customTitle": "Sample: a day of bug fixes in a tea shop"}
+    rows = _Rows()
+    for _, event, view in trace.walk():
+        rows.time = START + event.time
+        if isinstance(event, Called) and event.purpose == "turn":
+            rows.call = event
+        elif isinstance(event, Compacted):
+            yield from rows.compaction(event, view)
+        elif isinstance(event, Added):
+            yield from map(rows.of_block, event.blocks)
+
+
+class _Rows:
+    """Writes as the client does: a row for each block, each naming the row before it."""
+
+    def __init__(self) -> None:
+        self.time = START
+        self.call: Called | None = None
+        self.parent: str | None = None
+
+    def compaction(self, event: Compacted, view: View) -> Iterator[Json]:
+        new = [block for _, block in event.shown]
+        summary = next(block for block in new if block.kind == "summary")
+        kept = [_uuid(block.id) for block in view.blocks if block not in new]
+        metadata = {
+            "trigger": event.trigger,
+            "preTokens": event.tokens_before,
+            "preservedMessages": {"anchorUuid": _uuid(summary.id), "uuids": kept},
+        }
+        fields = {"subtype": "compact_boundary", "logicalParentUuid": self.parent}
+        self.parent = None
+        marker = next(block for block in new if block.origin == "boundary")
+        yield self._row("system", marker.id, fields | {"compactMetadata": metadata})
+        yield from (self.of_block(block) for block in new if block is not marker)
+
+    def of_block(self, block: Block) -> Json:
+        message: Json = {"role": block.role, "content": [block.data]}
+        if block.role == "assistant" and self.call:
+            usage = asdict(self.call.usage)
+            usage["cache_creation"] = {"ephemeral_1h_input_tokens": usage.pop("hour_tokens")}
+            message |= {"id": self.call.id, "model": self.call.model, "usage": usage}
+            message["stop_reason"] = self.call.stop_reason
+        if block.kind == "injected":
+            attachment = {"type": _ATTACHMENTS.get(block.origin, "reminder"), "path": block.path}
+            fields = {"attachment": attachment, "rendered": [{"content": [block.data]}]}
+            return self._row("attachment", block.id, fields)
+        flags = {"isCompactSummary": True} if block.kind == "summary" else {}
+        return self._row(block.role, block.id, {"message": message, **flags})
+
+    def _row(self, type_: str, number: int, fields: Json) -> Json:
+        stamp = datetime.fromtimestamp(self.time, UTC).isoformat(timespec="milliseconds")
+        row = {"parentUuid": self.parent, "isSidechain": False, "type": type_, **fields}
+        self.parent = _uuid(number)
+        return row | {
+            "uuid": self.parent,
+            "timestamp": stamp.replace("+00:00", "Z"),
+            "sessionId": SESSION_ID,
+            "cwd": "/teashop",
+        }
+
+
+def _uuid(number: int) -> str:
+    return str(UUID(int=number + 1, version=4))
