@@ -69,19 +69,9 @@ def bar(share: float, width: int = 24, color: str = "") -> Text:
     return Text("━" * (cells // 2) + "╸" * (cells % 2), style=color, no_wrap=True)
 
 
-def dollars(amount: float | None) -> str:
-    if amount is None:
-        return "unknown"
-    return f"${amount:,.2f}" if amount >= 0.01 or amount <= 0 else "<$0.01"
-
-
 def when(time: float) -> str:
     """Local time, or nothing if it is not known."""
     return datetime.fromtimestamp(time).strftime("%Y-%m-%d %H:%M") if time > 1e8 else ""
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @contextmanager

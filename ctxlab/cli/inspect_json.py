@@ -1,0 +1,78 @@
+"""`ctxlab inspect --json`. docs/transcripts.md describes each field."""
+
+import json
+import re
+from bisect import bisect
+
+import msgspec
+from msgspec.structs import asdict
+
+from ctxlab.analysis import tables
+from ctxlab.analysis.breakdown import breakdown, file_totals, tool_totals
+from ctxlab.analysis.cost import Spend, bill, cache_breaks
+from ctxlab.core.frozen import Json, well_formed
+from ctxlab.core.trace import Trace
+from ctxlab.transcripts import SessionFile
+
+VERSION = 1
+
+
+def report(trace: Trace, step: int) -> Json:
+    about, costs, context = trace.about, bill(trace), breakdown(trace, step)
+    return {
+        "version": VERSION,
+        "file": about.path,
+        "title": about.title,
+        "client": about.client,
+        "model": trace.setup.model,
+        "limits": asdict(trace.limits) | {"inferred": about.window_inferred},
+        "context": {
+            "call": bisect([call.step for call in trace.calls], step) or None,
+            **asdict(context),
+            "largest": [tables.block_row(block) for block in context.largest],
+        },
+        "by_tool": tool_totals(trace),
+        "by_file": file_totals(trace),
+        "cost": {
+            "total": _spend(costs.total),
+            "agent": _spend(costs.agent),
+            "summaries": _spend(costs.summaries),
+            "subagents": _spend(costs.subagents),
+            "uncounted_summaries": costs.uncounted_summaries,
+        },
+        "compactions": tables.compaction_rows(trace),
+        "drops": tables.drop_rows(trace),
+        "cache_breaks": cache_breaks(trace),
+        "subagents": tables.subagent_rows(trace),
+        "calls": tables.call_rows(trace),
+        "skipped": about.skipped,
+        "caveats": about.caveats,
+    }
+
+
+def _spend(spend: Spend) -> Json:
+    fields = asdict(spend)
+    return {"dollars": spend.dollars, **asdict(fields.pop("usage")), **fields}
+
+
+def sessions(found: list[SessionFile], total: int) -> Json:
+    rows = [
+        {
+            "path": well_formed(str(session.path)),
+            "project": well_formed(session.project),
+            "title": session.title,
+            "modified": session.modified,
+            "bytes": session.size,
+            "compactions": session.compactions,
+        }
+        for session in found
+    ]
+    return {"version": VERSION, "sessions": rows, "files": total}
+
+
+def write(value: Json) -> None:
+    """Print it as ASCII, which any console can show and no terminal takes for a command."""
+    text = msgspec.json.format(msgspec.json.encode(value), indent=1).decode()
+    if not text.isascii() or "\x7f" in text:
+        text = re.sub("[^\0-~]+", lambda found: json.dumps(found[0])[1:-1], text)
+    print(text.replace("\x7f", "\\u007f"))

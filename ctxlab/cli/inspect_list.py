@@ -1,0 +1,66 @@
+"""`ctxlab inspect` with no file: the user's sessions, and a choice among them."""
+
+import sys
+from pathlib import Path, PureWindowsPath
+
+from rich.console import Console
+from rich.prompt import Prompt
+from rich.table import Table
+
+from ctxlab.analysis.sheet import counted
+from ctxlab.cli import terminal
+from ctxlab.transcripts import SessionFile
+from ctxlab.transcripts.listing import projects_folder
+
+
+def pick(folder: str | None, sessions: list[SessionFile], total: int) -> Path | None:
+    """List the sessions. At a terminal, ask which one to open."""
+    out = terminal.console()
+    place = terminal.plain(folder or str(projects_folder()))
+    if not sessions:
+        out.print(f"No Claude Code sessions were found in {place}.", soft_wrap=True)
+        out.print("Try a sample with two compactions:  ctxlab inspect --sample")
+        out.print("Or name a transcript:               ctxlab inspect FILE")
+        return None
+    asks = sys.stdin is not None and sys.stdin.isatty() and out.is_terminal
+    terminal.heading(out, "Your sessions", f"newest first, in {place}")
+    with terminal.working("Reading their titles"):
+        grid = _table(sessions)
+    out.print(grid)
+    if total > len(sessions):
+        note = f"{len(sessions):,} of {counted(total, 'file')}; --limit 0 lists every session."
+        out.print(note, style="dim")
+    if asks:
+        return _ask(out, sessions)
+    terminal.heading(out, "Open one", "ctxlab inspect FILE")
+    for number, session in enumerate(sessions, 1):
+        out.print(f"{number:>4}  {terminal.plain(str(session.path))}", soft_wrap=True)
+    return None
+
+
+def _table(sessions: list[SessionFile]) -> Table:
+    grid = terminal.table(">#", "Changed", "Project", "Title", ">Size", ">Compactions")
+    grid.columns[1].no_wrap = True
+    for number, session in enumerate(sessions, 1):
+        project = PureWindowsPath(session.project).name or session.project  # it knows both slashes
+        grid.add_row(
+            str(number),
+            terminal.when(session.modified),
+            terminal.one_line(project, 20),
+            terminal.one_line(session.title, 44),
+            f"{session.size / 1e6:,.1f} MB"
+            if session.size >= 1e5
+            else f"{session.size / 1e3:.0f} KB",
+            str(session.compactions or "–"),
+        )
+    return grid
+
+
+def _ask(out: Console, sessions: list[SessionFile]) -> Path | None:
+    numbers = [str(number) for number in range(1, len(sessions) + 1)]
+    question = "\nOpen which? (a number, or Enter to leave)"
+    try:
+        answer = Prompt.ask(question, console=out, choices=[*numbers, "", "q"], show_choices=False)
+    except EOFError:
+        return None
+    return sessions[int(answer) - 1].path if answer in numbers else None
