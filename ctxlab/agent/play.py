@@ -29,10 +29,11 @@ class Play:
         clock: Clock,
         judged: bool = False,
         api_limit: int | None = None,
+        first: int = 1,  # the first turn's number, which goes into the ids of its tool calls
     ) -> None:
         self.agent, self.session = agent, agent.session
         self.blocked = ""  # why the last step sent nothing, if it did not
-        self._turns = deque(enumerate(turns, 1))
+        self._turns = deque(enumerate(turns, first))
         self._mid_turn = False
         self._clock, self._api_limit = clock, api_limit
         self._judge = MemoryJudge() if judged else None
