@@ -1,0 +1,64 @@
+"""Every slash command, in the order and the groups of /help."""
+
+from ctxlab.agent import SCENARIOS
+from ctxlab.analysis.sheet import Line
+from ctxlab.kernel import arguments
+from ctxlab.kernel.commands import history, setup, talk, work
+from ctxlab.kernel.commands.base import Command, Parts, said
+from ctxlab.kernel.desk import Desk
+from ctxlab.policy import PRESETS
+
+
+def explain(_: Desk, name: str) -> Parts:
+    """/help [COMMAND]
+    List the commands, or explain one.
+    """
+    if name:
+        command = COMMANDS[arguments.choice("/" + name.removeprefix("/"), COMMANDS, "command")]
+        yield Line("text", f"{command.purpose} {command.detail}", command.usage)
+        return
+    yield said("Commands act on the variable `session`. Everything else in a cell is Python.")
+    for title, commands in GROUPS.items():
+        yield Line("heading", title)
+        yield from (Line("text", command.purpose, command.usage) for command in commands)
+
+
+GROUPS = {
+    "Say and ask": [
+        Command(talk.say),
+        Command(talk.ask),
+        Command(talk.recall),
+    ],
+    "Fill the window": [
+        Command(work.fill),
+        Command(work.step),
+        Command(work.run, SCENARIOS),
+    ],
+    "Look": [
+        Command(talk.context),
+        Command(talk.show, ("summary", "notes")),
+        Command(history.memory, ("add",)),
+        Command(setup.lab),
+    ],
+    "Make room": [
+        Command(history.compact),
+        Command(history.clear),
+        Command(history.resume),
+        Command(history.rewind, history.REWINDS),
+    ],
+    "Change the rules": [
+        Command(setup.policy, PRESETS),
+        Command(setup.window),
+        Command(history.autocompact, ("auto",)),
+        Command(setup.wait),
+    ],
+    "Sessions": [
+        Command(setup.new),
+        Command(history.fork),
+        Command(setup.load),
+        Command(setup.save),
+        Command(setup.back),
+        Command(explain),
+    ],
+}
+COMMANDS = {command.usage.split()[0]: command for group in GROUPS.values() for command in group}

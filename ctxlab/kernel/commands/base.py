@@ -1,0 +1,42 @@
+"""A command is a generator of lines. Its docstring is its usage, then its help."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from ctxlab.analysis.sheet import Line, Table
+from ctxlab.kernel.desk import Desk
+
+Parts = Iterator[Line | Table]
+MOST_LINES = 400  # of one quotation
+
+
+class Command(NamedTuple):
+    run: Callable[[Desk, str], Parts]
+    words: Iterable[str] = ()  # what Tab offers after its name
+
+    @property
+    def usage(self) -> str:
+        return self._help[0]
+
+    @property
+    def purpose(self) -> str:
+        return self._help[1]
+
+    @property
+    def detail(self) -> str:
+        return " ".join(self._help[2:]).strip()
+
+    @property
+    def _help(self) -> list[str]:
+        return [line.strip() for line in (self.run.__doc__ or "").splitlines()]
+
+
+def said(text: str) -> Line:
+    return Line("text", text)
+
+
+def quoted(text: str) -> Iterator[Line]:
+    lines = text.expandtabs(4).splitlines()
+    yield from (Line("quote", line[:2_000]) for line in lines[:MOST_LINES] if line.strip())
+    if lines[MOST_LINES:]:
+        yield Line("note", f"And {len(lines) - MOST_LINES:,} more lines.")

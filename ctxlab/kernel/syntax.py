@@ -1,0 +1,56 @@
+"""Finds the slash commands in a cell, and turns each into a line of Python."""
+
+import re
+import tokenize
+from contextlib import suppress
+
+COMMAND = re.compile(r"(?P<indent>[ \t]*)/(?P<name>[\w-]*)(?:\s|$)")
+# These take free text, which runs on until the next command or the end of the cell.
+TAKE_TEXT = ("say", "ask", "compact", "recall")
+
+
+def transform(lines: list[str]) -> list[str]:
+    """Each command becomes a call of the magic %ctxlab. Python keeps its line numbers."""
+    first = next((line for line in lines if line.strip()), "")
+    if first.lstrip().startswith("%%"):
+        return lines  # a cell magic's body is not ours
+    result: list[str] = []
+    python_from = 0
+    while (at := len(result)) < len(lines):
+        found = COMMAND.match(lines[at])
+        if not found or _is_open(lines[python_from:at]):
+            result.append(lines[at])
+            continue
+        takes_text = found["name"].lower() in TAKE_TEXT and not found["indent"]
+        python_from = _end_of_text(lines, at) if takes_text else at + 1
+        command = "".join(lines[at:python_from]).strip()
+        result.append(f"{found['indent']}get_ipython().run_line_magic('ctxlab', {command!r})\n")
+        result += ["\n"] * (python_from - at - 1)
+    return result
+
+
+def _end_of_text(lines: list[str], start: int) -> int:
+    """Comments just above the next command belong to that one."""
+    later = (at for at in range(start + 1, len(lines)) if _opens_command(lines[at]))
+    end = next(later, None)
+    if end is None:
+        return len(lines)
+    while lines[end - 1].startswith("#") or not lines[end - 1].strip():
+        end -= 1
+    return end
+
+
+def _opens_command(line: str) -> bool:
+    found = COMMAND.match(line)
+    return bool(found and found["name"] and not found["indent"])
+
+
+def _is_open(python: list[str]) -> bool:
+    """Inside a string or brackets, a slash at the start of a line is Python's own."""
+    with suppress(SyntaxError, ValueError, SystemError):  # Python will report it
+        try:
+            for _ in tokenize.generate_tokens(iter(python).__next__):
+                pass
+        except tokenize.TokenError as error:
+            return "EOF" in error.args[0]
+    return False
