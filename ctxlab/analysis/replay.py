@@ -85,7 +85,10 @@ class Replay:
         self.session.watchers.append(self._notice_edit)
         self.source = View()
         self.from_file = trace.about.source == "transcript"
-        self.earlier = _earlier_history(trace) if self.from_file else 0
+        self.session.use_head(first.head)
+        if self.from_file and (earlier := _earlier_history(trace)):
+            unseen = self.session.make.text(as_reminder(EARLIER_HISTORY), "unseen")
+            self.session.add([replace(unseen, tokens=earlier)])
         self.in_step = True  # both contexts have held the same blocks so far
         self.after_skipped = False  # between a compaction that is left out and the next call
         self.added: set[int] = set()
@@ -107,10 +110,6 @@ class Replay:
         self.source.apply(event)
 
     def _add(self, blocks: Sequence[Block]) -> None:
-        if self.earlier:
-            unseen = self.session.make.text(as_reminder(EARLIER_HISTORY), "unseen")
-            self.session.add([replace(unseen, tokens=self.earlier)])
-            self.earlier = 0
         if self.after_skipped:  # what that compaction brought back is left out with it
             blocks = [block for block in blocks if block.kind not in ("injected", "summary")]
         for _, group in groupby(blocks, key=lambda block: (block.role, is_answer(block))):

@@ -20,7 +20,8 @@ from ctxlab.session.loop import Loop
 from ctxlab.session.pipeline import run_stages
 from ctxlab.session.recall import Hit, search
 from ctxlab.session.settings import saved_arguments
-from ctxlab.stages.compaction.transaction import Drafter, compact, from_part, from_summary
+from ctxlab.stages.compaction.draft import from_part, from_summary
+from ctxlab.stages.compaction.transaction import Drafter, compact
 from ctxlab.stages.notes import covered, notes_on
 
 Rewind = Literal["restore", "summarize-from", "summarize-up-to"]

@@ -198,7 +198,7 @@ class Conversation:
         """Log the tools and the system prompt, with CLAUDE.md if that is where it goes."""
         head = list(self.own_head)
         if self.policy.recipe.instructions_in == "system":
-            head += [replace(block, role="head") for block in restore.instructions(self.turn())]
+            head += [replace(block, role="head") for block in self._instructions()]
         old = self.view.setup
         if [(b.data, b.tokens) for b in head] == [(b.data, b.tokens) for b in old.head]:
             if (event := self.settings.event(old.head)) != replace(old, time=0.0, rule=""):
@@ -215,10 +215,21 @@ class Conversation:
 
     def _load_opening(self) -> None:
         if self.policy.recipe.instructions_in == "messages":
-            self._add_absent(restore.instructions(self.turn()))
+            self._add_absent(self._instructions())
+
+    def _instructions(self) -> list[Block]:
+        if not self._log.history.calls:  # nothing is under way yet, so a fault can be raised
+            return restore.instructions(self.turn())
+        blocks, failures = restore.reread_instructions(self.turn())
+        self.log(*failures)
+        return blocks
 
     def _load_nested(self, path: str) -> None:
-        found = self.project.nested(path) if self.project else []
+        try:
+            found = self.project.nested(path) if self.project else []
+        except CtxlabError as error:
+            found = []
+            self.log(restore.unreadable(error))
         self._add_absent([self.make.injected(item.text, item.origin, item.path) for item in found])
 
     def _add_absent(self, blocks: list[Block]) -> None:

@@ -6,8 +6,9 @@ from ctxlab.core.blocks import total
 from ctxlab.core.errors import CompactionFailed
 from ctxlab.core.events import Event
 from ctxlab.core.rules import round_starts
+from ctxlab.stages.compaction.draft import Draft, from_summary, kept_limit
 from ctxlab.stages.compaction.split import tail_start, unanswered_start
-from ctxlab.stages.compaction.transaction import Draft, compact, from_summary, kept_limit
+from ctxlab.stages.compaction.transaction import compact
 from ctxlab.stages.notes import covered, notes_on
 from ctxlab.stages.turn import Turn
 

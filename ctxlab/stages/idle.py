@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from ctxlab.core.events import Event
 from ctxlab.core.usage import ONE_HOUR
-from ctxlab.stages.compaction.transaction import compact, from_summary
+from ctxlab.stages.compaction.draft import from_summary
+from ctxlab.stages.compaction.transaction import compact
 from ctxlab.stages.turn import Turn
 
 

@@ -7,13 +7,15 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 
 Ranker = Callable[[list[str]], list[float]]
 
-MATCH = re.compile(r"([^\s:]+):\d+[:-]")  # path:line:text
-NUMBERED = re.compile(r"\s*\d+(?:\t|→)")
+MATCH = re.compile(r"([^\s:]*[^\s:\d]):\d+[:-]")  # path:line:text, and not 12:30:00
+NUMBERED = re.compile(r"\s*\d+(?:\t|→)")  # as a file-reading tool prints a line
+LOGGED = re.compile(r"\d\d:\d\d:\d\d|\b(?:INFO|DEBUG|WARN|WARNING|ERROR)\b")
 OUTLINE = re.compile(
-    r"\s*\d+(?:\t|→)\s*(?:(?:export|pub|public|async|default) )*"
+    r"\s*(?:(?:export|pub|public|async|default) )*"
     r"(?:(?:def|class|func|fn|function|type|struct|interface|impl|CREATE)\b|#+ |[A-Z_]{3,} ?[=:])"
 )
 TROUBLE = re.compile(r"(?i)error|fail|exception|traceback|panic|fatal|denied|assert")
@@ -25,17 +27,23 @@ GAP_CHARS = 16  # what a line's number and the mark of a gap add to it
 
 def key_lines(text: str, chars: int) -> str:
     """About `chars` characters of `text`: its key lines in their order, with the gaps marked."""
-    lines, rank = _shape_of(text)
+    lines = _laid_out(text).rstrip().split("\n")
+    is_file = _mostly(NUMBERED.match, lines)
+    bare = (
+        [line[m.end() :] if (m := NUMBERED.match(line)) else line for line in lines]
+        if is_file
+        else lines
+    )
+    rank = _rule_for(bare, is_file)
+    scores = rank(bare)
     width = max(min(LINE_CHARS, chars // 2), chars // len(lines) - GAP_CHARS)
-    scores = rank(lines)
     chosen: dict[int, str] = {}
     for at in sorted(range(len(lines)), key=scores.__getitem__, reverse=True):
         line = _clip(lines[at].strip(), width)
         chars -= len(line) + GAP_CHARS
         if chars < 0 and chosen:
             break
-        has_number = rank is rank_file or rank is rank_search
-        chosen[at] = line if has_number else f"{at + 1}: {line}"
+        chosen[at] = line if is_file or rank is rank_search else f"{at + 1}: {line}"
     return "\n".join(_with_gaps(chosen, len(lines)))
 
 
@@ -81,22 +89,25 @@ def rank_log(lines: list[str]) -> list[float]:
     return scores
 
 
-def _shape_of(text: str) -> tuple[list[str], Ranker]:
-    lines = text.rstrip().split("\n")
-    sample = lines[:20]
-    if sum(bool(NUMBERED.match(line)) for line in sample) * 2 > len(sample):
-        return lines, rank_file
-    if sum(bool(MATCH.match(line)) for line in sample) * 2 > len(sample):
-        return lines, rank_search
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        return lines, rank_log
-    if not isinstance(value, (dict, list)):
-        return lines, rank_log
-    if len(lines) == 1:  # compact JSON has no lines to choose from until it is laid out
-        lines = json.dumps(value, indent=1, ensure_ascii=False).split("\n")
-    return lines, rank_json
+def _rule_for(lines: list[str], is_file: bool) -> Ranker:
+    if lines[0].strip() in ("{", "["):
+        return rank_json
+    if not is_file and _mostly(MATCH.match, lines):
+        return rank_search
+    return rank_file if is_file and not _mostly(LOGGED.search, lines) else rank_log
+
+
+def _mostly(test: Callable[[str], object], lines: list[str]) -> bool:
+    sample = [line[:LINE_CHARS] for line in lines[:20]]
+    return sum(bool(test(line)) for line in sample) * 2 > len(sample)
+
+
+def _laid_out(text: str) -> str:
+    """JSON on one line has no lines to choose from until it is laid out."""
+    if text.startswith(("{", "[")) and "\n" not in text.rstrip():
+        with suppress(ValueError, RecursionError):
+            return json.dumps(json.loads(text), indent=1, ensure_ascii=False)
+    return text
 
 
 def _clip(line: str, width: int) -> str:

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from ctxlab.core.events import Event
-from ctxlab.stages.compaction.transaction import compact, from_summary
+from ctxlab.stages.compaction.draft import from_summary
+from ctxlab.stages.compaction.transaction import compact
 from ctxlab.stages.turn import Turn
 
 
 @dataclass(frozen=True)
 class ReactiveCompact:
-    """No file or skill comes back after it. A second refusal leaves the last round alone."""
+    """No file comes back after it. A second refusal leaves the last round alone."""
 
     keep_recent: float = 0.0  # share of the refused messages that stays after the first refusal
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from ctxlab.core.blocks import Block
+from ctxlab.core.errors import CtxlabError
+from ctxlab.core.events import Event, Failed
 from ctxlab.stages.turn import Turn
 
 
@@ -10,6 +12,24 @@ def instructions(turn: Turn) -> list[Block]:
     """CLAUDE.md and memory, read afresh."""
     found = turn.project.instructions(turn.recipe.topic_files) if turn.project else []
     return [turn.make.injected(item.text, item.origin, item.path) for item in found]
+
+
+def reread_instructions(turn: Turn) -> tuple[list[Block], list[Event]]:
+    """A CLAUDE.md that is broken in mid-session must not stop the work: the old one stays."""
+    try:
+        return instructions(turn), []
+    except CtxlabError as error:
+        return standing(turn), [unreadable(error)]
+
+
+def standing(turn: Turn) -> list[Block]:
+    """CLAUDE.md and memory, as the context holds them."""
+    return [b for b in (*turn.view.setup.head, *turn.blocks) if b.origin in ("claude-md", "memory")]
+
+
+def unreadable(error: CtxlabError) -> Failed:
+    rule = "CLAUDE.md or memory could not be read, so the context keeps what it had."
+    return Failed(stage="instructions", rule=rule, detail=str(error))
 
 
 def plan_and_skills(turn: Turn, old: Sequence[Block], spare: int) -> list[Block]:
@@ -41,23 +61,24 @@ def latest_files(turn: Turn, spare: int) -> list[Block]:
     paths = list(dict.fromkeys(used))
     if turn.recipe.files_by == "modification":
         paths = [path for path in reversed(turn.files.paths()) if path in paths]
-    texts = ((path, turn.files.read(path)) for path in paths)
     cap = turn.limits.scaled(turn.recipe.file_tokens)
     back: list[Block] = []
-    for path, text in texts:
-        if len(back) == turn.recipe.files:
-            break
-        if text is None:
-            continue
+    for path in paths:
         block = turn.make.injected(f"{path} was in use. Read it again if needed.", "file", path)
-        if len(text) < cap * 10:  # beyond that it cannot fit, so do not count it
+        try:
+            text = turn.files.read(path)
+        except CtxlabError:  # it is there, but is no text or is far too large
+            text = ""
+        if text and len(text) < cap * 10:  # beyond that it cannot fit, so do not count it
             whole = turn.make.injected(f"{path}, as it is now:\n{text}", "file", path)
             for_other_paths = block.tokens * (turn.recipe.files - len(back) - 1)
             block = whole if whole.tokens <= min(cap, spare - for_other_paths) else block
-        if block.tokens <= spare:
+        if text is not None and block.tokens <= spare:
             back.append(block)
             spare -= block.tokens
-    return back
+        if len(back) >= turn.recipe.files:
+            break
+    return back[: turn.recipe.files]
 
 
 def _capped(turn: Turn, block: Block, cap: int) -> Block:

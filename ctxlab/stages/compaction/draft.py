@@ -1,0 +1,55 @@
+"""A draft is a compaction before it is committed: a text, what it replaces, and what stays."""
+
+from typing import Literal, NamedTuple
+
+from ctxlab.core.blocks import Block, total
+from ctxlab.core.errors import CompactionFailed
+from ctxlab.core.models import tokenizer_of
+from ctxlab.stages.compaction.split import split
+from ctxlab.stages.compaction.writing import COMES_BACK, summary_budget, write
+from ctxlab.stages.turn import Turn
+
+BOUNDARY_TOKENS = 100
+
+
+class Draft(NamedTuple):
+    method: Literal["notes", "summary"]
+    text: str
+    old: list[Block]  # what the text stands in for
+    kept: list[Block]
+    before: tuple[Block, ...] = ()  # what stays ahead of it, when only the end is summarised
+
+
+def from_summary(turn: Turn, instructions: str, keep: int = 0) -> Draft:
+    """A nine-section summary of everything but the last round, or the last `keep` tokens."""
+    old, kept = split(turn, keep, kept_limit(turn))
+    _check_worthwhile(old)
+    return Draft("summary", write(turn, old, summary_budget(turn, old), instructions), old, kept)
+
+
+def from_part(turn: Turn, instructions: str, at: int, start: bool) -> Draft:
+    """A summary of only the start of the context, up to block `at`, or of only the rest."""
+    first, rest = list(turn.blocks[:at]), list(turn.blocks[at:])
+    old = first if start else rest
+    _check_worthwhile(old)
+    text = write(turn, old, summary_budget(turn, old), instructions)
+    return (
+        Draft("summary", text, old, rest) if start else Draft("summary", text, old, [], (*first,))
+    )
+
+
+def allowance(turn: Turn) -> int:
+    """The most that a compaction should leave, so that the work can go on for a while."""
+    return int(turn.room * turn.recipe.room_share)
+
+
+def kept_limit(turn: Turn) -> int:
+    """The allowance, less what must be there in any case."""
+    summary = summary_budget(turn) * tokenizer_of(turn.make.model).factor
+    standing = total(b for b in turn.blocks if b.pinned or b.origin in ("claude-md", "memory"))
+    return max(allowance(turn) - int(summary) - standing - BOUNDARY_TOKENS, allowance(turn) // 4)
+
+
+def _check_worthwhile(old: list[Block]) -> None:
+    if all(block.kind == "summary" or block.origin in COMES_BACK for block in old):
+        raise CompactionFailed("There is nothing to summarise yet.")
