@@ -12,6 +12,7 @@ from ctxlab.core.trace import About
 class Swatch(NamedTuple):
     label: str
     color: str
+    texture: str = ""  # a pattern, for where a label does not fit
 
 
 # In the order of a stack, bottom first: what stays put lies under what comes and goes.
@@ -32,22 +33,22 @@ KINDS = {
 BLUE, SKY, GREEN, AMBER = "#2f6fc4", "#62b8ea", "#1f9e77", "#f0a01e"
 PLUM, RED, SLATE, MIST = "#b8408c", "#d9532c", "#66748a", "#c3c8d0"
 
-FATES = {  # the stages and ends of a block's life
-    "entered": Swatch("Entered", SLATE),
-    "used": Swatch("Used", BLUE),
-    "aged": Swatch("Aged", AMBER),
-    "in context": Swatch("In context", GREEN),
-    "thinned": Swatch("Thinned", SKY),
-    "summarised": Swatch("Summarised", PLUM),
-    "overwritten": Swatch("Overwritten", "#7a4fa8"),
-    "gone": Swatch("Gone", RED),
-    "memory": Swatch("Copied to memory", "#14808c"),
-}
 STATES = {  # of a fact, best first
     "word for word": Swatch("Word for word", BLUE),
-    "summarised": Swatch("Summarised", SKY),
-    "in memory": Swatch("In memory", GREEN),
-    "only recallable": Swatch("Only recallable", AMBER),
+    "summarised": Swatch("Summarised", PLUM, "striped"),
+    "in memory": Swatch("In memory", GREEN, "dotted"),
+    "only recallable": Swatch("Only recallable", AMBER, "barred"),
+    "gone": Swatch("Gone", RED, "thin"),
+}
+FATES = {  # the stages and ends of a block's life
+    "entered": Swatch("Entered", SLATE),
+    "used": Swatch("Used", "#14808c"),
+    "aged": Swatch("Aged", "#9a8468"),
+    "in context": Swatch("In context", SKY),
+    "memory": Swatch("Copied to memory", GREEN),
+    "thinned": Swatch("Thinned", BLUE),
+    "summarised": Swatch("Summarised", PLUM),
+    "overwritten": Swatch("Overwritten", AMBER),
     "gone": Swatch("Gone", RED),
 }
 

@@ -1,0 +1,210 @@
+"""The base of all views: a trace, a step in it, and a selection."""
+
+import threading
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+import ipywidgets
+import traitlets
+
+from ctxlab.analysis.sheet import counted
+from ctxlab.charts import svg_views
+from ctxlab.charts.scene import Scene, scene_of
+from ctxlab.charts.svg import Picture, as_output
+from ctxlab.core.errors import CtxlabError
+from ctxlab.core.events import Event
+from ctxlab.core.trace import Call, Fact, Trace
+from ctxlab.session import Session
+from ctxlab.widgets.parts import Parts
+from ctxlab.widgets.wire import Wired, to_json
+
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+LINKED = ("step", "selection", "fact", "hide_text")
+SHORTEST_WAIT = 0.1  # seconds between two redraws of a live session
+REST = 5  # and at least this many times as long as the last one took
+
+Place = int | Call | Event | None
+
+
+class TraceView(Wired):
+    """`step` indexes `trace.events`. It may also be given as a call or as an event.
+
+    Python can read, set and observe `step`, `selection` (a block's id), `fact` (a fact's name)
+    and `hide_text`. With `controls=False` a view has no slider: link it to one that has.
+    """
+
+    step = traitlets.Int(0).tag(sync=True)
+    selection = traitlets.Int(None, allow_none=True).tag(sync=True)
+    fact = traitlets.Unicode(None, allow_none=True).tag(sync=True)
+    hide_text = traitlets.Bool(False).tag(sync=True)
+    controls = traitlets.Bool(True).tag(sync=True)
+    gate = traitlets.Int(0, min=0, max=4).tag(sync=True)  # the stepper's; 0 is the one that fired
+    highlight = traitlets.Unicode(None, allow_none=True).tag(sync=True)  # a comparison's line
+    tab = traitlets.Unicode().tag(sync=True)
+    tabs = traitlets.List(traitlets.Unicode()).tag(sync=True)
+    _scene = traitlets.Unicode().tag(sync=True)
+
+    view: ClassVar[str]  # its name in the page's code
+
+    def __init__(
+        self,
+        trace: Trace | Session,
+        step: Place = None,
+        *,
+        facts: Iterable[Fact | str] | None = None,
+        **traits: Any,
+    ) -> None:
+        if not isinstance(trace, Trace | Session):
+            raise CtxlabError(
+                f"{type(self).__name__} takes a Trace or a Session, not a {type(trace).__name__}: "
+                "get one from ctxlab.run, ctxlab.load or ctxlab.Session."
+            )
+        if unknown := traits.keys() - self.class_trait_names():
+            raise CtxlabError(f"{type(self).__name__} has no setting {min(unknown)!r}.")
+        self._session = trace if isinstance(trace, Session) else None
+        self._facts = facts if facts is None or isinstance(facts, str | Fact) else list(facts)
+        self._timer: threading.Timer | None = None
+        self._wait = SHORTEST_WAIT
+        self._lock = threading.RLock()
+        self._links: list[ipywidgets.Widget] = []
+        self._load(trace.trace if isinstance(trace, Session) else trace)
+        traits = {"tab": self.view, "step": self._resolve(step), **traits}
+        super().__init__(_scene=to_json(self._drawn), **traits)
+        if self._session:
+            self._session.watchers.append(self._on_event)
+
+    @property
+    def trace(self) -> Trace:
+        """The trace that is drawn."""
+        self.refresh()
+        return self._trace
+
+    def show(self, trace: Trace, step: Place = None) -> None:
+        """Draw another trace in the same place."""
+        with self._lock, self.hold_sync():
+            self._load(trace)
+            self._scene, self.step = to_json(self._drawn), self._resolve(step)
+
+    def refresh(self) -> None:
+        """Catch up with a live session now. Left alone, a view does so within a moment."""
+        with self._lock:
+            timer, self._timer = self._timer, None
+            if timer and self._session:
+                timer.cancel()
+                started = time.monotonic()
+                at_end = self.step >= len(self._trace.events) - 1
+                self.show(self._session.trace, -1 if at_end else self.step)
+                self._wait = max(SHORTEST_WAIT, REST * (time.monotonic() - started))
+
+    def svg(self) -> str:
+        """The view at this step, as a static picture."""
+        if not self.trace.events:
+            return svg_views.sentence("Nothing has been said yet.")
+        return self._picture()
+
+    def save_svg(self, path: str | Path) -> None:
+        Path(path).write_text(self.svg(), encoding="utf-8")
+
+    def close(self) -> None:
+        if getattr(self, "comm", None) is None:
+            return  # it is closed already, or it was refused before it opened
+        with self._lock:
+            if self._session:
+                self._session.watchers.remove(self._on_event)
+            self._session = None
+            while self._links:
+                self._links.pop().close()
+            super().close()
+            self.show(Trace(()))  # IPython's Out keeps the widget, but need not keep its data
+
+    def __repr__(self) -> str:
+        name = type(self).__name__
+        if not self.trace.events:
+            return f"<{name} of an empty trace>"
+        now, window = self._drawn.steps[self.step], self._drawn.limits_at(self.step).window
+        return (
+            f"<{name} at step {self.step:,}, after {counted(now.calls, 'call')}: "
+            f"{now.tokens:,} of {window:,} tokens>"
+        )
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        live = {"version_major": 2, "version_minor": 0, "model_id": self._displayed().model_id}
+        return {**as_output(self.svg(), repr(self)), WIDGET_VIEW: live}, {}
+
+    def _displayed(self) -> ipywidgets.Widget:
+        return self
+
+    def _picture(self) -> str:
+        picture = Picture(repr(self).strip("<>"))
+        self._draw(picture, self._drawn)
+        return str(picture)
+
+    def _draw(self, picture: Picture, scene: Scene) -> None:
+        raise NotImplementedError
+
+    def _first_step(self) -> int:
+        return -1
+
+    def _new_parts(self, trace: Trace) -> Parts:
+        return Parts(trace, self._facts)
+
+    def _load(self, trace: Trace) -> None:
+        self._trace, self._drawn, self._parts = trace, scene_of(trace), self._new_parts(trace)
+
+    def _answer(self, part: str, argument: Any, with_text: bool, data: Sequence[bytes]) -> Any:
+        return self._parts.answer(part, argument, with_text)
+
+    def _on_event(self, _event: Event) -> None:
+        """A busy session logs many events in a row. They share one redraw."""
+        with self._lock:
+            if self._timer is None:
+                self._timer = threading.Timer(self._wait, self.refresh)
+                self._timer.daemon = True
+                self._timer.start()
+
+    def _resolve(self, place: Place) -> int:
+        events = self._trace.events
+        if isinstance(place, Event):
+            found = [step for step, event in enumerate(events) if event is place]
+            if not found:
+                raise CtxlabError("That event is not one of this trace's.")
+            return found[0]
+        step = place.step if isinstance(place, Call) else place
+        if step is None:
+            step = -1 if self._session else self._first_step()
+        if not isinstance(step, int):
+            raise CtxlabError("A step is a whole number, one of trace.calls, or an event.")
+        return max(0, min(step + len(events) if step < 0 else step, len(events) - 1))
+
+    @traitlets.validate("step")
+    def _step_in_range(self, proposal: dict[str, int]) -> int:
+        self.refresh()
+        return self._resolve(proposal["value"])
+
+
+def link(*views: TraceView) -> ipywidgets.VBox:
+    """Stack views of one trace. They share the first one's slider and their selection."""
+    if not views or not all(isinstance(view, TraceView) for view in views):
+        raise CtxlabError("link takes one view or more, such as link(Reservoir(t), Timeline(t)).")
+    first, *others = views
+    box = _Stack(children=views)
+    first._links += [box, box.layout]
+    for view in others:
+        view.controls = False
+        for name in LINKED:
+            # One link works in the page, with no kernel, and the other in Python, with no page.
+            traitlets.link((first, name), (view, name))
+            first._links.append(ipywidgets.jslink((first, name), (view, name)))
+    return box
+
+
+class _Stack(ipywidgets.VBox):  # type: ignore[misc]
+    def __repr__(self) -> str:
+        return "\n".join(map(repr, self.children))
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, Any]:
+        images = (as_output(view.svg(), repr(view))["text/html"] for view in self.children)
+        live = super()._repr_mimebundle_(**kwargs)
+        return {**live, "text/plain": repr(self), "text/html": "<br>".join(images)}

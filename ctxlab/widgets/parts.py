@@ -1,0 +1,242 @@
+"""What the page asks for when it needs it: text, and whatever takes time to work out.
+
+Each part is a method that takes the page's argument and `with_text`. Without it, the answer holds
+no text, path or title of the conversation. That serves the "Hide text" switch and the report.
+"""
+
+import json
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+from ctxlab.analysis.advice import advise
+from ctxlab.analysis.compare import CAVEAT, Comparison, compare
+from ctxlab.analysis.facts import IN_CONTEXT, Change, Fate, fates
+from ctxlab.analysis.find import Found, find
+from ctxlab.analysis.lifecycle import lifecycle
+from ctxlab.analysis.losses import Losses, losses
+from ctxlab.analysis.sheet import Line, Readable
+from ctxlab.analysis.sources import link_lines
+from ctxlab.analysis.traffic import name_of, speaker_of
+from ctxlab.analysis.wording import Phrase, closest_line
+from ctxlab.charts.palette import STATES
+from ctxlab.charts.routes import COLUMNS, QUESTIONS, through_columns
+from ctxlab.charts.svg_views import line_style
+from ctxlab.core.errors import CtxlabError
+from ctxlab.core.events import Compacted, Edited, Remembered
+from ctxlab.core.frozen import Json
+from ctxlab.core.trace import Fact, Trace
+from ctxlab.core.view import View
+from ctxlab.memory import MemoryStore
+from ctxlab.summary.text import one_line
+from ctxlab.widgets.costs import costs_of
+from ctxlab.widgets.gates import requests_of, source_of
+
+PREVIEW_CHARS, QUOTE_CHARS, DETAIL_CHARS = 110, 400, 200_000
+FACT_STATES = {
+    name: {**swatch._asdict(), "in_context": name in IN_CONTEXT} for name, swatch in STATES.items()
+}
+
+
+class Parts:
+    def __init__(
+        self,
+        trace: Trace,
+        facts: Iterable[Fact | str] | None = None,
+        store: MemoryStore | None = None,
+    ) -> None:
+        # A trace of its own: answers run on another thread, and a trace moves one shared view.
+        self.trace, self.chosen_facts, self.store = Trace(trace.events, trace.about), facts, store
+
+    def answer(self, part: str, argument: Any, with_text: bool) -> Json:
+        method = {
+            "labels": self.labels,
+            "block": self.block,
+            "search": self.search,
+            "gates": self.gates,
+            "flow": self.flow,
+            "diff": self.diff,
+            "cost": self.cost,
+            "facts": self.facts,
+            "comparison": self.outcomes,
+            "memory": self.memory,
+            "losses": self.lost,
+            "find": self.find,
+            "advice": self.advice,
+        }[part]
+        return method(argument, with_text)
+
+    @cached_property
+    def fates(self) -> list[Fate]:
+        return fates(self.trace, self.chosen_facts)
+
+    @cached_property
+    def losses(self) -> Losses:
+        return losses(self.trace)
+
+    @cached_property
+    def comparison(self) -> Comparison:
+        return compare(self.trace, facts=self.chosen_facts)
+
+    def labels(self, _: None, with_text: bool) -> Json:
+        """For each block: its tool, the start of its text, and its file."""
+        blocks = {
+            id_: (b.tool, _preview(b.path, b.text), b.path) if with_text else (b.tool,)
+            for id_, b in self.trace.blocks.items()
+        }
+        return {"blocks": blocks, "title": self.trace.about.title * with_text}
+
+    def block(self, id_: int, _with_text: bool) -> Json:
+        block = self.trace.blocks.get(id_)
+        if block is None:
+            raise CtxlabError(f"This trace has no block {id_}.")
+        raw = json.dumps(block.data, indent=2, ensure_ascii=False)
+        return {"text": _capped(block.text), "json": _capped(raw)}
+
+    def search(self, query: str, _with_text: bool) -> Json:
+        wanted, blocks = query.casefold(), self.trace.blocks.values()
+        return {"ids": [b.id for b in blocks if wanted in f"{b.path}\n{b.text}".casefold()]}
+
+    def gates(self, _: None, _with_text: bool) -> Json:
+        requests = requests_of(self.trace)
+        functions = sorted({gate.function for request in requests for gate in request.gates})
+        return {"requests": requests, "sources": {name: source_of(name) for name in functions}}
+
+    def flow(self, _: None, _with_text: bool) -> Json:
+        life = lifecycle(self.trace)
+        named = self.fates if self.chosen_facts or self.trace.facts else []
+        return {
+            "columns": COLUMNS,
+            "questions": QUESTIONS,
+            "routes": [through_columns(route) for route in life.routes],
+            "moves": life.moves,
+            "lives": life.lives,
+            "facts": [_followed(fate) for fate in named if fate.changes],
+        }
+
+    def diff(self, step: int, with_text: bool) -> Json:
+        event = self.trace.events[step]
+        assert isinstance(event, Compacted)
+        lines = []
+        for line, source in link_lines(event.summary, View(self.trace.events[:step]).blocks):
+            if line.strip():
+                texts = {"text": line, "quote": self._quote(source, line)} if with_text else {}
+                lines.append({"source": source, "text": "", **texts})
+        lost = [
+            {"name": fate.fact.name, "text": fate.fact.text * with_text, "state": fate.at(step)}
+            for fate in (self.fates if self.chosen_facts or self.trace.facts else ())
+            if fate.at(step - 1) in IN_CONTEXT and fate.at(step) not in IN_CONTEXT
+        ]
+        audits = tuple(audit for audit in self.losses.audits if audit.step == step)
+        audit = _sheet(Losses(self.trace, audits), with_text)
+        return {"lines": lines, "facts": lost, "sheet": audit[1:]}  # less its heading
+
+    def cost(self, _: None, with_text: bool) -> Json:
+        return costs_of(self.trace, with_text)
+
+    def facts(self, _: None, with_text: bool) -> Json:
+        rows = [
+            {
+                **_followed(fate),
+                "text": one_line(fate.fact.text, QUOTE_CHARS) * with_text,
+                "changes": [(each.step, each.state, self._cause(each)) for each in fate.changes],
+            }
+            for fate in self.fates
+        ]
+        return {"facts": rows, "states": FACT_STATES}
+
+    def outcomes(self, _: None, _with_text: bool) -> Json:
+        return _outcomes(self.comparison)
+
+    def memory(self, _: None, with_text: bool) -> Json:
+        """Every version of every file. One that has no `step` is there at all steps."""
+        versions: list[Json] = [
+            {
+                "step": step,
+                "action": e.action,
+                "name": e.name,
+                "type": e.memory_type,
+                "text": e.text,
+            }
+            for step, e in enumerate(self.trace.events)
+            if isinstance(e, Remembered)
+        ]
+        if self.store:
+            index = {"name": "MEMORY", "type": "index", "text": self.store.index()}
+            versions = [memory._asdict() for memory in self.store.memories()]
+            versions = [index, *versions] if index["text"] else versions
+        if not with_text:
+            names = list(dict.fromkeys(version["name"] for version in versions))
+            for version in versions:
+                number = names.index(version["name"]) + 1
+                version.update(name=f"file {number}", text="", description="")
+        return {"versions": versions}
+
+    def lost(self, _: None, with_text: bool) -> Json:
+        return {"sheet": _sheet(self.losses, with_text)}
+
+    def find(self, phrase: str, with_text: bool) -> Json:
+        found = find(self.trace, phrase)
+        return {"sheet": _sheet(found, with_text), "spans": _spans(found)}
+
+    def advice(self, _: None, with_text: bool) -> Json:
+        advice = advise(self.trace, self.chosen_facts)
+        parts = _sheet(advice, with_text)
+        tips = max(index for index, part in enumerate(parts) if part.get("style") == "heading")
+        return {**_outcomes(advice.comparison), "tips": parts[tips:]}  # the chart shows the rest
+
+    def _quote(self, source: int | None, line: str) -> str:
+        if source is None:
+            return ""
+        return one_line(closest_line(self.trace.blocks[source].text, Phrase(line)), QUOTE_CHARS)
+
+    def _cause(self, change: Change) -> str:
+        if isinstance(change.event, Edited) or change.block is None:
+            saved = isinstance(change.event, Remembered)
+            return "a change of memory" if saved else name_of(self.trace, change.event)
+        return speaker_of(self.trace.blocks[change.block])
+
+
+def _preview(path: str, text: str) -> str:
+    """A file's last folder and name, or else the start of the text."""
+    if path:
+        return "/".join(path.replace("\\", "/").split("/")[-2:])
+    return " ".join(text[: 4 * PREVIEW_CHARS].split())[:PREVIEW_CHARS]
+
+
+def _capped(text: str) -> str:
+    rest = len(text) - DETAIL_CHARS
+    return (
+        text
+        if rest <= 0
+        else f"{text[:DETAIL_CHARS]}\n[{rest:,} more characters: see trace.blocks]"
+    )
+
+
+def _followed(fate: Fate) -> Json:
+    return {"name": fate.fact.name, "block": fate.changes[0].block if fate.changes else None}
+
+
+def _outcomes(comparison: Comparison) -> Json:
+    fields = ("label", "sizes", "peak", "cost", "compactions", "blocked", "facts", "kept")
+    outcomes = [
+        {name: getattr(outcome, name) for name in fields}
+        | dict(zip(("color", "dash"), line_style(index), strict=True))
+        for index, outcome in enumerate(comparison.outcomes)
+    ]
+    return {"outcomes": outcomes, "states": FACT_STATES, "caveat": CAVEAT}
+
+
+def _sheet(answer: Readable, with_text: bool) -> list[Json]:
+    parts = answer.show(with_text=True).parts
+    quoted = [isinstance(part, Line) and part.style == "quote" for part in parts]
+    return [
+        part._asdict() for part, hide in zip(parts, quoted, strict=True) if with_text or not hide
+    ]
+
+
+def _spans(found: Found) -> list[tuple[int, int]]:
+    """From which step to which the phrase was in the context."""
+    starts = [moment.step for moment in found.moments if moment.what in ("entered", "came back")]
+    ends = [moment.step for moment in found.moments if moment.what == "removed"]
+    return list(zip(starts, [*ends, len(found.trace.events)], strict=False))

@@ -1,0 +1,157 @@
+// The state that all views share, and the loop that draws them.
+//
+// A `host` connects it to Python or to a saved page: get(name), set(name, value), watch(callback)
+// and ask(part, argument, withText). The scene is here from the start, so scrubbing asks for nothing.
+
+const VIEWS = {};
+const KEPT_WHILE_WAITING = new Set(["labels", "flow"]); // better a moment old than a flicker
+
+class App {
+  constructor(host, element) {
+    Object.assign(this, { host, element, memories: {}, memos: new Map(), parts: new Map(), stale: new Map() });
+    this.root = element.appendChild(document.createElement("div"));
+    this.root.className = "cx";
+    this.root.dataset.lmSuppressShortcuts = "true"; // or Jupyter would take the arrow keys
+    this.resizes = new ResizeObserver(() => this.root.clientWidth !== this.width && this.redraw());
+    this.resizes.observe(this.root);
+    host.watch(() => this.redraw());
+    this.draw();
+  }
+
+  get scene() { return this.host.get("scene"); }
+  get last() { return this.scene.steps.length - 1; }
+  get step() { return clamp(this.host.get("step"), 0, this.last); }
+  get now() { return this.scene.steps[this.step]; }
+  get withText() { return !this.host.get("hide_text"); }
+  get selection() { return this.host.get("selection"); }
+  get limits() { return this.scene.limits.findLast(([since]) => since <= this.step)?.[1] ?? { window: 0 }; }
+  get mark() { return this.memo("marks", [], () => new Map(this.scene.marks.map((m) => [m.step, m]))).get(this.step); }
+  get kinds() { return this.memo("kinds", [], () => Object.fromEntries(this.scene.kinds.map((k) => [k.key, k]))); }
+  get rowsById() { return this.memo("ids", [], () => new Map(this.scene.rows.map((row) => [row.id, row]))); }
+  get live() { return this.memo("live", [this.step], () => this.liveAt(this.step)); }
+
+  liveAt(step) { return this.scene.rows.filter((row) => row.born <= step && !(row.died <= step)); }
+  callAt(step) { return this.scene.steps[step]?.calls ?? 0; }
+  go(step) { this.set("gate", 0); this.set("step", clamp(step, 0, this.last)); }
+  select(id) { this.set("fact", null); this.set("selection", id); }
+
+  set(name, value) {
+    this.host.set(name, value);
+    this.redraw();
+  }
+
+  /** A view's own state, such as a scroll position. Python never hears of it. */
+  memory(name, initial = {}) { return (this.memories[name] ??= initial); }
+
+  keep(memory, changes) {
+    Object.assign(memory, changes);
+    this.redraw();
+  }
+
+  /** Computes again only when the scene or one of `inputs` has changed. */
+  memo(name, inputs, compute) {
+    const [all, old] = [[this.scene, ...inputs], this.memos.get(name)];
+    if (!old || all.some((input, index) => input !== old.all[index])) this.memos.set(name, { all, value: compute() });
+    return this.memos.get(name).value;
+  }
+
+  /** Something that Python works out on demand. Undefined until it comes; then all is redrawn. */
+  part(name, argument = null) {
+    const key = JSON.stringify([name, argument, this.withText]);
+    if (!this.parts.has(key)) {
+      const parts = this.parts.set(key, KEPT_WHILE_WAITING.has(name) ? this.stale.get(key) : undefined);
+      this.host.ask(name, argument, this.withText).then((answer) => {
+        parts.set(key, answer);
+        this.redraw();
+      });
+    }
+    return this.parts.get(key);
+  }
+
+  /** Draws a part once it is here, and until then says why not. */
+  using(name, argument, draw) {
+    const part = this.part(name, argument);
+    if (part === undefined) return h(".empty.waiting", { role: "status" }, "Waiting for Python…");
+    return part.error ? h(".empty", { role: "alert" }, part.error) : draw(part);
+  }
+
+  redraw() { this.frame ??= requestAnimationFrame(() => this.draw()); }
+
+  draw() {
+    this.frame = null;
+    if (this.drawnScene !== this.scene) [this.stale, this.parts, this.drawnScene] = [this.parts, new Map(), this.scene];
+    this.width = this.root.clientWidth;
+    patch(this.root, [frame(this, Math.max(320, (this.width || 900) - 2 * PADDING))]);
+    this.root.dataset.step = this.host.get("step");
+  }
+
+  close() {
+    cancelAnimationFrame(this.frame);
+    this.frame = "closed"; // an answer that comes late draws nothing
+    clearTimeout(this.memory("player").timer);
+    this.resizes.disconnect();
+    this.root.remove();
+  }
+}
+
+const PADDING = 16;
+
+function frame(app, width) {
+  const tabs = app.host.get("tabs");
+  const view = VIEWS[app.host.get("tab")];
+  const blank = !view.standsAlone && !app.scene.steps.some((step) => step.event !== "Configured");
+  const controls = app.host.get("controls") && !view.timeless && !blank;
+  return h(".frame", { "data-view": app.host.get("tab") },
+    tabs.length > 1 && h("div", header(app), tabBar(app, tabs)),
+    controls && transport(app, width, !view.hasTrack),
+    h(".panel", { key: app.host.get("tab"), role: tabs.length > 1 ? "tabpanel" : null },
+      blank ? empty("Nothing has been said yet. The picture starts with the first message.") : view.draw(app, width)),
+    tabs.length <= 1 && view.hasText && h(".foot", textSwitch(app)));
+}
+
+function header(app) {
+  const { scene, host } = app;
+  const title = app.withText && (scene.title || app.part("labels")?.title);
+  const facts = [
+    scene.gated || scene.source !== "transcript" ? `policy ${scene.policy}` : "as recorded",
+    `${short(app.limits.window)} window${scene.window_inferred ? " (inferred)" : ""}`,
+    count(app.callAt(app.last), "call"),
+  ];
+  const tuning = host.get("tuning");
+  return h(".header",
+    h("span.name", title || capital(scene.source)),
+    h("span.facts", facts.join(" · ")),
+    host.hasKernel && button("Change the policy", () => app.set("tuning", !tuning), { "aria-pressed": tuning }),
+    textSwitch(app));
+}
+
+function textSwitch(app) {
+  if (app.host.textless) return h("span.facts", "This page holds no text of the conversation");
+  return button("Hide text", () => app.set("hide_text", app.withText), { "aria-pressed": !app.withText });
+}
+
+function tabBar(app, tabs) {
+  const current = tabs.indexOf(app.host.get("tab"));
+  const onkeydown = (event) => {
+    const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    const next = move && event.currentTarget.children[(current + move + tabs.length) % tabs.length];
+    if (next) next.focus(), next.click();
+  };
+  return h(".tabs", { role: "tablist", onkeydown }, tabs.map((name, index) =>
+    h("button.tab", { role: "tab", "aria-selected": index === current, tabindex: index === current ? 0 : -1, onclick: () => app.set("tab", name) },
+      VIEWS[name].name)));
+}
+
+VIEWS.overview = {
+  name: "Overview",
+  draw(app, width) {
+    const left = width < 820 ? 290 : 360;
+    const beside = width >= 600;
+    return [
+      h(".pair", { style: beside ? `grid-template-columns:${left}px minmax(0,1fr)` : "" },
+        VIEWS.reservoir.draw(app, beside ? left : width),
+        VIEWS.messages.draw(app, beside ? width - left - 24 : width)),
+      h(".below", VIEWS.flow.draw(app, width, 190)),
+    ];
+  },
+};

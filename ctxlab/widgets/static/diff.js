@@ -1,0 +1,111 @@
+// One compaction: before beside after, each line of the summary tied to its source.
+
+const GUTTER = 44;
+
+VIEWS.diff = {
+  name: "Compaction",
+  hasText: true,
+  draw(app, width) {
+    const all = app.scene.marks.filter((mark) => mark.symbol === "compact");
+    if (!all.length) return empty("There is no compaction in this trace, so nothing was replaced by a summary.");
+    const index = Math.max(0, all.findLastIndex((mark) => mark.step <= app.step));
+    const { step, before, after } = all[index];
+    const sides = app.memo("sides", [step], () => [app.liveAt(step - 1), app.liveAt(step)]);
+    const turn = (label, by) => button(label, () => app.go(all[index + by].step), { disabled: !all[index + by] });
+    return h(".diff", { "data-compaction": index + 1 },
+      heading(`Compaction ${index + 1} of ${all.length}, after call ${num(app.callAt(step))}`,
+        `${num(before)} tokens became ${num(after)}. Click a line of the summary to see where it came from.`,
+        all.length > 1 && [turn("← Earlier", -1), turn("Later →", 1)]),
+      app.memo("funnel", [step, width], () => funnel(app, sides, all[index], width)),
+      app.using("diff", step, (diff) => [diffLists(app, sides, diff, step, width), lostPanel(diff)]));
+  },
+};
+
+/** Two bars on one scale. Bands show what stayed and what was squeezed into the summary. */
+function funnel(app, [before, after], mark, width) {
+  const [left, bar, lower] = [52, 20, 76];
+  const scale = (width - left) / Math.max(1, ...[before, after].map((rows) => sum(rows, (row) => row.tokens)));
+  const place = (rows) => {
+    let x = left;
+    return rows.map((row) => ({ row, x: (x += row.tokens * scale) - row.tokens * scale, size: row.tokens * scale }));
+  };
+  const [above, below] = [place(before), place(after)];
+  const stays = new Map(below.map((each) => [wholeId(each.row), each]));
+  const summary = below.find(({ row }) => row.kind === "summary" && row.born === mark.step);
+  const removed = above.filter(({ row }) => !stays.has(wholeId(row)));
+  const removedSize = sum(removed, (each) => each.size) || 1;
+  const down = (x0, size0, x1, size1) =>
+    `M${x0} ${bar}C${x0} 48 ${x1} 48 ${x1} ${lower}h${size1}C${x1 + size1} 48 ${x0 + size0} 48 ${x0 + size0} ${bar}z`;
+  let into = summary?.x;
+  const squeezed = summary && removed.map(({ x, size }) => {
+    const part = (summary.size * size) / removedSize;
+    return down(x, size, (into += part) - part, part);
+  });
+  const kept = above.filter(({ row }) => stays.has(wholeId(row))).map(({ row, x, size }) => down(x, size, stays.get(wholeId(row)).x, stays.get(wholeId(row)).size));
+  const blocks = (placed, y) => app.scene.kinds.map(({ key, color }) =>
+    h("path", { fill: color, d: placed.filter(({ row }) => row.kind === key).map(({ x, size }) => `M${x} ${y}h${size - (size > 3 ? 0.8 : 0)}v${bar}H${x}z`).join("") }));
+  const end = left + sum(below, (each) => each.size);
+  const tokens = sum(removed, ({ row }) => row.tokens);
+  return h("div",
+    h("svg", { width, height: lower + bar + 2, role: "img", "aria-label": `${num(mark.before)} tokens before, ${num(mark.after)} after` },
+      h("path.band", { d: kept.join(""), style: "fill:var(--cx-slate);opacity:.2" }),
+      h("path.band", { d: squeezed ? squeezed.join("") : "", style: "fill:var(--cx-plum);opacity:.2" }),
+      blocks(above, 0), blocks(below, lower),
+      h("text.strong", { y: 14 }, "Before"), h("text.strong", { y: lower + 14 }, "After"),
+      width - end > 250 && h("text.muted", { x: end + 10, y: lower + 14 }, `${short(tokens)} of old turns → a summary of ${short(summary?.row.tokens ?? 0)}`)),
+    kindLegend(app, [...before, ...after]));
+}
+
+function kindLegend(app, rows) {
+  const used = new Set(rows.map((row) => row.kind));
+  return h(".legend.wrap", app.scene.kinds.filter((kind) => used.has(kind.key)).map((kind) => h("span", swatch(kind.color), kind.label)));
+}
+
+function diffLists(app, [before, after], { lines }, step, width) {
+  const memory = app.memory(`diff${step}`, { left: {}, right: {}, line: null });
+  const height = 10 * ROW;
+  const stays = new Set(after.map(wholeId));
+  const quoted = Map.groupBy(lines, (line) => line.source);
+  const items = after.flatMap((row) => [{ row }, ...(row.kind === "summary" && row.born === step ? lines.map((line) => ({ line })) : [])]);
+  const places = new Map(before.map((row, index) => [row.id, index]));
+  const chosen = lines[memory.line];
+  const pickLine = (line) => {
+    if (places.has(line.source)) scrollTo(memory.left, places.get(line.source), height);
+    memory.line = lines.indexOf(line);
+    app.select(line.source);
+  };
+  const pickRow = (row) => {
+    const line = quoted.get(row.id)?.[0];
+    if (line) scrollTo(memory.right, items.findIndex((item) => item.line === line), height);
+    memory.line = lines.indexOf(line);
+    app.select(row.id);
+  };
+  const blockRow = (row, tag, attributes) => h(".row", { ...attributes, class: isSelected(app, row) ? "selected" : "", "data-id": row.id },
+    swatch(app.kinds[row.kind].color), h("span.what", h("span.noun", labelOf(app, row).noun), h("span.preview", labelOf(app, row).text)), tag, h("span.number", num(row.tokens)));
+  const badge = (style, text) => h("span.badge", { class: style }, text);
+  const left = windowed(app, memory.left, height, before, (row) => blockRow(row,
+    stays.has(wholeId(row)) ? badge("kept", "kept") : quoted.has(row.id) ? badge("quoted", `→ ${count(quoted.get(row.id).length, "line")}`) : badge("hidden", "no line"),
+    pressable(() => pickRow(row))), { key: step, "aria-label": "Before" });
+  const right = windowed(app, memory.right, height, items, ({ row, line }) => row
+    ? blockRow(row, places.has(row.id) || places.has(row.whole) ? badge("kept", "kept") : badge(row.how || "new", row.how || "new"))
+    : h(".row.line", { ...pressable(() => pickLine(line)), class: `${line === chosen ? "selected" : ""} ${line.text.startsWith("#") ? "section" : ""}` },
+      h("span.what", line.text.replace(/^#+ /, "") || (line.source == null ? "a line with no match" : `a line from block ${line.source}`))),
+    { key: step, "aria-label": "After" });
+  const ties = items.map(({ line }, index) => {
+    const [y0, y1] = [(places.get(line?.source) + 0.5) * ROW - memory.left.top, (index + 0.5) * ROW - memory.right.top];
+    return y0 > 0 && y0 < height && y1 > 0 && y1 < height && h("path.tie", { class: line === chosen ? "selected" : "", d: curve(0, y0, GUTTER, y1) });
+  }).filter(Boolean);
+  return [
+    h(".sides", { style: `grid-template-columns:minmax(0,1fr) ${GUTTER}px minmax(0,1fr)` },
+      h("b", `Before: ${count(before.length, "block")}`), h("span"), h("b", `After: ${count(after.length, "block")}, with the summary's lines`),
+      left, h("svg", { width: GUTTER, height, "aria-hidden": true }, ties), right),
+    chosen?.text && h(".sides.quotes", { style: `grid-template-columns:minmax(0,1fr) ${GUTTER}px minmax(0,1fr)` },
+      chosen.source == null ? note("No block shares this line's wording: it is a heading, or a free paraphrase.") : h(".quote", chosen.quote), h("span.arrow", "→"), h(".quote", chosen.text)),
+  ];
+}
+
+function lostPanel({ facts, sheet: parts }) {
+  return h(".lost", h(".title", "What was lost"),
+    facts.map(({ name, text, state }) => h(".item", h("b", `${name}: now ${state}.`), text && h(".quote", text))),
+    sheet(parts));
+}

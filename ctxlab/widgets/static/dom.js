@@ -1,0 +1,128 @@
+// A view is a function from state to a tree of plain objects, and `patch` makes the page match it.
+// Elements are reused, so focus, scrolling and transitions survive a redraw. Strings only ever
+// become text nodes, so markup in a transcript stays text.
+
+const SVG_TAGS = new Set(["svg", "g", "path", "rect", "line", "text", "tspan", "circle", "title"]);
+const PROPERTIES = new Set(["value", "scrollTop"]);
+
+/** h("div.card.wide", {attributes}, ...children). The attributes may be left out. */
+function h(selector, ...rest) {
+  const [tag, ...classes] = selector.split(".");
+  const given = rest[0]?.constructor === Object && !rest[0].tag ? rest.shift() : {};
+  const names = [...classes, ...(given.class ?? "").split(" ")].filter(Boolean);
+  // Every class is prefixed, so that Jupyter's styles and ours never meet.
+  const attributes = { ...given, class: names.map((name) => `cx-${name}`).join(" ") || null };
+  const children = rest.flat(Infinity).map((child) => (child?.tag ? child : textOf(child)));
+  return { tag: tag || "div", attributes, children };
+}
+
+// What is absent still takes a place, so that its siblings keep their elements.
+const textOf = (child) => (child == null || child === false ? "" : String(child));
+
+function patch(parent, children) {
+  children.forEach((child, index) => {
+    let node = parent.childNodes[index];
+    if (!node || node.drawn?.tag !== child.tag || keyOf(node.drawn) !== keyOf(child)) {
+      const fresh = create(child);
+      node ? node.replaceWith(fresh) : parent.append(fresh);
+      node = fresh;
+    }
+    if (node.drawn !== child) child.tag ? update(node, child) : (node.data = child);
+    node.drawn = child;
+  });
+  while (parent.childNodes.length > children.length) parent.lastChild.remove();
+}
+
+const keyOf = (tree) => tree?.attributes?.key;
+
+function create({ tag }) {
+  if (!tag) return document.createTextNode("");
+  if (SVG_TAGS.has(tag)) return document.createElementNS("http://www.w3.org/2000/svg", tag);
+  return document.createElement(tag);
+}
+
+function update(node, { attributes, children }) {
+  const old = node.drawn?.attributes ?? {};
+  patch(node, children);
+  for (const name in { ...old, ...attributes }) {
+    const value = attributes[name];
+    if (name.startsWith("on")) node[name] = value ?? null;
+    else if (PROPERTIES.has(name)) value != null && node[name] != value && (node[name] = value);
+    else if (value === old[name] || name === "key") continue;
+    else if (value == null || (value === false && !name.startsWith("aria-"))) node.removeAttribute(name);
+    else if (name === "style") node.style.cssText = value;
+    else node.setAttribute(name, value);
+  }
+}
+
+const sum = (items, size = (item) => item) => items.reduce((total, item) => total + size(item), 0);
+const most = (items, size = (item) => item) => items.reduce((top, item) => Math.max(top, size(item)), 0);
+const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+const NUMBERS = new Intl.NumberFormat("en-US");
+const num = (value) => NUMBERS.format(value);
+const count = (n, noun) => `${num(n)} ${noun}${n === 1 ? "" : "s"}`;
+const percent = (part, whole) => `${+((100 * part) / (whole || 1)).toFixed(1)}%`;
+const share = (part, whole) => `${clamp((100 * part) / (whole || 1), 0, 100).toFixed(3)}%`;
+const dollars = (value) => (value == null ? "unknown" : `$${value.toFixed(value < 0.1 ? 3 : 2)}`);
+const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+function short(tokens) {
+  if (tokens >= 999_500) return `${+(tokens / 1e6).toFixed(2)}M`;
+  return tokens < 1000 ? `${tokens}` : `${+(tokens / 1000).toFixed(tokens < 100_000 ? 1 : 0)}K`;
+}
+
+/** Round values from 0 up to `top`, about `wanted` of them. */
+function ticks(top, wanted) {
+  const rough = Math.max(1, top / wanted);
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const gap = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
+  return Array.from({ length: Math.floor(top / gap) + 1 }, (_, index) => index * gap);
+}
+
+/** Moves ascending positions as little as need be to lie `gap` apart, between low and high. */
+function spread(positions, gap, low, high) {
+  const moved = [];
+  for (const position of positions) moved.push(Math.max(position, (moved.at(-1) ?? low - gap) + gap));
+  for (let i = moved.length - 1; i >= 0; i--) moved[i] = Math.min(moved[i], (moved[i + 1] ?? high + gap) - gap);
+  return moved;
+}
+
+const button = (label, onclick, attributes = {}) => h("button.button", { type: "button", onclick, ...attributes }, label);
+const swatch = (color, texture = "") => h("span.swatch", { class: texture, style: `background-color:${color}` });
+const note = (...text) => h("p.note", ...text);
+const empty = (...text) => h(".empty", ...text);
+
+function heading(title, explanation, ...tools) {
+  return h(".heading", h(".heading-text", h(".title", { role: "heading", "aria-level": 3 }, title), h(".subtitle", explanation)), tools);
+}
+
+function meter(part, whole, color, texture = "") {
+  return h("span.meter", h("span.fill", { class: texture, style: `width:${share(part, whole)};background-color:${color}` }));
+}
+
+/** Lets Enter and Space do what a click does, on what cannot be a <button>. */
+function pressable(onclick) {
+  const onkeydown = (event) => ["Enter", " "].includes(event.key) && (event.preventDefault(), onclick(event));
+  return { onclick, onkeydown, tabindex: 0, role: "button" };
+}
+
+const ROW = 24; // the height of a list's row, in pixels
+
+/**
+ * A list that draws only the rows in sight, so its cost does not grow with its length.
+ * `memory.top` is its scroll position. Setting it scrolls the list.
+ */
+function windowed(app, memory, height, items, drawRow, attributes = {}) {
+  memory.top = clamp(memory.top ?? 0, 0, Math.max(0, items.length * ROW - height));
+  const first = Math.max(0, Math.floor(memory.top / ROW) - 4);
+  const rows = items.slice(first, first + Math.ceil(height / ROW) + 8);
+  const onscroll = (event) => app.keep(memory, { top: event.target.scrollTop });
+  return h(".list", { style: `height:${height}px`, onscroll, scrollTop: memory.top, tabindex: 0, ...attributes },
+    h(".list-rows", { style: `height:${items.length * ROW}px;padding-top:${first * ROW}px` },
+      rows.map((item, index) => drawRow(item, first + index))));
+}
+
+function scrollTo(memory, index, height) {
+  const [top, y] = [memory.top ?? 0, index * ROW];
+  if (y < top || y + ROW > top + height) memory.top = y - ROW * Math.floor(height / ROW / 3);
+}

@@ -1,0 +1,170 @@
+"""The views. Each names its drawing in static/, its first step, and its static picture."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ctxlab.analysis.compare import Comparison, compare
+from ctxlab.analysis.sheet import counted
+from ctxlab.charts import svg_context, svg_views
+from ctxlab.charts.scene import Scene
+from ctxlab.charts.svg import Picture
+from ctxlab.core.events import Blocked
+from ctxlab.core.trace import Fact, Trace
+from ctxlab.memory import MemoryStore
+from ctxlab.policy import PRESETS
+from ctxlab.session import Session
+from ctxlab.widgets.base import Place, TraceView
+from ctxlab.widgets.gates import requests_of
+from ctxlab.widgets.parts import Parts
+
+
+def first_compaction(scene: Scene) -> int:
+    """Its step, or -1 for the last step if there is none."""
+    return next((mark.step for mark in scene.marks if mark.symbol == "compact"), -1)
+
+
+class MessagesArray(TraceView):
+    """Each block of the context, sized by tokens, and what has been hidden from it."""
+
+    view = "messages"
+
+    def _draw(self, picture: Picture, scene: Scene) -> None:
+        svg_context.messages(picture, scene, self.step)
+
+
+class Reservoir(TraceView):
+    """How full the window is, by kind, against the lines at which stages fire."""
+
+    view = "reservoir"
+
+    def _draw(self, picture: Picture, scene: Scene) -> None:
+        svg_context.caption(picture, scene, self.step)
+        svg_context.reservoir(picture, scene, self.step)
+
+
+class Timeline(TraceView):
+    """Tokens by kind over the whole session, with compactions, cost and sub-agents."""
+
+    view = "timeline"
+
+    def _draw(self, picture: Picture, scene: Scene) -> None:
+        svg_context.timeline(picture, scene, self.step)
+
+
+class CompactionDiff(TraceView):
+    """The latest compaction at or before `step`: before beside after, and what was lost."""
+
+    view = "diff"
+
+    def _first_step(self) -> int:
+        return first_compaction(self._drawn)
+
+    def _draw(self, picture: Picture, scene: Scene) -> None:
+        svg_context.diff(picture, scene, self.step)
+
+
+class StageStepper(TraceView):
+    """The first request at or after `step`, a gate at a time. `gate` is 1 to 4."""
+
+    view = "stages"
+
+    def _first_step(self) -> int:
+        fired = [mark for mark in self._drawn.marks if mark.level]
+        return max(fired, key=lambda mark: mark.level).step if fired else -1
+
+    def _picture(self) -> str:
+        requests = requests_of(self._trace)
+        if not requests:
+            return svg_views.sentence("No stage has judged a request here. A replay would.")
+        request = next((each for each in requests if each.step >= self.step), requests[-1])
+        blocked = isinstance(self._trace.events[request.step], Blocked)
+        name = "A blocked request" if blocked else f"Call {self._drawn.steps[request.step].calls:,}"
+        return svg_views.gates(f"{name} at the four gates", request.gates)
+
+
+class LifecycleFlow(TraceView):
+    """All tokens that have entered by `step`, and what became of them."""
+
+    view = "flow"
+
+    def _picture(self) -> str:
+        return svg_views.flow(self._trace, self.step)
+
+
+class FactSurvival(TraceView):
+    """Facts against steps. They are `facts`, or the trace's own, or the user's sentences."""
+
+    view = "facts"
+
+    def _picture(self) -> str:
+        return svg_views.facts(self._parts.fates, len(self._trace.events), self.step)
+
+
+class PolicyComparison(TraceView):
+    """Tokens, cost and surviving facts under several policies.
+
+    It takes the arguments of `ctxlab.analysis.compare.compare`, or that function's result.
+    """
+
+    view = "compare"
+
+    def __init__(
+        self,
+        trace: Trace | Session | Comparison,
+        policies: Any = tuple(PRESETS),
+        windows: int | Iterable[int] = (),
+        thresholds: float | Iterable[float] = (),
+        facts: Iterable[Fact | str] | None = None,
+        **traits: Any,
+    ) -> None:
+        if isinstance(trace, Session):
+            trace = trace.trace  # too many replays to repeat at every turn
+        if isinstance(trace, Trace):
+            trace = compare(trace, policies, windows, thresholds, facts)
+        super().__init__(trace.trace if isinstance(trace, Comparison) else trace, **traits)
+        self._parts.comparison = trace
+
+    @property
+    def comparison(self) -> Comparison:
+        return self._parts.comparison
+
+    def __repr__(self) -> str:
+        lines = (repr(outcome).strip("<>") for outcome in self.comparison.outcomes)
+        return f"<PolicyComparison: {'; '.join(lines).replace('Outcome of ', '')}>"
+
+    def _picture(self) -> str:
+        return svg_views.comparison(self.comparison)
+
+
+class MemoryBrowser(TraceView):
+    """The files of a memory store, or those that a trace has written by `step`."""
+
+    view = "memory"
+
+    def __init__(
+        self, trace: Trace | Session | MemoryStore, step: Place = None, **traits: Any
+    ) -> None:
+        self._store = trace if isinstance(trace, MemoryStore) else None
+        super().__init__(Trace(()) if isinstance(trace, MemoryStore) else trace, step, **traits)
+
+    def svg(self) -> str:
+        # A store may be the user's own folder, so its files' names stay out of the notebook too.
+        named = not (self._store or self.trace.about.private or self.hide_text)
+        lines = [
+            f"{name}.md · {kind}" if named else kind or "untyped" for name, kind in self._files()
+        ]
+        title = f"The memory store: {counted(len(lines), 'file')}"
+        return svg_views.listing(title, "They outlive a compaction and the session.", lines)
+
+    def __repr__(self) -> str:
+        return f"<MemoryBrowser of {counted(len(self._files()), 'file')}>"
+
+    def _files(self) -> list[tuple[str, str]]:
+        self.refresh()
+        versions = self._parts.memory(None, True)["versions"]
+        latest = {each["name"]: each for each in versions if each.get("step", 0) <= self.step}
+        kept = (each for each in latest.values() if each.get("action") != "deleted")
+        return [(each["name"], each["type"]) for each in kept if each["type"] != "index"]
+
+    def _new_parts(self, trace: Trace) -> Parts:
+        return Parts(trace, store=self._store)
