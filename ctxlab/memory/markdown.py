@@ -40,10 +40,11 @@ def front_matter(text: str, path: str) -> tuple[dict[str, Any], str]:
 def _fields(source: str, path: str) -> dict[str, Any]:
     import yaml
 
+    source = source.expandtabs(2).replace("\xa0", " ")  # YAML takes neither for a space
     try:  # BaseLoader leaves every value a string: a memory named "no" is not False
-        fields = yaml.load(_FIELD.sub(_quoted, source.expandtabs(2)), yaml.BaseLoader) or {}
+        fields = yaml.load(_FIELD.sub(_quoted, source), yaml.BaseLoader) or {}
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
-        problem = getattr(error, "problem", None) or "it cannot be parsed"
+        problem = getattr(error, "problem", None) or getattr(error, "reason", "it is malformed")
         raise CtxlabError(f"The front matter of {path} is not valid YAML: {problem}.") from error
     if not isinstance(fields, dict):
         raise CtxlabError(f"The front matter of {path} must be lines of `key: value`.")
@@ -83,7 +84,7 @@ def compact_instructions(text: str) -> str:
     """The text under every "Compact Instructions" heading of a CLAUDE.md."""
     if "compact" not in text.lower():
         return ""
-    lines = plain(text).split("\n")
+    lines = plain(text).removesuffix("</system-reminder>").split("\n")  # as a context holds it
     tokens = _parser().parse("\n".join(lines))
     sections: list[str] = []
     start, level = None, ""

@@ -44,6 +44,8 @@ class Project:
     ) -> None:
         if isinstance(files, (str, Path, dict)):
             raise CtxlabError("Give a project its files as Folder(path) or Workspace({...}).")
+        if not isinstance(hooks, Hooks | None):
+            raise CtxlabError("Give a project its hooks as Hooks(pre_compact=[my_hook], ...).")
         self.files = files
         self.cwd = resolve(cwd or ".", getattr(files, "cwd", "/"))
         self.home = resolve(home, "/")  # a path among `files`, never the real home by itself

@@ -68,7 +68,8 @@ def edit(use: Use, file_path: str, old_string: str, new_string: str) -> str:
 def write(use: Use, file_path: str, content: str) -> str:
     """Create a file, or replace all of one."""
     _workspace(use).write(resolve(file_path, use.project.cwd), content)
-    return f"Wrote {len(_lines(content)):,} lines to {file_path}."
+    count = len(_lines(content))
+    return f"Wrote {count:,} line{'s' * (count != 1)} to {file_path}."
 
 
 @Tool
@@ -78,7 +79,9 @@ def run_tests(use: Use, path: str = ".") -> str:
     names = [_relative(use, each) for each in _paths(use, path)]
     tests = [name for name in names if matches(name, ["**/test_*.py"])]
     if not tests:
-        raise CtxlabError(f"There are no test_*.py files in {path}.")
+        raise CtxlabError(
+            f"There are no test_*.py files in {'the project' if path == '.' else path}."
+        )
     return report(tests, lambda name: _text_or_none(use, name))
 
 
