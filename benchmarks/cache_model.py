@@ -20,11 +20,12 @@ def predicted(trace: Trace) -> Iterator[tuple[Called, Usage]]:
     """The model sees messages, times and context sizes, and only the first call's usage."""
     view, cache = View(), PromptCache()
     first = trace.calls[0].event
+    cache.warm(first, trace.view_at(trace.calls[0].step).head_tokens)
     for event in trace.events:
         if isinstance(event, Called) and event.purpose == "turn":
             view.apply(Drifted(tokens=event.context_tokens - view.tokens))
             usage = cache.call(view, event.model, event.time, event.usage.output_tokens)
-            yield event, first.usage if event is first else usage
+            yield event, usage
         view.apply(event)
 
 

@@ -86,6 +86,8 @@ class Replay:
         self.source = View()
         self.from_file = trace.about.source == "transcript"
         self.session.use_head(first.head)
+        if trace.calls and trace.calls[0].event.recorded:
+            self.session.prompt_cache.warm(trace.calls[0].event, total(first.head))
         if self.from_file and (earlier := _earlier_history(trace)):
             unseen = self.session.make.text(as_reminder(EARLIER_HISTORY), "unseen")
             self.session.add([replace(unseen, tokens=earlier)])

@@ -6,6 +6,7 @@ stored prefix that is unedited and has not expired, and writes the rest.
 
 from typing import NamedTuple
 
+from ctxlab.core.events import Called
 from ctxlab.core.usage import ONE_HOUR, Usage
 from ctxlab.core.view import View
 
@@ -23,6 +24,16 @@ class PromptCache:
     def __init__(self) -> None:
         self.prefixes: list[Prefix] = []  # the ends of recent requests, shortest first
         self.model = ""
+        self.marked_head = 0  # the tokens under the head's marker, if that is not the whole head
+
+    def warm(self, first: Called, head_tokens: int) -> None:
+        """Start as a recorded session did: with what its first call found in the cache.
+
+        If that is a part of the head, it also shows where the client's marker stands.
+        """
+        found = first.usage.cache_read_input_tokens
+        self.prefixes, self.model = [Prefix(0, found, first.time)], first.model
+        self.marked_head = found if found < head_tokens else 0
 
     def call(self, view: View, model: str, now: float, output_tokens: int) -> Usage:
         """The usage of sending this context now. What it writes is there for the next call."""
@@ -30,7 +41,8 @@ class PromptCache:
         head = len(view.setup.head)
         recent = [p for p in self._alive(view, model, now) if p.blocks > head][-LOOKBACK_BLOCKS:]
         whole = Prefix(head + len(view.blocks), view.tokens, now)
-        self.prefixes, self.model = [Prefix(head, view.head_tokens, now), *recent, whole], model
+        marked = Prefix(head, self.marked_head or view.head_tokens, now)
+        self.prefixes, self.model = [marked, *recent, whole], model
         return usage
 
     def usage(self, view: View, model: str, now: float, output_tokens: int) -> Usage:
@@ -45,6 +57,8 @@ class PromptCache:
     def _alive(self, view: View, model: str, now: float) -> list[Prefix]:
         oldest = now - view.setup.cache_seconds
         stored = self.prefixes if model == self.model else []
+        if stored and stored[-1].blocks <= view.intact and stored[-1].tokens > view.tokens:
+            stored = stored[:1]  # it shrank with no edit on record, so the edit could be anywhere
         return [p for p in stored if p.blocks <= view.intact and p.used_at >= oldest]
 
     def _in_reach(self, prefix: Prefix, view: View) -> bool:

@@ -114,7 +114,7 @@ class Session(Loop):
     def fork(self) -> Self:
         """A second session that starts with this one's context, and then goes its own way."""
         twin = self._like(lineage=Lineage("fork", self._log.events), clock=copy.copy(self.clock))
-        twin._cache = copy.deepcopy(self._cache)  # both can read the prefix that is cached
+        twin.prompt_cache = copy.deepcopy(self.prompt_cache)  # both can read the prefix that is cached
         return twin
 
     def subagent(self, system: str = "", tools: Iterable[Any] = (), **changes: Any) -> Self:

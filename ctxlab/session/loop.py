@@ -88,7 +88,7 @@ class Loop(Conversation):
         return Called(
             id=id_,
             model=model,
-            usage=self._cache.call(self.view, model, self.clock(), output_tokens),
+            usage=self.prompt_cache.call(self.view, model, self.clock(), output_tokens),
             context_tokens=self.tokens,
             recorded=False,
             stop_reason=stop_reason,
@@ -147,5 +147,5 @@ class Loop(Conversation):
         return {}
 
     @cached_property
-    def _cache(self) -> PromptCache:
+    def prompt_cache(self) -> PromptCache:
         return PromptCache()

@@ -1,0 +1,116 @@
+"""`ctxlab replay FILE --policy P`: what another policy would have done with a session."""
+
+import argparse
+import json
+from collections import Counter
+
+from ctxlab.analysis.cost import dollars, spend
+from ctxlab.analysis.replay import CAVEAT, replay
+from ctxlab.cli import terminal
+from ctxlab.core.events import Blocked, Called, Edited, Failed
+from ctxlab.core.frozen import Json
+from ctxlab.core.limits import parse_tokens
+from ctxlab.core.trace import Trace
+from ctxlab.policy import PRESETS, Policy
+from ctxlab.transcripts import load
+
+MOST_ROWS = 30
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a transcript, or a saved session")
+    parser.add_argument("--policy", default="flood", help=f"one of {', '.join(PRESETS)}")
+    parser.add_argument("--window", metavar="N", help="tokens, such as 100k; default: the file's")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(args: argparse.Namespace) -> None:
+    policy = Policy.preset(args.policy)
+    window = None if args.window is None else parse_tokens(args.window)
+    with terminal.working(f"Replaying under {policy.name}"):
+        source = load(args.file)
+        replayed = replay(source, policy, window)
+    if args.json:
+        print(json.dumps(as_json(source, replayed)))
+    else:
+        show(source, replayed)
+
+
+def as_json(source: Trace, replayed: Trace) -> Json:
+    limits = replayed.limits
+    return {
+        "policy": replayed.setup.policy,
+        "window": limits.window,
+        "compact_at": limits.compact_at,
+        "block_at": limits.block_at,
+        "caveat": CAVEAT,
+        "source": totals(source),
+        "replay": totals(replayed),
+        "calls": [
+            {"id": call.id, "context_tokens": call.context_tokens, "cost": call.cost}
+            for call in replayed.calls
+        ],
+        "compactions": [
+            {"trigger": c.trigger, "tokens_before": c.tokens_before, "tokens_after": c.tokens_after}
+            for c in replayed.compactions
+        ],
+        "events": happenings(replayed),
+    }
+
+
+def totals(trace: Trace) -> Json:
+    sizes = [call.context_tokens for call in trace.calls]
+    return {
+        "calls": len(sizes),
+        "blocked": sum(isinstance(event, Blocked) for event in trace.events),
+        "compactions": len(trace.compactions),
+        "peak_tokens": max(sizes, default=0),
+        "tokens_sent": sum(sizes),
+        "cost": spend(event for event in trace.events if isinstance(event, Called)).dollars,
+    }
+
+
+def happenings(trace: Trace) -> list[Json]:
+    """What the stages did, each with the number of the call that it came before."""
+    found, calls = [], 0
+    for _, event, view in trace.walk():
+        if event.stage and isinstance(event, (Edited, Blocked, Failed)):
+            found.append(
+                {"call": calls + 1, "stage": event.stage, "tokens": view.tokens, "rule": event.rule}
+            )
+        calls += isinstance(event, Blocked) or (
+            isinstance(event, Called) and event.purpose == "turn"
+        )
+    return found
+
+
+def show(source: Trace, replayed: Trace) -> None:
+    out, limits = terminal.console(), replayed.limits
+    lines = f"compacts at {limits.compact_at:,}, blocks at {limits.block_at:,}"
+    title = f"Under {replayed.setup.policy}, in a window of {limits.window:,}"
+    terminal.heading(out, title, lines if replayed.setup.policy != "none" else "")
+    recorded = all(call.event.recorded for call in source.calls)
+    grid = terminal.table("", ">Recorded" if recorded else ">As it ran", ">Replay (estimated)")
+    for (name, was), now in zip(totals(source).items(), totals(replayed).values(), strict=True):
+        shown = dollars if name == "cost" else "{:,}".format
+        grid.add_row(name.replace("_", " ").capitalize(), shown(was), shown(now))
+    out.print(grid)
+
+    events = happenings(replayed)
+    counts = Counter(event["stage"] for event in events)
+    terminal.heading(
+        out, "What fired", ", ".join(f"{s} ×{n}" for s, n in counts.items()) or "nothing"
+    )
+    grid = terminal.table(">Call", "Stage", ">Tokens after", "Why")
+    for event in events[:MOST_ROWS]:
+        stage, rule = terminal.plain(event["stage"]), terminal.plain(event["rule"])
+        grid.add_row(f"{event['call']:,}", stage, f"{event['tokens']:,}", rule)
+    if events:
+        out.print(grid)
+    if len(events) > MOST_ROWS:
+        out.print(f"  and {len(events) - MOST_ROWS:,} more; --json lists them all", style="dim")
+    if source.skipped:
+        out.print(
+            f"\n{len(source.skipped):,} line(s) could not be read; `ctxlab inspect` lists them."
+        )
+    out.print(f"\n{CAVEAT}", style="dim")
