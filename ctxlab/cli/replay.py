@@ -4,8 +4,9 @@ import argparse
 import json
 from collections import Counter
 
-from ctxlab.analysis.cost import dollars, spend
+from ctxlab.analysis.cost import spend
 from ctxlab.analysis.replay import CAVEAT, replay
+from ctxlab.analysis.sheet import dollars
 from ctxlab.cli import terminal
 from ctxlab.core.events import Blocked, Called, Edited, Failed
 from ctxlab.core.frozen import Json
