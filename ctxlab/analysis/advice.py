@@ -32,7 +32,7 @@ class Advice(Readable):
             if tip.quote:
                 yield Line("quote", tip.quote)
 
-    def _records(self) -> Iterator[Record]:
+    def rows(self) -> Iterator[Record]:
         return ({"advice": tip.advice, "why": tip.why, "quote": tip.quote} for tip in self.tips)
 
 

@@ -11,7 +11,9 @@ from ctxlab.analysis.cost import spend
 from ctxlab.analysis.facts import IN_CONTEXT, STATES, State, facts_of, fates
 from ctxlab.analysis.replay import replay
 from ctxlab.analysis.sheet import Line, Readable, Record, Table, dollars
+from ctxlab.core.errors import ContextFull, CtxlabError
 from ctxlab.core.events import Blocked, Called
+from ctxlab.core.models import K200
 from ctxlab.core.protocols import Summarizer
 from ctxlab.core.trace import Fact, Trace
 from ctxlab.policy import PRESETS, Policy
@@ -79,18 +81,20 @@ class Outcome:
 @dataclass(frozen=True, repr=False)
 class Comparison(Readable):
     outcomes: tuple[Outcome, ...]  # the trace as it was, then each replay
+    impossible: tuple[str, ...] = ()  # why each setting that has no outcome has none
 
     def _parts(self) -> Iterator[Line | Table]:
         yield Table(HEADER, [_cells(outcome) for outcome in self.outcomes])
+        yield from (Line("text", reason) for reason in self.impossible)
         yield Line(
             "note",
             "Peak and Sent are tokens. Cost is at list prices, without sub-agents. No room: calls "
             "that were blocked or are over the window. Misses: names that the agent used after "
-            "they had left the context. Facts kept: in context at the end, if only summarised.",
+            "they had left the context. Facts kept: in context at the end, quoted or reworded.",
         )
         yield Line("note", CAVEAT)
 
-    def _records(self) -> Iterator[Record]:
+    def rows(self) -> Iterator[Record]:
         for outcome in self.outcomes:
             yield {
                 "setting": outcome.label,
@@ -125,12 +129,15 @@ def compare(
     else:
         listed: list[str | Policy] = _listed(policies)
         named = [(policy.name, policy) for policy in map(Policy.preset, listed)]
+    sizes, shares = _listed(windows), _listed(thresholds)
+    if not all(isinstance(number, int | float) for number in (*sizes, *shares)):
+        raise CtxlabError("Windows and thresholds are numbers, such as 200_000 and 0.6.")
     settings = []
-    for (name, policy), window in product(named, _listed(windows) or [trace.limits.window]):
-        label = f"{name}, {short(window)}" if windows else name
-        shares = _listed(thresholds) if policy.stages else []
+    for (name, policy), window in product(named, sizes or [trace.limits.window or K200]):
+        label = f"{name}, {short(window)}" if sizes else name
         varied = [(f"{label}, at {s:.0%}", policy.replace(compact_at=s)) for s in shares]
-        settings += [Setting(*pair, window) for pair in varied or [(label, policy)]]
+        chosen = varied if varied and policy.stages else [(label, policy)]
+        settings += [Setting(*pair, window) for pair in chosen]
     return compare_settings(trace, settings, facts, summarizer)
 
 
@@ -148,11 +155,15 @@ def compare_settings(
 
     first = "as recorded" if trace.about.source == "transcript" else "as it ran"
     outcomes, seen = [outcome(first, trace)], Counter[str]()
+    impossible = []
     for label, policy, window in settings:
         seen[label] += 1
         unique = label if seen[label] == 1 else f"{label} ({seen[label]})"
-        outcomes.append(outcome(unique, replay(trace, policy, window, summarizer)))
-    return Comparison(trace, tuple(outcomes))
+        try:
+            outcomes.append(outcome(unique, replay(trace, policy, window, summarizer)))
+        except ContextFull as error:  # the other settings are still worth seeing
+            impossible.append(f"Under {unique}, no call could be made. {error}")
+    return Comparison(trace, tuple(outcomes), tuple(impossible))
 
 
 def short(tokens: int) -> str:

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, get_args
 
 from ctxlab.analysis.traffic import step_of, traffic
 from ctxlab.analysis.user_words import said_in
-from ctxlab.analysis.wording import MOST, Phrase, Text
+from ctxlab.analysis.wording import Phrase, Text
 from ctxlab.core.blocks import Block, text_block
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Event, Remembered
@@ -164,8 +164,8 @@ def _rewords(block: Block, text: Text, fact: Fact, phrase: Phrase, has_come_up: 
     if fact.keys:
         return text.has_keys(fact.keys)
     # With no keys to go by, only prose that retells counts: files share words by chance.
-    retells = block.kind in ("summary", "reply") or block.role == "memory"
-    return has_come_up and retells and text.share_of(phrase) >= MOST
+    is_prose = block.kind in ("summary", "reply") or block.role == "memory"
+    return has_come_up and is_prose and text.retells(phrase)
 
 
 def _leads_to(block: Block, files: dict[int, str]) -> list[int]:

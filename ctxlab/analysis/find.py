@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from ctxlab.analysis.lookup import lookup
 from ctxlab.analysis.sheet import Line, Readable, Record, counted
 from ctxlab.analysis.traffic import Traffic, calls_by, name_of, speaker_of, traffic, when
-from ctxlab.analysis.wording import MOST, Phrase, Text, closest_line
+from ctxlab.analysis.wording import Phrase, Text, closest_line
 from ctxlab.core.blocks import Block
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Called, Compacted, Remembered
@@ -79,7 +79,7 @@ class Found(Readable):
                 "CLAUDE.md. That part could not be searched.",
             )
 
-    def _records(self) -> Iterator[Record]:
+    def rows(self) -> Iterator[Record]:
         for step, what, how, block, quote in self.moments:
             place = {"step": step, "after_call": calls_by(self.trace, step)}
             yield place | {"what": what, "how": how, "block": block and block.id, "quote": quote}
@@ -161,7 +161,7 @@ def _rewording(item: Traffic, phrase: str) -> list[Moment]:
     sought = Phrase(phrase)
     if not isinstance(item.event, Compacted) or len(sought.stems) < 2:
         return []
-    if Text(item.event.summary).share_of(sought) < MOST:
+    if not Text(item.event.summary).retells(sought):
         return []
     quote = one_line(closest_line(item.event.summary, sought), 2 * AROUND)
     return [

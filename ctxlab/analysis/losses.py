@@ -1,5 +1,6 @@
 """What did each compaction lose? The few things that matter, out of the thousands that went."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from ctxlab.analysis.losses_said import Loss, Remains, Saying, Verdict
 from ctxlab.analysis.sheet import Line, Readable, Record, counted
 from ctxlab.analysis.traffic import calls_by, traffic, when
 from ctxlab.analysis.user_words import user_text
-from ctxlab.analysis.wording import MOST, PASSAGE_WORDS
+from ctxlab.analysis.wording import PASSAGE_WORDS
 from ctxlab.core.blocks import Block
 from ctxlab.core.events import Added, Compacted, Drifted, Edited
 from ctxlab.core.trace import Trace
@@ -26,7 +27,7 @@ NOISE = 1_000  # tokens; a smaller unexplained drop is a counting error
 QUOTE_CHARS = 400
 METHOD = (
     "Judged from text alone, against all that the compaction left in the context. Word for word: "
-    f"the same words in order. Partly: at least {MOST:.0%} of a sentence's content words within "
+    "the same words in order. Partly: more than half of a sentence's content words within "
     f"{PASSAGE_WORDS} words of each other. Not in the summary: fewer, though a free paraphrase "
     "may keep the sense, and the work may be done."
 )
@@ -101,7 +102,7 @@ class Losses(Readable):
         if again:
             yield Line("quote", one_line(", ".join(again[:8]) + ", …" * (len(again) > 8), 200))
 
-    def _records(self) -> Iterator[Record]:
+    def rows(self) -> Iterator[Record]:
         for audit in self.audits:
             for row in audit.first(self.limit):
                 yield {"compaction": audit.number, "step": audit.step, **row.record()}
@@ -162,13 +163,16 @@ def _judge_sayings(
     rows: list[Loss] = []
     counts: Counter[Verdict] = Counter()
     latest = {saying.document: saying for saying in sayings.values()}
+    prompts = sorted(s.step for s in sayings.values() if s.block.kind == "prompt")
     for id_, saying in list(sayings.items()):
         saying.judge(remains)
         if not saying.document:
             rows += said.lost_words(trace, saying, saying is latest[""] and not saying.survived)
             counts.update(s.verdict for s in saying.sentences if s.before != said.MISSING)
         elif saying.document != "plan" or saying is latest["plan"]:  # a new plan replaces the old
-            cut = list(said.cut_document(trace, saying))
+            cut = list(
+                said.cut_document(trace, saying, len(prompts) - bisect_right(prompts, saying.step))
+            )
             rows += cut or (
                 said.lost_words(trace, saying, False) if user_text(saying.block) else []
             )

@@ -105,7 +105,7 @@ def last_result(
 
 
 def _unseen(exchange: Exchange, following: Sequence[Exchange], remains: Remains) -> Iterator[Loss]:
-    detail = "It came just before the compaction, so the agent never acted on it."
+    detail = "It came just before the compaction, so only the summariser saw it."
     call, result, failed = exchange.call, exchange.result, exchange.failed
     if _RECEIPT.search(call.tool) and not failed:
         return
@@ -118,7 +118,8 @@ def _unseen(exchange: Exchange, following: Sequence[Exchange], remains: Remains)
     verdicts = {line: remains.judge(line) for line in lines[:LINES] + lines[LINES:][-LINES:]}
     lost = [line for line, verdict in verdicts.items() if verdict == MISSING]
     telling = [line for line in lost if failed or not remains.names.issuperset(names(line))]
-    if telling and 2 * len(lost) >= len(verdicts):
+    # A summary can give the upshot of an ordinary result in few words, so more of it must be gone.
+    if telling and len(lost) >= (0.5 if failed or _reads(call) else 0.75) * len(verdicts):
         line = next(filter(_TROUBLE.search, telling if call.tool == "Bash" else ()), telling[0])
         counts = Counter(verdicts.values())
         verdict = overall(counts)

@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from ctxlab.analysis.sheet import Record
 from ctxlab.analysis.traffic import when
 from ctxlab.analysis.user_words import LONG_PROMPT, said_in, user_text, weighed
-from ctxlab.analysis.wording import MOST, Phrase, Text
+from ctxlab.analysis.wording import Phrase, Text, words
 from ctxlab.core.blocks import Block
 from ctxlab.core.trace import Trace
 from ctxlab.summary.text import names
@@ -21,7 +22,9 @@ PARTLY: Verdict = "partly"
 MISSING: Verdict = "not in the summary"
 
 PLAIN = "your words"  # of a request or a question, which may well have been dealt with
-BY_CHANCE = 0.15
+LATEST_TURNS = 40  # so many kept replies and prompts may retell a sentence, beside the summary
+BY_CHANCE = 0.2
+OLD = 5  # prompts; after so many more, a plan has probably been carried out
 CUT_DOWN = 0.3  # a plan or a ticket is cut down if it loses this share of its sentences
 _TICKET = re.compile(
     r"\b(gh|glab) issue view\b|\bjira issue view\b|(get|view|read)_?(jira)?(issue|ticket)", re.I
@@ -58,8 +61,14 @@ class Remains:
     @cached_property
     def prose(self) -> Text:
         """Only prose can retell something. Files share words with it by chance."""
-        retelling = (b for b in self.blocks.values() if b.kind in ("summary", "reply", "prompt"))
-        return Text("\n".join(block.text for block in retelling))
+        summaries = [block for block in self.blocks.values() if block.kind == "summary"]
+        turns = [block for block in self.blocks.values() if block.kind in ("reply", "prompt")]
+        return Text("\n".join(block.text for block in summaries + turns[-LATEST_TURNS:]))
+
+    @cached_property
+    def pairs(self) -> set[tuple[str, str]]:
+        """Each two words in a row. They spare nearly every sentence a search of the whole."""
+        return set(pairwise(self.everything.words))
 
     @cached_property
     def names(self) -> set[str]:
@@ -67,9 +76,9 @@ class Remains:
 
     def judge(self, sentence: str) -> Verdict:
         phrase = Phrase(sentence)
-        if self.everything.has(phrase):
+        if self.pairs.issuperset(pairwise(words(sentence))) and self.everything.has(phrase):
             return WHOLE
-        return PARTLY if self.prose.share_of(phrase) >= MOST else MISSING
+        return PARTLY if self.prose.retells(phrase) else MISSING
 
 
 @dataclass
@@ -148,7 +157,7 @@ def lost_words(trace: Trace, saying: Saying, is_latest: bool) -> Iterator[Loss]:
     yield Loss(what, top.verdict, detail, quote, saying.block.id, weight)
 
 
-def cut_document(trace: Trace, saying: Saying) -> Iterator[Loss]:
+def cut_document(trace: Trace, saying: Saying, prompts_since: int) -> Iterator[Loss]:
     """A row for a plan or a ticket of which this compaction left out a good part."""
     lost = saying.newly(MISSING)
     if len(lost) >= max(3, CUT_DOWN * len(saying.sentences)):
@@ -157,6 +166,7 @@ def cut_document(trace: Trace, saying: Saying) -> Iterator[Loss]:
         detail = f"It came {when(trace, saying.step)}. Its sentences: {tally(counts)}."
         verdict = overall(counts)
         weight = 2 if saying.document == "long prompt" else 3.5
+        weight = 1 if prompts_since >= OLD else weight
         yield Loss(
             saying.document,
             verdict,

@@ -71,9 +71,10 @@ class Readable(ABC):
         return Sheet(tuple(parts))
 
     def records(self, with_text: bool = False) -> list[Record]:
-        """Plain rows, as `pandas.DataFrame` and `json.dumps` take them."""
+        """Plain rows, as `pandas.DataFrame` takes them, and safe to open in a spreadsheet."""
         blank = {} if self._may_quote(with_text) else {"quote": None}
-        return [row | blank if "quote" in row else row for row in self._records()]
+        rows = (row | blank if "quote" in row else row for row in self.rows())
+        return [{key: no_formula(value) for key, value in row.items()} for row in rows]
 
     def _may_quote(self, with_text: bool) -> bool:
         return with_text or not self.trace.about.private
@@ -83,8 +84,8 @@ class Readable(ABC):
         """The conversation's text and paths may stand only in lines of the style "quote"."""
 
     @abstractmethod
-    def _records(self) -> Iterator[Record]:
-        """The conversation's text and paths may stand only under the key "quote"."""
+    def rows(self) -> Iterator[Record]:
+        """The records as they are. The conversation's text may stand only under "quote"."""
 
     def __repr__(self) -> str:
         return repr(self.show())
@@ -101,6 +102,12 @@ def dollars(amount: float | None) -> str:
     if amount is None:
         return "unknown"
     return f"${amount:,.2f}" if amount >= 0.01 or amount <= 0 else "<$0.01"
+
+
+def no_formula(value: object) -> object:
+    """A spreadsheet would run text that starts like a formula, unless a `'` comes first."""
+    runs = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{value}" if runs else value
 
 
 def _inert(text: str) -> str:

@@ -18,7 +18,6 @@ _COMMON = """a about after again all also am an and any are as at be because bee
 COMMON = frozenset(_COMMON.split())
 
 PASSAGE_WORDS = 60  # a rewording must stand together, not be scattered over a long summary
-MOST = 0.6  # the share of a sentence's content words that a rewording has
 
 
 def words(text: str) -> list[str]:
@@ -67,10 +66,10 @@ class Text:
         # Splitting into words is the slow part, and a plain search rules out nearly every text.
         return all(map(self.folded.__contains__, phrase.clues)) and phrase.joined in self.joined
 
-    def share_of(self, phrase: "Phrase") -> float:
-        """The largest share of the phrase's content words that one passage has, in any order."""
+    def retells(self, phrase: "Phrase") -> bool:
+        """Whether one passage has more than half of the phrase's content words, in any order."""
         found = [(place, word) for word in phrase.stems for place in self.places.get(word, ())]
-        return _most_together(found, PASSAGE_WORDS) / len(phrase.stems) if found else 0.0
+        return 2 * _most_together(found, PASSAGE_WORDS) > len(phrase.stems)
 
     def has_keys(self, keys: Iterable[str]) -> bool:
         """Whether one passage has every key. A key may be the start of a word, not of a number."""

@@ -1,14 +1,14 @@
 """Several policies on one chart: the context call by call, then cost, compactions and facts."""
 
-from itertools import cycle
 from typing import Any
 
 from ctxlab.analysis import facts
 from ctxlab.analysis.advice import Advice
 from ctxlab.analysis.compare import Comparison, Outcome, compare
 from ctxlab.analysis.sheet import dollars
+from ctxlab.charts import svg_views
 from ctxlab.charts.figure import INK, Figure, dash_of, inert, new_figure
-from ctxlab.charts.palette import DASHES, SERIES, STATES
+from ctxlab.charts.palette import STATES
 from ctxlab.core.trace import Trace
 from ctxlab.summary.text import one_line
 
@@ -19,7 +19,8 @@ def comparison(source: Trace | Comparison | Advice, *args: Any, **options: Any) 
     """Draw what `compare` or `advise` found. A trace is first compared, with these arguments."""
     if isinstance(source, Trace):
         source = compare(source, *args, **options)
-    outcomes = (source.comparison if isinstance(source, Advice) else source).outcomes
+    compared = source.comparison if isinstance(source, Advice) else source
+    outcomes = compared.outcomes
     rows = ROW * len(outcomes)
     height = CURVES + BETWEEN + rows
     figure = new_figure(
@@ -27,7 +28,7 @@ def comparison(source: Trace | Comparison | Advice, *args: Any, **options: Any) 
         "Replays are estimates. The agent would have acted differently, and a model's summary "
         "keeps other things.",
         height + MARGINS,
-        None,
+        lambda: svg_views.comparison(compared),
     )
     _add_curves(figure, outcomes)
     _add_bars(figure, outcomes)
@@ -72,7 +73,8 @@ def comparison(source: Trace | Comparison | Advice, *args: Any, **options: Any) 
 
 
 def _add_curves(figure: Figure, outcomes: tuple[Outcome, ...]) -> None:
-    for row, (outcome, color, dash) in enumerate(zip(outcomes, cycle(SERIES), cycle(DASHES))):
+    for row, outcome in enumerate(outcomes):
+        color, dash = svg_views.line_style(row)
         look = {
             "mode": "lines",
             "line": {"color": color, "dash": dash_of(dash)},

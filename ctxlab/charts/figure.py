@@ -9,6 +9,7 @@ from plotly.colors import hex_to_rgb
 from plotly.io.base_renderers import PlotlyRenderer
 
 from ctxlab.charts.palette import FONT
+from ctxlab.charts.svg import as_output
 
 # Plotly cannot read the page's theme, so the paper is clear and the ink lies between the two.
 INK, GRID, CLEAR = "#76818f", "rgba(128,138,153,0.22)", "rgba(0,0,0,0)"
@@ -43,11 +44,13 @@ class Figure(go.Figure):  # type: ignore[misc]
     def _repr_mimebundle_(self, *_args: Any, **_kwargs: Any) -> dict[str, Any]:
         renderer = PlotlyRenderer({"responsive": True, "displaylogo": False})
         bundle: dict[str, Any] = renderer.to_mimebundle(self.to_dict())
-        bundle["text/plain"] = f"<Figure: {self.layout.title.text}>"
-        return bundle | ({"image/svg+xml": self._picture()} if self._picture else {})
+        title = f"<Figure: {self.layout.title.text}>"
+        return bundle | (
+            as_output(self._picture(), title) if self._picture else {"text/plain": title}
+        )
 
 
-def new_figure(title: str, subtitle: str, height: int, picture: Callable[[], str] | None) -> Figure:
+def new_figure(title: str, subtitle: str, height: int, picture: Callable[[], str]) -> Figure:
     heading = {"text": title, "subtitle": {"text": subtitle, "font": {"color": INK, "size": 11.5}}}
     figure = Figure(layout={"template": TEMPLATE, "title": heading, "height": height})
     figure._picture = picture

@@ -4,18 +4,17 @@ from collections import Counter
 from itertools import pairwise
 
 from ctxlab.analysis.compare import short
-from ctxlab.analysis.lifecycle import AGE, ENDS, Route, lifecycle
+from ctxlab.analysis.lifecycle import AGE, lifecycle
 from ctxlab.analysis.traffic import step_of, when
+from ctxlab.charts import svg_views
 from ctxlab.charts.figure import INK, Figure, faded, new_figure
-from ctxlab.charts.palette import FATES, MIST, Swatch, kinds_for
+from ctxlab.charts.palette import Swatch, kinds_for
+from ctxlab.charts.routes import COLUMNS, through_columns
 from ctxlab.core.trace import Trace
 
 Node = tuple[int, str]  # a column, and a name within it
 
-# Tokens that skip a stage get a node of their own there, so that no ribbon runs under a node.
-SKIPPED = {"unused": Swatch("Not used", MIST), "fresh": Swatch("Still fresh", MIST)}
-ORDER = ("entered", "used", "unused", "fresh", "aged", *ENDS)
-COLUMNS = (0.012, 0.25, 0.42, 0.59, 0.76)  # the labels stand to the right, the last ones too
+PLACES = (0.012, 0.25, 0.42, 0.59, 0.76)  # the labels stand to the right, the last ones too
 HEIGHT, MARGIN, GAP = 520, 110, 20  # pixels
 
 
@@ -25,17 +24,19 @@ def sankey(trace: Trace, step: int = -1) -> Figure:
     links: Counter[tuple[Node, Node]] = Counter()
     sizes: Counter[Node] = Counter()
     for route, tokens in lifecycle(trace).totals(step).items():
-        sizes.update(dict.fromkeys(_nodes_of(route), tokens))
-        links.update(dict.fromkeys(pairwise(_nodes_of(route)), tokens))
-    swatches = {**kinds_for(trace.about), **FATES, **SKIPPED}
-    order = [*kinds_for(trace.about), *ORDER]
+        path = list(enumerate([route[0], *through_columns(route)]))
+        sizes.update(dict.fromkeys(path, tokens))
+        links.update(dict.fromkeys(pairwise(path), tokens))
+    stages = {node.key: Swatch(node.label, node.color) for column in COLUMNS for node in column}
+    swatches = kinds_for(trace.about) | stages
+    order = list(swatches)
     nodes = sorted(sizes, key=lambda node: (node[0], order.index(node[1])))
     figure = new_figure(
         f"Where {sizes[1, 'entered']:,} tokens had gone {when(trace, step)}",
         f"Estimated. Used: a later message repeats it. Aged: unused for {AGE} calls. "
         "Overwritten: a summary replaced its summary.",
         HEIGHT,
-        None,
+        lambda: svg_views.flow(trace, step),
     )
     figure.add_sankey(
         arrangement="fixed",
@@ -45,7 +46,7 @@ def sankey(trace: Trace, step: int = -1) -> Figure:
         node={
             "label": [_label(node, swatches[node[1]], sizes[node]) for node in nodes],
             "color": [swatches[name].color for _, name in nodes],
-            "x": [COLUMNS[column] for column, _ in nodes],
+            "x": [PLACES[column] for column, _ in nodes],
             "y": _middles(nodes, sizes),
             "pad": GAP,
             "thickness": 14,
@@ -62,13 +63,8 @@ def sankey(trace: Trace, step: int = -1) -> Figure:
     return figure
 
 
-def _nodes_of(route: Route) -> list[Node]:
-    use, age = "used" if "used" in route else "unused", "aged" if "aged" in route else "fresh"
-    return list(enumerate([route[0], "entered", use, age, route[-1]]))
-
-
 def _label(node: Node, swatch: Swatch, tokens: int) -> str:
-    narrow = 0 < node[0] < len(COLUMNS) - 1
+    narrow = 0 < node[0] < len(PLACES) - 1
     return f"{swatch.label}{'<br>' if narrow else ' '}{short(tokens)}"
 
 

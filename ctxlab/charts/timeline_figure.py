@@ -8,6 +8,7 @@ from ctxlab.analysis.cost import cache_breaks
 from ctxlab.analysis.sheet import counted, dollars
 from ctxlab.analysis.tables import subagent_rows
 from ctxlab.analysis.traffic import calls_by
+from ctxlab.charts import svg_views
 from ctxlab.charts.figure import INK, Figure, faded, inert, new_figure
 from ctxlab.charts.palette import BLOCK_LINE, BLUE, COMPACT_LINE, GREEN, RED
 from ctxlab.charts.scene import Scene, scene_of
@@ -31,7 +32,7 @@ def timeline(trace: Trace) -> Figure:
         f"The context over {counted(len(trace.calls), 'call')}",
         "Totals are recorded; the split by kind is estimated." if recorded else "Estimated.",
         560,
-        None,
+        lambda: svg_views.timeline(trace),
     )
     _add_levels(figure, trace, scene)
     _add_lines(figure, trace, scene)

@@ -45,7 +45,7 @@ def find_json(trace: Trace, phrase: str) -> Record:
         "phrase": phrase,
         "verdict": found.verdict,
         "in_context": found.in_context,
-        "moments": found.records(with_text=True),
+        "moments": list(found.rows()),
         "calls": list(found.calls),
         "subagents": list(found.subagents),
         "nearest": found.nearest,
@@ -55,9 +55,9 @@ def find_json(trace: Trace, phrase: str) -> Record:
 def advise_json(trace: Trace) -> Record:
     result = advice.advise(trace, progress=_announce)
     return {
-        "settings": result.comparison.records(),
+        "settings": list(result.comparison.rows()),
         "caveat": CAVEAT,
-        "advice": result.records(with_text=True),
+        "advice": list(result.rows()),
     }
 
 
