@@ -30,7 +30,7 @@ COLUMNS = (
     (_node("not aged", "recent, or part of the setup"), _node("aged", f"unused for {AGE} calls")),
     (
         _node("in context", "the model still sees it"),
-        _node("memory", "copied to a file"),
+        _node("memory", "it outlives the session"),
         _node("thinned", "cut out of tool results"),
         _node("summarised", "a summary stands for it"),
         _node("overwritten", "its summary was replaced"),

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from textwrap import shorten, wrap
 
-from ctxlab.analysis.compare import Comparison, dollars, short
+from ctxlab.analysis.compare import Comparison, short
 from ctxlab.analysis.facts import Fate
 from ctxlab.analysis.lifecycle import lifecycle
+from ctxlab.analysis.sheet import dollars
 from ctxlab.analysis.traffic import step_of
 from ctxlab.charts import svg_context
 from ctxlab.charts.marks import LEVELS

@@ -2,6 +2,7 @@
 
 from ctxlab.widgets.base import TraceView, link
 from ctxlab.widgets.lab import Lab
+from ctxlab.widgets.picker import pick
 from ctxlab.widgets.views import (
     CompactionDiff,
     FactSurvival,
@@ -27,4 +28,5 @@ __all__ = [
     "Timeline",
     "TraceView",
     "link",
+    "pick",
 ]

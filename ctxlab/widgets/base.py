@@ -20,7 +20,6 @@ from ctxlab.session import Session
 from ctxlab.widgets.parts import Parts
 from ctxlab.widgets.wire import Wired, to_json
 
-WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 LINKED = ("step", "selection", "fact", "hide_text")
 SHORTEST_WAIT = 0.1  # seconds between two redraws of a live session
 REST = 5  # and at least this many times as long as the last one took
@@ -38,12 +37,9 @@ class TraceView(Wired):
     step = traitlets.Int(0).tag(sync=True)
     selection = traitlets.Int(None, allow_none=True).tag(sync=True)
     fact = traitlets.Unicode(None, allow_none=True).tag(sync=True)
-    hide_text = traitlets.Bool(False).tag(sync=True)
     controls = traitlets.Bool(True).tag(sync=True)
     gate = traitlets.Int(0, min=0, max=4).tag(sync=True)  # the stepper's; 0 is the one that fired
     highlight = traitlets.Unicode(None, allow_none=True).tag(sync=True)  # a comparison's line
-    tab = traitlets.Unicode().tag(sync=True)
-    tabs = traitlets.List(traitlets.Unicode()).tag(sync=True)
     _scene = traitlets.Unicode().tag(sync=True)
 
     view: ClassVar[str]  # its name in the page's code
@@ -129,12 +125,8 @@ class TraceView(Wired):
             f"{now.tokens:,} of {window:,} tokens>"
         )
 
-    def _repr_mimebundle_(self, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        live = {"version_major": 2, "version_minor": 0, "model_id": self._displayed().model_id}
-        return {**as_output(self.svg(), repr(self)), WIDGET_VIEW: live}, {}
-
-    def _displayed(self) -> ipywidgets.Widget:
-        return self
+    def _still(self) -> dict[str, str]:
+        return as_output(self.svg(), repr(self))
 
     def _picture(self) -> str:
         picture = Picture(repr(self).strip("<>"))
@@ -205,6 +197,6 @@ class _Stack(ipywidgets.VBox):  # type: ignore[misc]
         return "\n".join(map(repr, self.children))
 
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, Any]:
-        images = (as_output(view.svg(), repr(view))["text/html"] for view in self.children)
+        images = (view._still()["text/html"] for view in self.children)
         live = super()._repr_mimebundle_(**kwargs)
         return {**live, "text/plain": repr(self), "text/html": "<br>".join(images)}

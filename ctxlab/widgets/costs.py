@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from ctxlab.analysis.compare import dollars
 from ctxlab.analysis.cost import Bill, CacheBreak, bill, cache_breaks
-from ctxlab.analysis.sheet import Line, Table, counted
+from ctxlab.analysis.sheet import Line, Table, counted, dollars
 from ctxlab.core.events import Added, Delegated
 from ctxlab.core.frozen import Json
 from ctxlab.core.trace import Trace

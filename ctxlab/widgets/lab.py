@@ -59,10 +59,15 @@ class Lab(TraceView):
         self.tuning = tuning
 
     @property
+    def original(self) -> Trace:
+        """The trace that the Lab was given. `trace` is its replay, once the panel has made one."""
+        return self._session.trace if self._session else self._original or self._trace
+
+    @property
     def panel(self) -> PolicyPanel:
         """The policy panel. It is built when it is first needed."""
         if self._panel is None:
-            self._panel = PolicyPanel(self._source, self._show_replay)
+            self._panel = PolicyPanel(lambda: self.original, self._show_replay)
         return self._panel
 
     def show(self, trace: Trace, step: Place = None) -> None:
@@ -81,13 +86,10 @@ class Lab(TraceView):
             self._panel = self._original = None
         super().close()
 
-    def _source(self) -> Trace:
-        return self._session.trace if self._session else self._original or self._trace
-
     def _show_replay(self, replayed: Trace | None) -> None:
         """Stays at the same call, since steps differ from one policy to the next."""
         with self._lock:
-            source = self._source()
+            source = self.original
             calls = self._drawn.steps[self.step].calls if self._drawn.steps else 0
             trace = replayed or source
             self._original, self._timer = replayed and source, None

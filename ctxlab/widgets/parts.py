@@ -5,11 +5,12 @@ no text, path or title of the conversation. That serves the "Hide text" switch a
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
-from ctxlab.analysis.advice import advise
+from ctxlab.analysis.advice import Advice, advise
 from ctxlab.analysis.compare import CAVEAT, Comparison, compare
 from ctxlab.analysis.facts import IN_CONTEXT, Change, Fate, fates
 from ctxlab.analysis.find import Found, find
@@ -33,8 +34,16 @@ from ctxlab.widgets.costs import costs_of
 from ctxlab.widgets.gates import requests_of, source_of
 
 PREVIEW_CHARS, QUOTE_CHARS, DETAIL_CHARS = 110, 400, 200_000
+MEANINGS = {
+    "word for word": "in the context, as it was said",
+    "summarised": "in the context, reworded",
+    "in memory": "out of it, but in a memory file",
+    "only recallable": "out of it, but can be looked up",
+    "gone": "nothing leads back to it",
+}
 FACT_STATES = {
-    name: {**swatch._asdict(), "in_context": name in IN_CONTEXT} for name, swatch in STATES.items()
+    name: {**swatch._asdict(), "meaning": MEANINGS[name], "in_context": name in IN_CONTEXT}
+    for name, swatch in STATES.items()
 }
 
 
@@ -49,7 +58,7 @@ class Parts:
         self.trace, self.chosen_facts, self.store = Trace(trace.events, trace.about), facts, store
 
     def answer(self, part: str, argument: Any, with_text: bool) -> Json:
-        method = {
+        methods: dict[str, Callable[[Any, bool], Json]] = {
             "labels": self.labels,
             "block": self.block,
             "search": self.search,
@@ -63,8 +72,11 @@ class Parts:
             "losses": self.lost,
             "find": self.find,
             "advice": self.advice,
-        }[part]
-        return method(argument, with_text)
+        }
+        try:
+            return methods[part](argument, with_text)
+        except CtxlabError as error:  # one tab says so, and the others still work
+            return {"error": str(error)}
 
     @cached_property
     def fates(self) -> list[Fate]:
@@ -77,6 +89,10 @@ class Parts:
     @cached_property
     def comparison(self) -> Comparison:
         return compare(self.trace, facts=self.chosen_facts)
+
+    @cached_property
+    def advised(self) -> Advice:
+        return advise(self.trace, self.chosen_facts)
 
     def labels(self, _: None, with_text: bool) -> Json:
         """For each block: its tool, the start of its text, and its file."""
@@ -111,7 +127,7 @@ class Parts:
             "routes": [through_columns(route) for route in life.routes],
             "moves": life.moves,
             "lives": life.lives,
-            "facts": [_followed(fate) for fate in named if fate.changes],
+            "facts": [self._followed(fate) for fate in named if fate.changes],
         }
 
     def diff(self, step: int, with_text: bool) -> Json:
@@ -128,19 +144,18 @@ class Parts:
             if fate.at(step - 1) in IN_CONTEXT and fate.at(step) not in IN_CONTEXT
         ]
         audits = tuple(audit for audit in self.losses.audits if audit.step == step)
-        audit = _sheet(Losses(self.trace, audits), with_text)
-        return {"lines": lines, "facts": lost, "sheet": audit[1:]}  # less its heading
+        _, *parts = _sheet(Losses(self.trace, audits), with_text)
+        audit = list(takewhile(lambda part: part.get("style") != "heading", parts))
+        if lost and not audits[0].rows:
+            del audit[0]  # it says that nothing important was found, as it knows no facts
+        return {"lines": lines, "facts": lost, "sheet": audit}
 
     def cost(self, _: None, with_text: bool) -> Json:
         return costs_of(self.trace, with_text)
 
     def facts(self, _: None, with_text: bool) -> Json:
         rows = [
-            {
-                **_followed(fate),
-                "text": one_line(fate.fact.text, QUOTE_CHARS) * with_text,
-                "changes": [(each.step, each.state, self._cause(each)) for each in fate.changes],
-            }
+            {**self._followed(fate), "text": one_line(fate.fact.text, QUOTE_CHARS) * with_text}
             for fate in self.fates
         ]
         return {"facts": rows, "states": FACT_STATES}
@@ -180,15 +195,24 @@ class Parts:
         return {"sheet": _sheet(found, with_text), "spans": _spans(found)}
 
     def advice(self, _: None, with_text: bool) -> Json:
-        advice = advise(self.trace, self.chosen_facts)
-        parts = _sheet(advice, with_text)
+        parts = _sheet(self.advised, with_text)
         tips = max(index for index, part in enumerate(parts) if part.get("style") == "heading")
-        return {**_outcomes(advice.comparison), "tips": parts[tips:]}  # the chart shows the rest
+        return {
+            **_outcomes(self.advised.comparison),
+            "tips": parts[tips:],
+        }  # the chart shows the rest
 
     def _quote(self, source: int | None, line: str) -> str:
         if source is None:
             return ""
         return one_line(closest_line(self.trace.blocks[source].text, Phrase(line)), QUOTE_CHARS)
+
+    def _followed(self, fate: Fate) -> Json:
+        return {
+            "name": fate.fact.name,
+            "block": fate.changes[0].block if fate.changes else None,
+            "changes": [(each.step, each.state, self._cause(each)) for each in fate.changes],
+        }
 
     def _cause(self, change: Change) -> str:
         if isinstance(change.event, Edited) or change.block is None:
@@ -213,14 +237,11 @@ def _capped(text: str) -> str:
     )
 
 
-def _followed(fate: Fate) -> Json:
-    return {"name": fate.fact.name, "block": fate.changes[0].block if fate.changes else None}
-
-
 def _outcomes(comparison: Comparison) -> Json:
     fields = ("label", "sizes", "peak", "cost", "compactions", "blocked", "facts", "kept")
     outcomes = [
         {name: getattr(outcome, name) for name in fields}
+        | {"window": outcome.trace.limits.window}
         | dict(zip(("color", "dash"), line_style(index), strict=True))
         for index, outcome in enumerate(comparison.outcomes)
     ]

@@ -6,10 +6,13 @@ from typing import Any
 import anywidget
 import ipywidgets
 import msgspec
+import traitlets
 from IPython.core.getipython import get_ipython
 
 from ctxlab.core.errors import CtxlabError
 from ctxlab.widgets import bundle
+
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 # For each cell: the request that last ran it, and the widgets which that run made.
 _made_by: dict[str, tuple[str, list["Wired"]]] = {}
@@ -19,10 +22,25 @@ class Wired(anywidget.AnyWidget):
     _esm = bundle.script()
     _css = bundle.style()
 
+    tab = traitlets.Unicode().tag(sync=True)  # the drawing, by its name in static/
+    tabs = traitlets.List(traitlets.Unicode()).tag(sync=True)
+    hide_text = traitlets.Bool(False).tag(sync=True)
+
     def __init__(self, **traits: Any) -> None:
         super().__init__(**traits)
         self.on_msg(self._reply)
         _close_earlier_runs(self)
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        live = {"version_major": 2, "version_minor": 0, "model_id": self._displayed().model_id}
+        return {**self._still(), WIDGET_VIEW: live}, {}
+
+    def _displayed(self) -> ipywidgets.Widget:
+        return self
+
+    def _still(self) -> dict[str, str]:
+        """What a saved notebook shows."""
+        raise NotImplementedError
 
     def _answer(self, part: str, argument: Any, with_text: bool, data: Sequence[bytes]) -> Any:
         raise NotImplementedError
@@ -63,7 +81,7 @@ def close_tree(widget: ipywidgets.Widget) -> None:
 
 def _close_earlier_runs(widget: Wired) -> None:
     """ipywidgets keeps a widget until it is closed, so a cell that is run again would leak."""
-    request = getattr(get_ipython(), "parent_header", None) or {}  # type: ignore[no-untyped-call]
+    request = getattr(get_ipython(), "parent_header", None) or {}
     if cell := request.get("metadata", {}).get("cellId"):
         run = request["header"]["msg_id"]
         earlier_run, made = _made_by.get(cell, (run, []))

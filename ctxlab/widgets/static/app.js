@@ -32,6 +32,7 @@ class App {
 
   liveAt(step) { return this.scene.rows.filter((row) => row.born <= step && !(row.died <= step)); }
   callAt(step) { return this.scene.steps[step]?.calls ?? 0; }
+  when(step) { return this.callAt(step) ? `call ${num(this.callAt(step))}` : "start"; }
   go(step) { this.set("gate", 0); this.set("step", clamp(step, 0, this.last)); }
   select(id) { this.set("fact", null); this.set("selection", id); }
 

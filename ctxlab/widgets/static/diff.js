@@ -17,7 +17,7 @@ VIEWS.diff = {
         `${num(before)} tokens became ${num(after)}. Click a line of the summary to see where it came from.`,
         all.length > 1 && [turn("← Earlier", -1), turn("Later →", 1)]),
       app.memo("funnel", [step, width], () => funnel(app, sides, all[index], width)),
-      app.using("diff", step, (diff) => [diffLists(app, sides, diff, step, width), lostPanel(diff)]));
+      app.using("diff", step, (diff) => [diffLists(app, sides, diff, step), lostPanel(diff)]));
   },
 };
 
@@ -61,43 +61,57 @@ function kindLegend(app, rows) {
   return h(".legend.wrap", app.scene.kinds.filter((kind) => used.has(kind.key)).map((kind) => h("span", swatch(kind.color), kind.label)));
 }
 
-function diffLists(app, [before, after], { lines }, step, width) {
-  const memory = app.memory(`diff${step}`, { left: {}, right: {}, line: null });
-  const height = 10 * ROW;
-  const stays = new Set(after.map(wholeId));
+/** The blocks before, with each run of those that no line comes from folded into one row. */
+function foldUnquoted(rows, isQuoted, open) {
+  const items = [];
+  for (const row of rows) {
+    if (isQuoted(row)) items.push({ row });
+    else if (items.at(-1)?.run) items.at(-1).run.push(row);
+    else items.push({ run: [row] });
+  }
+  return items.flatMap((item) => (item.run && (item.run.length < 2 || open.has(item.run[0].id)) ? item.run.map((row) => ({ row })) : [item]));
+}
+
+function diffLists(app, sides, { lines }, step) {
+  const [before, after] = sides.map((rows) => rows.filter((row) => row.role !== "head" && row.origin !== "boundary"));
+  const memory = app.memory(`diff${step}`, { left: {}, right: {}, open: new Set() });
+  const height = 11 * ROW;
+  const [was, stays] = [before, after].map((rows) => new Set(rows.map(wholeId)));
   const quoted = Map.groupBy(lines, (line) => line.source);
+  const sources = foldUnquoted(before, (row) => quoted.has(row.id) || stays.has(wholeId(row)), memory.open);
   const items = after.flatMap((row) => [{ row }, ...(row.kind === "summary" && row.born === step ? lines.map((line) => ({ line })) : [])]);
-  const places = new Map(before.map((row, index) => [row.id, index]));
-  const chosen = lines[memory.line];
-  const pickLine = (line) => {
-    if (places.has(line.source)) scrollTo(memory.left, places.get(line.source), height);
+  const places = new Map(sources.flatMap(({ row }, index) => (row ? [[row.id, index]] : [])));
+  const reveal = (line) => {
     memory.line = lines.indexOf(line);
-    app.select(line.source);
-  };
-  const pickRow = (row) => {
-    const line = quoted.get(row.id)?.[0];
+    if (places.has(line?.source)) scrollTo(memory.left, places.get(line.source), height);
     if (line) scrollTo(memory.right, items.findIndex((item) => item.line === line), height);
-    memory.line = lines.indexOf(line);
-    app.select(row.id);
   };
-  const blockRow = (row, tag, attributes) => h(".row", { ...attributes, class: isSelected(app, row) ? "selected" : "", "data-id": row.id },
+  if (memory.line === undefined) reveal(quoted.get(app.selection ?? NaN)?.[0] ?? lines.find((line) => places.has(line.source)));
+  const chosen = lines[memory.line];
+  const pickLine = (line) => (reveal(line), app.select(line.source));
+  const pickRow = (row) => (reveal(quoted.get(row.id)?.[0]), app.select(row.id));
+  const blockRow = (row, tag, attributes) => h(".row", { ...attributes, class: isSelected(app, row) || row.id === chosen?.source ? "selected" : "", "data-id": row.id },
     swatch(app.kinds[row.kind].color), h("span.what", h("span.noun", labelOf(app, row).noun), h("span.preview", labelOf(app, row).text)), tag, h("span.number", num(row.tokens)));
   const badge = (style, text) => h("span.badge", { class: style }, text);
-  const left = windowed(app, memory.left, height, before, (row) => blockRow(row,
-    stays.has(wholeId(row)) ? badge("kept", "kept") : quoted.has(row.id) ? badge("quoted", `→ ${count(quoted.get(row.id).length, "line")}`) : badge("hidden", "no line"),
+  const left = windowed(app, memory.left, height, sources, ({ row, run }) => run
+    ? h(".row.fold", pressable(() => app.keep(memory, { open: memory.open.add(run[0].id) })),
+      h("span.what", `▸ ${count(run.length, "block")} that no line quotes`), h("span.number", num(sum(run, (each) => each.tokens))))
+    : blockRow(row,
+    stays.has(wholeId(row)) ? badge("kept", "kept") : quoted.has(row.id) ? badge("quoted", `→ ${count(quoted.get(row.id).length, "line")}`) : badge("hidden", "not quoted"),
     pressable(() => pickRow(row))), { key: step, "aria-label": "Before" });
   const right = windowed(app, memory.right, height, items, ({ row, line }) => row
-    ? blockRow(row, places.has(row.id) || places.has(row.whole) ? badge("kept", "kept") : badge(row.how || "new", row.how || "new"))
+    ? blockRow(row, was.has(wholeId(row)) ? badge("kept", "kept") : badge(row.how || "new", row.how || "new"))
     : h(".row.line", { ...pressable(() => pickLine(line)), class: `${line === chosen ? "selected" : ""} ${line.text.startsWith("#") ? "section" : ""}` },
       h("span.what", line.text.replace(/^#+ /, "") || (line.source == null ? "a line with no match" : `a line from block ${line.source}`))),
     { key: step, "aria-label": "After" });
   const ties = items.map(({ line }, index) => {
     const [y0, y1] = [(places.get(line?.source) + 0.5) * ROW - memory.left.top, (index + 0.5) * ROW - memory.right.top];
-    return y0 > 0 && y0 < height && y1 > 0 && y1 < height && h("path.tie", { class: line === chosen ? "selected" : "", d: curve(0, y0, GUTTER, y1) });
+    const style = line === chosen ? "selected" : y0 === clamp(y0, 0, height) ? "" : "far";
+    return !Number.isNaN(y0) && y1 > 0 && y1 < height && h("path.tie", { class: style, d: curve(0, clamp(y0, 0, height), GUTTER, y1) });
   }).filter(Boolean);
   return [
     h(".sides", { style: `grid-template-columns:minmax(0,1fr) ${GUTTER}px minmax(0,1fr)` },
-      h("b", `Before: ${count(before.length, "block")}`), h("span"), h("b", `After: ${count(after.length, "block")}, with the summary's lines`),
+      h("b", "Before: the conversation's blocks"), h("span"), h("b", "After: the summary, line by line"),
       left, h("svg", { width: GUTTER, height, "aria-hidden": true }, ties), right),
     chosen?.text && h(".sides.quotes", { style: `grid-template-columns:minmax(0,1fr) ${GUTTER}px minmax(0,1fr)` },
       chosen.source == null ? note("No block shares this line's wording: it is a heading, or a free paraphrase.") : h(".quote", chosen.quote), h("span.arrow", "→"), h(".quote", chosen.text)),
@@ -106,6 +120,6 @@ function diffLists(app, [before, after], { lines }, step, width) {
 
 function lostPanel({ facts, sheet: parts }) {
   return h(".lost", h(".title", "What was lost"),
-    facts.map(({ name, text, state }) => h(".item", h("b", `${name}: now ${state}.`), text && h(".quote", text))),
+    facts.map(({ name, text, state }) => h(".item", h("b", `The fact “${name}” left the context, and is now ${state}.`), text && h(".quote", text))),
     sheet(parts));
 }

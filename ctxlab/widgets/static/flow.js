@@ -104,7 +104,10 @@ function endLabel(node, y, width) {
 
 function life(app, flow, row) {
   const moments = (flow.lives[wholeId(row)] ?? []).map(([step, what]) =>
-    button(`${what} · call ${num(app.callAt(step))}`, () => app.go(step), { class: step > app.step ? "chip later" : "chip" }));
-  const fact = app.host.get("fact");
-  return h(".life", h("b", fact ? `The block that brought “${fact}”:` : `${labelOf(app, row).noun}, block ${row.id}:`), moments.map((moment, i) => [i > 0 && "→", moment]));
+    button(`${what} · ${app.when(step)}`, () => app.go(step), { class: step > app.step ? "chip later" : "chip" }));
+  const fact = flow.facts.find((each) => each.name === app.host.get("fact"));
+  const state = fact && stateAt(fact, app.step);
+  return h(".life", h("b", fact ? `The block that first held “${fact.name}”:` : `${labelOf(app, row).noun}, block ${row.id}:`),
+    moments.map((moment, index) => [index > 0 && "→", moment]),
+    state && h("b", `The fact itself is ${state === "word for word" ? "still there, " : ""}${state}.`));
 }

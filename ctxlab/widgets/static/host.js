@@ -11,7 +11,7 @@ function render({ model, el }) {
   let parsed = {};
   const scene = () => {
     const json = model.get("_scene");
-    if (parsed.json !== json) parsed = { json, scene: JSON.parse(json) };
+    if (!parsed.scene || parsed.json !== json) parsed = { json, scene: json ? JSON.parse(json) : { steps: [] } };
     return parsed.scene;
   };
   const app = new App({

@@ -1,7 +1,7 @@
 // The Messages array at one step: a ribbon of the whole, and a list with a row for each block.
 
 const NOUNS = {
-  tools: "Tool schemas", system: "System prompt", unseen: "Not in the file", summary: "Summary", injected: "Injected",
+  tools: "Schema", system: "System prompt", unseen: "Not in the file", summary: "Summary", injected: "Injected",
   prompt: "Prompt", reply: "Reply", thinking: "Thinking", call: "Call", result: "Result", media: "Image",
 };
 const HIDDEN_BY = { compacted: "compacted away", dropped: "dropped", rewound: "rewound", reset: "cleared", "set-aside": "set aside" };

@@ -38,11 +38,12 @@ function verdictOf(request, level) {
 function gateCard(app, request, { level, name, does }, current) {
   const verdict = verdictOf(request, level);
   const [before, after] = [request.tokens[level - 1], request.tokens[level]];
+  const last = request.gates.findLast((gate) => gate.level === level && gate.fired);
   const sign = { fired: "●", passed: "✓" }[verdict] ?? "–";
   return h(".gate", { ...pressable(() => app.set("gate", level)), class: `${verdict === "fired" ? "fired" : ""} ${level > current ? "ahead" : ""}`, "aria-pressed": level === current, "data-verdict": verdict },
     h(".gate-name", h("span.gate-number", level), name),
     h(".gate-does", does),
-    h(".gate-verdict", `${sign} ${capital(verdict === "passed" ? "did not fire" : verdict)}`),
+    h(".gate-verdict", `${sign} ${capital({ passed: "did not fire", fired: `${last?.stage} fired` }[verdict] ?? verdict)}`),
     h("span.meter",
       h("span.fill.ghost", { style: `width:${share(before, app.limits.window)}` }),
       h("span.fill", { style: `width:${share(after, app.limits.window)};background-color:var(--cx-sky)` })),

@@ -9,7 +9,7 @@ VIEWS.timeline = {
   draw(app, width) {
     const inner = width - AXIS;
     return h(".timeline",
-      heading("Tokens in the context, call by call", "Click or drag to jump. A dashed line marks where compaction starts.", symbolLegend(app)),
+      heading("Tokens in the context, call by call", "Click or drag to jump.", symbolLegend(app)),
       h("div", { style: `margin-left:${AXIS}px` },
         track(app, inner, 220, true),
         kindLegend(app, app.scene.rows),

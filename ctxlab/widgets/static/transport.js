@@ -21,6 +21,7 @@ const icon = (path, color = "currentColor") =>
   h("svg.icon", { viewBox: "-7 -7 14 14", "aria-hidden": true }, h("path", { d: path, style: `fill:${color}` }));
 const symbol = (name) => SYMBOLS[name] && icon(SYMBOLS[name].path, SYMBOLS[name].color);
 const stops = (app) => app.memo("stops", [], () => app.scene.marks.filter((mark) => mark.symbol));
+const showsLine = (app, limits) => limits.compact_at < Math.min(app.scene.top, limits.window);
 const xOfStep = (app, step, width) => (width * (step + 0.5)) / app.scene.steps.length;
 
 function transport(app, width, withTrack) {
@@ -31,7 +32,7 @@ function transport(app, width, withTrack) {
   const { title, detail } = caption(app);
   return h(".transport",
     withTrack && h("div",
-      h(".track-legend", h("span", "Context size over the session. Drag to move through it."), symbolLegend(app)),
+      h(".track-legend", h("span", width < 820 ? "Context size. Drag it." : "Context size, call by call. Drag to move through the session."), symbolLegend(app)),
       track(app, width, 84)),
     h(".controls",
       h(".buttons",
@@ -48,7 +49,8 @@ const stopAfter = (app) => stops(app).find((mark) => mark.step > app.step)?.step
 
 function symbolLegend(app) {
   const used = new Set(stops(app).map((mark) => mark.symbol));
-  return h("span.legend", Object.keys(SYMBOLS).filter((name) => used.has(name)).map((name) => h("span", symbol(name), SYMBOLS[name].label)));
+  return h("span.legend", Object.keys(SYMBOLS).filter((name) => used.has(name)).map((name) => h("span", symbol(name), SYMBOLS[name].label)),
+    showsLine(app, app.limits) && h("span", h("span.dashes"), "compaction line"));
 }
 
 function play(app) {
@@ -90,6 +92,7 @@ function track(app, width, height, withAxis = false) {
   const x = xOfStep(app, app.step, width);
   return h(".track", { style: `height:${height + 16}px;width:${width}px` },
     chart,
+    callAxis(app, x, width, height),
     h(".future", { style: `left:${x}px;height:${height - 14}px` }),
     playhead(app, x, width, height),
     slider(app, width));
@@ -143,12 +146,12 @@ function trackChart(app, width, height, withAxis) {
   });
   const lines = limits.map(([since, each], index) => {
     const [x1, x2] = [since, limits[index + 1]?.[0] ?? steps.length].map((step) => (width * step) / steps.length);
-    return each.compact_at < Math.min(top, each.window) && h("line.compact-line", { x1, x2, y1: y(each.compact_at), y2: y(each.compact_at) });
+    return showsLine(app, each) && h("line.compact-line", { x1, x2, y1: y(each.compact_at), y2: y(each.compact_at) });
   });
   const grid = withAxis && ticks(top, 4).map((tokens) =>
     [h("line.grid", { x1: 0, x2: width, y1: y(tokens), y2: y(tokens) }), h("text.axis", { x: -6, y: y(tokens) + 4, "text-anchor": "end" }, short(tokens))]);
   return h("svg", { width, height: height + 16, role: "img", "aria-label": "Tokens in the context at each step, by kind" },
-    h("rect.well", { y: 14, width, height: height - 14, rx: 3 }), grid, layers.reverse(), lines, markSymbols(app, width), callAxis(app, width, height + 13));
+    h("rect.well", { y: 14, width, height: height - 14, rx: 3 }), grid, layers.reverse(), lines, markSymbols(app, width));
 }
 
 function markSymbols(app, width) {
@@ -163,10 +166,12 @@ function markSymbols(app, width) {
   });
 }
 
-function callAxis(app, width, y) {
+/** Call numbers under the track. They give way to the playhead's own. */
+function callAxis(app, playheadX, width, top) {
   const steps = app.memo("callSteps", [], () => app.scene.steps.flatMap((step, index) => (step.event === "Called" ? [index] : [])));
-  return ticks(steps.length, width / 110).slice(1).map((call) => {
+  return h("div", ticks(steps.length, width / 110).slice(1).map((call) => {
     const x = xOfStep(app, steps[call - 1], width);
-    return x > 12 && x < width - 12 && h("text.axis", { x, y, "text-anchor": "middle" }, num(call));
-  });
+    const fits = x > 16 && x < width - 16 && Math.abs(x - clamp(playheadX, 30, width - 30)) > 50;
+    return fits && h("span.call-tick", { style: `left:${x}px;top:${top}px` }, num(call));
+  }));
 }
