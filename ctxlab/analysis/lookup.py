@@ -75,10 +75,17 @@ def _ranked(blocks: list[Block], asked: set[str]) -> list[tuple[float, _Line]]:
     weights = {word: 1 / log(2 + counts[word]) if counts[word] else 0.4 for word in asked}
     whole = sum(weights.values())
     fits = [(round(sum(weights[w] for w in line.matched) / whole, 6), line) for line in lines]
-    return sorted(
-        (item for item in fits if item[0] >= ENOUGH),
-        key=lambda item: (-item[0], item[1].block.kind != "prompt", -item[1].block.id),
-    )
+    return sorted((item for item in fits if item[0] >= ENOUGH), key=_merit, reverse=True)
+
+
+def _merit(item: tuple[float, _Line]) -> tuple[float, bool, bool, int]:
+    """On a tie: what the user said or a summary kept, then a line with a figure, then the newer."""
+    fit, line = item
+    return fit, line.block.kind in ("prompt", "summary"), _has_figure(line.text), line.block.id
+
+
+def _has_figure(text: str) -> bool:
+    return any(map(str.isdigit, text.partition(" ")[2]))  # the first word may be a line number
 
 
 def _matches(block: Block, asked: set[str]) -> list[_Line]:
@@ -88,7 +95,7 @@ def _matches(block: Block, asked: set[str]) -> list[_Line]:
     found = []
     for sentence in sentences(text):
         if any(word in sentence.casefold() for word in asked):
-            has = content_words(sentence)
+            has = content_words(sentence) | ({"number"} if _has_figure(sentence) else set())
             if has & asked and has - asked and not is_question(sentence):  # it must add something
                 found.append(_Line(sentence, block, has & asked))
     return found

@@ -152,7 +152,9 @@ def lost_words(trace: Trace, saying: Saying, is_latest: bool) -> Iterator[Loss]:
     if saying.block.kind == "result":
         what = "your rejection" if saying.block.data.get("is_error") else "your answer"
     detail = f"Said {when(trace, saying.step)}.{_earlier(saying, top)}"
-    quote = " ".join(s.text for s in lost if s.verdict == top.verdict)
+    parts = [sentence.text for sentence in lost if sentence.verdict == top.verdict]
+    adjacent = Text(saying.block.text).has(Phrase(" ".join(parts)))
+    quote = (" " if adjacent else " […] ").join(parts)
     quote = quote if len(quote) < 300 else top.text
     yield Loss(what, top.verdict, detail, quote, saying.block.id, weight)
 

@@ -8,6 +8,7 @@ from ctxlab.summary import text as prose
 
 _WORD = re.compile(rf"[{prose.IDEOGRAPHS}]|[^\W_{prose.IDEOGRAPHS}]+")  # an ideograph is a word
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$")
+_DOUBLED = re.compile(r"(?<=\w\w)(\w)\1$")  # as in "capp(ed)"
 _COMMON = """a about after again all also am an and any are as at be because been before being both
     but by can could d did didn do does doesn doing don each else etc for from get got had has have
     he her here his how i if in into is isn it its just let lets like ll m many may maybe me might
@@ -28,7 +29,7 @@ def words(text: str) -> list[str]:
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     """Crude, but enough to make "rounds", "rounded" and "rounding" one word."""
-    return _ENDING.sub("", word)[:7] if word.isalpha() else word
+    return _DOUBLED.sub(r"\1", _ENDING.sub("", word))[:7] if word.isalpha() else word
 
 
 def content_words(text: str) -> set[str]:

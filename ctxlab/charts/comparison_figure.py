@@ -25,8 +25,7 @@ def comparison(source: Trace | Comparison | Advice, *args: Any, **options: Any) 
     height = CURVES + BETWEEN + rows
     figure = new_figure(
         "The same conversation under other settings",
-        "Replays are estimates. The agent would have acted differently, and a model's summary "
-        "keeps other things.",
+        "Replays are estimates, and their keyless summaries keep more of the user's words.",
         height + MARGINS,
         lambda: svg_views.comparison(compared),
     )

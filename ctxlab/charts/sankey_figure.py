@@ -14,7 +14,7 @@ from ctxlab.core.trace import Trace
 
 Node = tuple[int, str]  # a column, and a name within it
 
-PLACES = (0.012, 0.25, 0.42, 0.59, 0.76)  # the labels stand to the right, the last ones too
+PLACES = (0.012, 0.26, 0.43, 0.6, 0.988)  # the last gap has labels on both of its sides
 HEIGHT, MARGIN, GAP = 520, 110, 20  # pixels
 
 
@@ -29,12 +29,12 @@ def sankey(trace: Trace, step: int = -1) -> Figure:
         links.update(dict.fromkeys(pairwise(path), tokens))
     stages = {node.key: Swatch(node.label, node.color) for column in COLUMNS for node in column}
     swatches = kinds_for(trace.about) | stages
+    meanings = {node.key: node.meaning for column in COLUMNS for node in column}
     order = list(swatches)
     nodes = sorted(sizes, key=lambda node: (node[0], order.index(node[1])))
     figure = new_figure(
         f"Where {sizes[1, 'entered']:,} tokens had gone {when(trace, step)}",
-        f"Estimated. Used: a later message repeats it. Aged: unused for {AGE} calls. "
-        "Overwritten: a summary replaced its summary.",
+        f"Estimated. Used: a later message repeats it. Aged: unused for {AGE} calls.",
         HEIGHT,
         lambda: svg_views.flow(trace, step),
     )
@@ -48,6 +48,8 @@ def sankey(trace: Trace, step: int = -1) -> Figure:
             "color": [swatches[name].color for _, name in nodes],
             "x": [PLACES[column] for column, _ in nodes],
             "y": _middles(nodes, sizes),
+            "customdata": [meanings.get(name, "") for _, name in nodes],
+            "hovertemplate": "%{label}<br>%{customdata}",
             "pad": GAP,
             "thickness": 14,
             "line": {"width": 0},

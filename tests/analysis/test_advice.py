@@ -67,3 +67,16 @@ def test_real_sessions_get_bounded_answers_that_quote_nothing(transcripts, name)
     view = trace.view_at(len(trace.events))
     inside = sum(flow.tokens for flow in flows(trace) if flow.target == "in context")
     assert inside == view.head_tokens + view.block_tokens
+
+
+def test_a_long_costly_session_is_told_to_compact_earlier():
+    story = Story()
+    story.say("Work through the list.")
+    for number in range(200):
+        story.tool("Bash", f"item {number}", tokens=3_000 if number < 40 else 10, command="next")
+    result = advise(story.trace)
+    _, usual, earlier, *_ = result.comparison.outcomes
+    (tip,) = result.tips
+    assert tip.advice == "To spend less, compact earlier: /autocompact 130k."
+    assert f"${earlier.cost:.2f} against ${usual.cost:.2f}" in tip.why
+    assert (usual.compactions, earlier.compactions) == (0, 1)

@@ -109,6 +109,18 @@ def test_lookup_quotes_the_context_or_names_what_took_the_line():
     assert lookup(story.trace, "Who is the llama's dentist?").state == "never said"
 
 
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [("What is the discount cap?", "40 euros"), ("What is the ticket number?", "SHOP-412")],
+)
+def test_lookup_prefers_the_line_that_answers(question, expected):
+    story = Story()
+    story.say("The ticket is SHOP-412. A discount is capped at 40 euros.")
+    story.say("Put the ticket number on the fix.")
+    story.reply("The settings hold the discount cap.")
+    assert expected in lookup(story.trace, question).line
+
+
 def test_an_empty_trace_has_no_facts_and_no_answers():
     assert fates(Trace([])) == []
     assert lookup(Trace([]), "").state == "never said"

@@ -145,3 +145,26 @@ def test_at_most_seven_rows_and_no_private_text():
 
 def test_no_compaction():
     assert "no compaction" in repr(losses(Trace([])))
+
+
+def test_a_repeated_call_counts_until_a_file_changes():
+    output = "cart.py:3: def apply_tax(amount)\ncart.py:9: apply_tax(total)"
+    for edits, expected in [(False, [("repeated call", "afterwards")]), (True, [])]:
+        story = Story()
+        story.tool("Grep", output, pattern="apply_tax")
+        story.reply("I see.")
+        story.compact("Cart work.")
+        if edits:
+            story.tool("Edit", "ok", file_path="cart.py")
+        story.tool("Grep", output, pattern="apply_tax")
+        assert rows(story) == expected
+
+
+def test_finished_plans_and_pasted_logs_stay_off_the_first_screen():
+    story = Story()
+    story.tool("ExitPlanMode", "ok", plan=PLAN)
+    story.say("10:00:01 worker must restart now\nnever got any answer\n10:00:02 worker stopped")
+    prompts = [story.say(f"Now polish the {noun} page.") for noun in NOUNS[:5]]
+    story.compact("Cart work.", keep=prompts)
+    assert rows(story) == []
+    assert [row["what"] for row in losses(story.trace, limit=None).records()] == ["plan"]
