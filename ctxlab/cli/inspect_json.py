@@ -1,8 +1,9 @@
 """`ctxlab inspect --json`. docs/transcripts.md describes each field."""
 
+import codecs
 import json
-import re
 from bisect import bisect
+from typing import Any
 
 import msgspec
 from msgspec.structs import asdict
@@ -73,6 +74,9 @@ def sessions(found: list[SessionFile], total: int) -> Json:
 def write(value: Json) -> None:
     """Print it as ASCII, which any console can show and no terminal takes for a command."""
     text = msgspec.json.format(msgspec.json.encode(value), indent=1).decode()
-    if not text.isascii() or "\x7f" in text:
-        text = re.sub("[^\0-~]+", lambda found: json.dumps(found[0])[1:-1], text)
-    print(text.replace("\x7f", "\\u007f"))
+    codecs.register_error("ctxlab-json", _escaped)
+    print(text.encode("ascii", "ctxlab-json").decode().replace("\x7f", "\\u007f"))
+
+
+def _escaped(error: Any) -> tuple[str, int]:
+    return json.dumps(error.object[error.start : error.end])[1:-1], error.end

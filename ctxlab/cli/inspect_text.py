@@ -99,7 +99,7 @@ def _kinds(trace: Trace, parts: Breakdown) -> Table:
     grid, swatches = terminal.table("", ">", ">", ""), kinds_for(trace.about)
     whole = max(1, parts.tokens)
     for kind, tokens in parts.by_kind.items():
-        label, color = swatches[kind]
+        label, color = swatches[kind].label, swatches[kind].color
         if tokens < 0 and trace.about.source == "transcript":
             label = "Left with no record"
         elif kind == "system" and "tools" not in parts.by_kind and _hides_head(trace):
@@ -202,10 +202,8 @@ def _cost(out: Console, trace: Trace) -> None:
         dearest = f"call {costs_.index(max(costs_)) + 1:,}, at {dollars(max(costs_))}"
         _note(out, f"The median call cost {dollars(median(costs_))}; the dearest was {dearest}.")
     if costs.uncounted_summaries:
-        _note(
-            out,
-            f"Not in the file, so not counted: {counted(costs.uncounted_summaries, 'summarising call')}.",
-        )
+        missing = counted(costs.uncounted_summaries, "summarising call")
+        _note(out, f"Not in the file, so not counted: {missing}.")
 
 
 def _spend_cells(part: Spend) -> list[str]:

@@ -23,19 +23,19 @@ from ctxlab.core.events import (
     Event,
     Logged,
 )
-from ctxlab.core.limits import Limits
+from ctxlab.core.limits import Limits, scaled
 from ctxlab.core.models import K200, M1
 from ctxlab.core.usage import FIVE_MINUTES, ONE_HOUR, Usage
 from ctxlab.core.view import View
-from ctxlab.policy import Policy
 from ctxlab.transcripts.drafts import UNSIZED, Draft, text_draft
-from ctxlab.transcripts.sizing import Sizer, share
+from ctxlab.transcripts.sizing import MOST, Sizer, share
 
 # Claude Code's system prompt and tools take 15,000 to 48,000 tokens. A first call that hides
 # more than that starts in mid-conversation, and is taken to have a head of the usual size.
 LARGEST_HEAD, USUAL_HEAD = 48_000, 34_000
+MOST_AFTER_EDIT = 1.1  # a client brings files back without a record; they are not the summary
+TRUSTED_SHARE = 0.6  # of a reply's estimate, which an output count must reach to be believed
 NOTABLE_DROP = 1_000
-MAX_OUTPUT = 20_000
 
 MID_CONVERSATION = (
     "The file starts in mid-conversation: its first call holds {:,} tokens that it does not show, "
@@ -67,6 +67,7 @@ class LogBuilder:
         self.model = model
         self.context: list[Draft] = []
         self.caveats: list[str] = []
+        self.short_outputs = 0  # calls whose output count is too small for their reply
         self.metered = False  # whether any call had recorded usage
         self._hidden_head = head is None
         self._head = head or []
@@ -114,9 +115,10 @@ class LogBuilder:
         if called.model != self._sizer.model:
             self._sizer = Sizer(called.model)
         recorded = called.context_tokens
+        most = MOST_AFTER_EDIT if self._edited else MOST
         if not self._events and self._hidden_head:
             self._size_hidden_head(recorded)
-        elif not self._sizer.fit(self._fresh, recorded - self._known):
+        elif not self._sizer.fit(self._fresh, recorded - self._known, most):
             self._explain(recorded, called.time)
         self._flush(recorded)
         self._write(called)
@@ -124,7 +126,9 @@ class LogBuilder:
         self._fresh, self._known, self._edited = [], recorded, False
         # Old clients stored the output count before the reply had ended, when it was still tiny.
         output = called.usage.output_tokens
-        if not (self._trusts(called, reply) and self._sizer.fit(reply, output)):
+        cut_short = not called.stop_reason and output < self._sizer.guess(reply) * TRUSTED_SHARE
+        self.short_outputs += cut_short
+        if cut_short or not self._sizer.fit(reply, output):
             for draft in reply:
                 draft.tokens = UNSIZED
         self.add(reply, called.time)
@@ -150,15 +154,11 @@ class LogBuilder:
         )
         return cast(tuple[Logged, ...], tuple(self._events))
 
-    def _trusts(self, called: Called, reply: list[Draft]) -> bool:
-        if called.stop_reason:
-            return True
-        return called.usage.output_tokens * 4 >= self._sizer.guess(reply) * 3
-
     def _edit(self, drafts: list[Draft], event: Edited) -> None:
         unexplained = self._known - _sized(self._head) - _sized(self.context)
         if event.action in ("compacted", "reset"):
             unexplained = 0  # whatever the file did not show has gone with the rest
+            event = replace(event, drift=0)
         for draft in drafts:
             draft.placed = True
         self.context = drafts.copy()
@@ -186,6 +186,10 @@ class LogBuilder:
                 f"An unexplained drop: the call held {recorded:,} tokens where about "
                 f"{expected:,} were expected, and the file does not say what left."
             )
+            if any(draft.kind == "prompt" for draft in self._fresh):
+                thinking = _sized([draft for draft in self.context if draft.kind == "thinking"])
+                if thinking * MOST >= expected - recorded:
+                    rule += " It may be earlier thinking, which some models lose at a new prompt."
             numbers = {"expected": expected, "recorded": recorded}
             self.note(Drifted(time=time, rule=rule, numbers=numbers, tokens=recorded - expected))
 
@@ -214,15 +218,15 @@ class LogBuilder:
         return tuple([draft.block or self._block(draft) for draft in drafts])
 
     def _block(self, draft: Draft) -> Block:
-        tokens = self._sizer.estimate(draft) if draft.tokens == UNSIZED else draft.tokens
+        if draft.tokens == UNSIZED:  # no call with usage was ever sent it
+            self._sizer.guess([draft])
         whole = draft.replaces.block if draft.replaces else None
-        draft.tokens = tokens
         draft.block = Block(
             next(self._ids),
             draft.role,
             draft.kind,
             draft.data,
-            tokens,
+            draft.tokens,
             draft.tool,
             draft.path,
             draft.origin,
@@ -234,10 +238,12 @@ class LogBuilder:
     def _edited_event(self, step: _Edit, next_call: int) -> Edited:
         blocks, event = self._blocks(step.drafts), step.event
         change = self._view.change_to(blocks)
+        if event.drift == 0:
+            change["tokens_after"] = self._view.head_tokens + total(blocks)
         if not isinstance(event, Compacted):
             return replace(event, **change)
         before = event.tokens_before or change["tokens_before"]
-        after = next_call or self._view.head_tokens + total(blocks)
+        after = next_call or change["tokens_after"]
         summaries = [block.text for _, block in change["shown"] if block.kind == "summary"]
         return replace(
             event,
@@ -275,4 +281,11 @@ def _sized(drafts: list[Draft]) -> int:
 
 
 def _limits(policy: str, window: int) -> Limits:
-    return Policy.preset(policy).limits(window, MAX_OUTPUT)
+    if policy == "claude-code":
+        # Its preset's lines, which a test holds these to. Importing the preset would load every
+        # stage and the summariser, and add a tenth to the time of `ctxlab inspect --json`.
+        compact_at = min(window, 400_000) - scaled(33_000, window)
+        return Limits(window, compact_at, window - scaled(23_000, window))
+    from ctxlab.policy import Policy
+
+    return Policy.preset(policy).limits(window)

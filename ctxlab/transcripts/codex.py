@@ -27,7 +27,9 @@ _OPENINGS = re.compile(
     r"|(?P<agent><subagent_notification>)|(?P<skill><skill>)|(?P<command><user_shell_command>)"
     r"|(?P<reminder><environment_context>|<turn_aborted>|<user_action>|</?image\b))"
 )
-HIDDEN_TOOLS = "A rollout does not hold the tools' schemas, so they count as not in the file."
+HIDDEN_TOOLS = (
+    "A rollout does not hold the tools' schemas, so they are sized as the first call's remainder."
+)
 ENCRYPTED = "The summary of a compaction is encrypted, so what it kept cannot be known."
 
 
@@ -89,7 +91,8 @@ def read(source: Source, records: Iterable[tuple[int, Record]]) -> Trace:
 
 class _Rollout:
     def __init__(self) -> None:
-        self.head: list[Draft] = []
+        self.head = [text_draft("head", "tools", "")]
+        self.head[0].opaque = True
         self.model = self.title = ""
         self.version: object = None
         self.window = 0
@@ -113,7 +116,7 @@ class _Rollout:
             self._compact(item, time)
         elif type_ == "turn_context":
             self.model = str(item.model or self.model)
-        elif type_ == "session_meta" and not (self.head or self._log):
+        elif type_ == "session_meta" and len(self.head) == 1 and not self._log:
             self.version = item.cli_version
             if instructions := text_of({"input": _shallow(item.base_instructions)}):
                 self.head.append(text_draft("head", "system", instructions))

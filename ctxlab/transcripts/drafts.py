@@ -36,13 +36,16 @@ def text_draft(role: str, kind: Kind, text: str, origin: str = "", path: str = "
 def drafts_of(role: str, content: Any) -> list[Draft]:
     """The drafts of a message's content, as the Messages API spells it."""
     if not isinstance(content, list):
-        content = [] if content is None else [content]
-    check_depth(content)
-    return [_draft(role, text_block(data) if type(data) is str else data) for data in content]
+        return [] if content is None else [_draft(role, content)]
+    return [_draft(role, data) for data in content]
 
 
-def _draft(role: str, data: Json) -> Draft:
-    if not isinstance(data, dict):
+def _draft(role: str, data: Json | str) -> Draft:
+    if isinstance(data, str):
+        data = text_block(data)
+    elif isinstance(data, dict):
+        check_depth(data.values())
+    else:
         raise BadRecord("its content is neither text nor content blocks")
     type_ = _string(data, "type")
     if type_ == "tool_result":

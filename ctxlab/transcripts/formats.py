@@ -1,9 +1,12 @@
 """Tells a file's format from its content, never from its name, and hands it to that reader."""
 
 import os
+import re
+from collections.abc import Iterable
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 from msgspec import Struct
@@ -11,11 +14,11 @@ from msgspec import Struct
 from ctxlab.core.errors import TranscriptError
 from ctxlab.core.store import is_saved, read_trace
 from ctxlab.core.trace import Trace
-from ctxlab.transcripts import claude
-from ctxlab.transcripts.claude.records import BOOKKEEPING, MESSAGE_TYPES, Record
+from ctxlab.transcripts.claude.records import BOOKKEEPING, MESSAGE_TYPES
 from ctxlab.transcripts.files import Source, as_text
 
 LINES_TO_LOOK_AT = 50  # a file may begin with a torn line, or with records of a new type
+_ARRAY = re.compile(r"\s*\[\s*(\{|$)")
 
 
 class _Glimpse(Struct):
@@ -39,29 +42,31 @@ def load(path: str | os.PathLike[str]) -> Trace:
 
 
 def _read(source: Source) -> Trace:
-    if is_saved(as_text(next(source.lines(), ""))[:100].encode()):
+    opening = as_text(next(source.lines(), "")[:100])
+    if is_saved(opening.encode()):
         return read_trace(source.path)
-    name = next(filter(None, map(_format_of_line, islice(source.lines(), LINES_TO_LOOK_AT))), "")
-    if name == "claude":  # the others are imported only when needed, to start quickly
-        return claude.read(source, source.records(Record))
-    from ctxlab.transcripts import chat, codex
-
-    if name == "codex":
-        return codex.read(source, source.records(codex.Record))
+    lines = () if _ARRAY.match(opening) else islice(source.lines(), LINES_TO_LOOK_AT)
+    if name := _first(map(_format_of_line, lines)):
+        reader = _reader(name)
+        return cast(Trace, reader.read(source, source.records(reader.Record)))
     values = source.document()
     if not values:
         raise TranscriptError(f"{source.path} is empty.")
     # Records that an editor spread over several lines, or that `jq -s` gathered into an array.
     records = list(enumerate(values[0][1], 1)) if isinstance(values[0][1], list) else values
-    first = (value for _, value in records[:LINES_TO_LOOK_AT] if isinstance(value, dict))
-    name = next(
-        filter(None, (_format(v.get("type"), "payload" in v, "role" in v) for v in first)), ""
-    )
-    if name == "claude":
-        return claude.read(source, source.typed(records, Record))
-    if name == "codex":
-        return codex.read(source, source.typed(records, codex.Record))
-    return chat.read(source, values)
+    objects = (value for _, value in records[:LINES_TO_LOOK_AT] if isinstance(value, dict))
+    if name := _first(_format(o.get("type"), "payload" in o, "role" in o) for o in objects):
+        reader = _reader(name)
+        return cast(Trace, reader.read(source, source.typed(records, reader.Record)))
+    return cast(Trace, _reader("chat").read(source, values))
+
+
+def _first(names: Iterable[str]) -> str:
+    return next(filter(None, names), "")
+
+
+def _reader(name: str) -> Any:
+    return import_module(f"ctxlab.transcripts.{name}")  # only the one needed, to start quickly
 
 
 def _format_of_line(line: bytes | str) -> str:

@@ -14,70 +14,71 @@ from ctxlab.transcripts.drafts import Draft
 WRAPPING = {"call": 45, "result": 35}
 PLAIN_WRAPPING = 4
 SIGNATURE_CHARS_PER_TOKEN = 4  # a signature is the thinking, encrypted, so it grows with it
-# Real text takes from half to twice its estimate, give or take a short reminder.
-SPREAD, SLACK = 2, 150
+OTHER_CHARS_PER_TOKEN = 4.0  # for models that are not Claude; fitted on two Codex rollouts
+# In 95% of real steps, text takes 0.65 to 1.55 times its estimate; a short reminder may come on top.
+LEAST, MOST, SLACK = 0.5, 1.6, 150
 
 
 class Sizer:
     def __init__(self, model: str) -> None:
         self.model = model
-        self.chars_per_token = tokenizer_of(model).chars_per_token
-
-    def estimate(self, draft: Draft) -> int:
-        tokens = int(draft.chars / self.chars_per_token) + WRAPPING.get(draft.kind, PLAIN_WRAPPING)
-        if draft.has_media:
-            tokens += media_tokens(draft.data, self.model)
-        elif draft.opaque:
-            tokens += len(str(draft.data.get("signature", ""))) // SIGNATURE_CHARS_PER_TOKEN
-        return tokens
+        is_claude = "claude" in model or not model
+        fitted = tokenizer_of(model).chars_per_token
+        self.chars_per_token = fitted if is_claude else OTHER_CHARS_PER_TOKEN
 
     def guess(self, drafts: list[Draft]) -> int:
         """Give each draft its estimate. Returns their sum."""
         total = 0
         for draft in drafts:
-            draft.tokens = tokens = self.estimate(draft)
+            tokens = int(draft.chars / self.chars_per_token) + WRAPPING.get(
+                draft.kind, PLAIN_WRAPPING
+            )
+            if draft.has_media:
+                tokens += media_tokens(draft.data, self.model)
+            elif draft.opaque:
+                tokens += len(str(draft.data.get("signature", ""))) // SIGNATURE_CHARS_PER_TOKEN
+            draft.tokens = tokens
             total += tokens
         return total
 
-    def fit(self, drafts: list[Draft], recorded: int) -> bool:
+    def fit(self, drafts: list[Draft], recorded: int, most: float = MOST) -> bool:
         """Make the drafts add up to `recorded` if that is plausible; else leave them estimated."""
         estimate = self.guess(drafts)
-        if not drafts or recorded < max(len(drafts), estimate // SPREAD - SLACK):
+        if not drafts or recorded < len(drafts) or recorded < estimate * LEAST - SLACK:
             return False
-        opaque = [draft for draft in drafts if draft.opaque]
-        if opaque:
-            remainder = recorded - estimate + sum([draft.tokens for draft in opaque])
+        too_many = recorded > estimate * most + SLACK
+        if len(drafts) == 1 and not too_many:
+            drafts[0].tokens = recorded
+            return True
+        if opaque := [draft for draft in drafts if draft.opaque]:
+            remainder = recorded - estimate + _sum(opaque)
             if remainder >= len(opaque):
                 share(opaque, remainder)
                 return True
-        if recorded > estimate * SPREAD + SLACK and recorded > self._ceiling(drafts, estimate):
+        if too_many and recorded > (estimate + self._beyond_ascii(drafts)) * most + SLACK:
             return False
-        if len(drafts) == 1:
-            drafts[0].tokens = recorded
-        else:
-            self._share_among_text(drafts, recorded)
+        # A picture's size follows from its pixels, so the text takes up the difference.
+        if pictures := _sum([draft for draft in drafts if draft.has_media]):
+            text = estimate - pictures
+            if text and text * LEAST < recorded - pictures < text * most + SLACK:
+                drafts, recorded = [d for d in drafts if not d.has_media], recorded - pictures
+        share(drafts, recorded)
         return True
 
-    def _share_among_text(self, drafts: list[Draft], recorded: int) -> None:
-        """A picture's size follows from its pixels, so the text takes up the difference."""
-        text = [draft for draft in drafts if not draft.has_media]
-        if 0 < len(text) < len(drafts):
-            left = recorded - sum([draft.tokens for draft in drafts if draft.has_media])
-            estimate = sum([draft.tokens for draft in text])
-            if estimate // SPREAD < left < estimate * SPREAD + SLACK:
-                drafts, recorded = text, left
-        share(drafts, recorded)
-
-    def _ceiling(self, drafts: list[Draft], estimate: int) -> float:
-        """Beyond ASCII, tokens follow bytes and not characters. This is slow, and seldom needed."""
+    def _beyond_ascii(self, drafts: list[Draft]) -> float:
+        """In other scripts, tokens follow bytes and not characters. This is seldom needed."""
         texts = [text_of(draft.data) for draft in drafts]
         extra_bytes = sum([len(text.encode()) - len(text) for text in texts if not text.isascii()])
-        return (estimate + extra_bytes / self.chars_per_token) * SPREAD + SLACK
+        return extra_bytes / self.chars_per_token
+
+
+def _sum(drafts: list[Draft]) -> int:
+    return sum([draft.tokens for draft in drafts])
 
 
 def share(drafts: list[Draft], tokens: int) -> None:
     """Scale the drafts' sizes so that they add up to exactly `tokens`."""
-    weight = sum([draft.tokens for draft in drafts])
+    weight = _sum(drafts)
     for draft in drafts:
         part = tokens * draft.tokens // weight if weight else tokens
         weight, tokens, draft.tokens = weight - draft.tokens, tokens - part, part

@@ -5,6 +5,8 @@ import json
 import pytest
 
 import ctxlab
+from ctxlab.analysis.breakdown import breakdown
+from ctxlab.analysis.cost import bill
 from ctxlab.core.events import Called
 
 SCENARIOS = (
@@ -79,3 +81,31 @@ def test_real_sessions_have_exact_calls_usage_and_compactions(transcripts):
         got["compactions"] = [event.tokens_before for event in trace.compactions]
         assert got == wanted, name
         assert trace.skipped == [], name
+
+
+def test_at_every_real_call_the_parts_add_up(transcripts):
+    for path in [*transcripts.glob("real/*/*.jsonl"), *transcripts.glob("other/*/*.*")]:
+        if path.name.startswith("LICENSE"):
+            continue
+        trace = ctxlab.load(path)
+        assert trace.calls and not trace.skipped, path.name
+        assert all(block.tokens >= 0 for block in trace.blocks.values()), path.name
+        for call in trace.calls[::7]:
+            assert sum(breakdown(trace, call.step).by_kind.values()) == call.context_tokens
+
+
+def test_codex_usage_adds_up_to_the_rollouts_own_total(transcripts):
+    for path in transcripts.glob("other/*/codex-*.jsonl"):
+        payloads = (json.loads(line)["payload"] for line in path.read_bytes().splitlines())
+        *_, total = (p["info"]["total_token_usage"] for p in payloads if p.get("info"))
+        calls = ctxlab.load(path).calls
+        assert sum(call.context_tokens for call in calls) == total["input_tokens"]
+        assert sum(call.usage.output_tokens for call in calls) == total["output_tokens"]
+
+
+def test_the_bill_is_the_clients_own(transcripts):
+    for name in ("auto_twice", "subagent", "reactive"):
+        (path,) = (transcripts / "scripted" / name).glob("projects/*/*.jsonl")
+        records = map(json.loads, path.read_bytes().splitlines())
+        *_, state = (record for record in records if record["type"] == "cost-state")
+        assert bill(ctxlab.load(path)).total.dollars == pytest.approx(state["totalCostUSD"])

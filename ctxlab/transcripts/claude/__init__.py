@@ -39,30 +39,27 @@ class _File:
         self.window = 0  # only the sample states it
         self._by_key: dict[str | None, Thread] = {}  # by agent id, and by each row's uuid
         for line, record in records:
+            if record.type in MESSAGE_TYPES:
+                self.version = record.version or self.version
+                self.session_ids.add(record.session_id or "")
+            else:
+                self._note(record, source, line)
+                if not record.uuid:  # with one, even an unknown record can be a link in the chain
+                    continue
             try:
-                self._take(record)
+                (self._sidechain(record) if record.is_sidechain else self.main).take(record)
             except BadRecord as error:
                 source.skip(line, error)
-            if record.type not in MESSAGE_TYPES and record.type not in BOOKKEEPING:
-                source.skip_unknown(line, record.type)
         for thread in (self.main, *self.sidechains):
             thread.close()
 
-    def _take(self, record: Record) -> None:
-        if record.type in MESSAGE_TYPES:
-            self.version = record.version or self.version
-            self.session_ids.add(record.session_id or "")
-        elif not record.uuid:  # with one, even an unknown record can be a link in the chain
-            if title := title_of(record):
-                self.titles[record.type] = title
-            elif (
-                record.type == SAMPLE
-                and type(record.window) is int
-                and 1_000 < record.window < 10**7
-            ):
-                self.window = record.window
-            return
-        (self._sidechain(record) if record.is_sidechain else self.main).take(record)
+    def _note(self, record: Record, source: Source, line: int) -> None:
+        if record.type not in BOOKKEEPING:
+            source.skip_unknown(line, record.type)
+        elif record.type in TITLE_TYPES and (title := title_of(record)):
+            self.titles[record.type] = title
+        elif record.type == SAMPLE and type(record.window) is int and 1_000 < record.window < 1e7:
+            self.window = record.window
 
     def _sidechain(self, record: Record) -> Thread:
         thread = self._by_key.get(record.agent_id or record.parent_uuid or "")
@@ -93,6 +90,11 @@ def read(source: Source, records: Iterable[tuple[int, Record]]) -> Trace:
     walk = family.walk()
     events = walk.events(file.window)
     caveats = [HIDDEN_HEAD if walk.log.metered else NO_USAGE, *walk.log.caveats]
+    if walk.log.short_outputs > 1:
+        caveats.append(
+            f"For {walk.log.short_outputs:,} calls the client stored the output count before the "
+            "reply had ended, so output tokens and cost are too low."
+        )
     if file.window:
         caveats.append(MADE_UP)
     if family.missing:

@@ -99,6 +99,8 @@ class Thread:
         """Settle what was written out of order."""
         for row, draft in self._early_results:
             self._match(row, draft)
+        for response in {row.response for row, _ in self._early_results if row.response}:
+            response.results.sort(key=lambda row: row.index)
         self._link_forward()
         if not self.system_turns:  # older models get the same text in the user's role
             for draft in [d for row in self.rows for d in row.drafts if d.role == "system"]:
@@ -135,7 +137,7 @@ class Thread:
                 self.inherited.add(id_)
         row.response = response
         _keep_final_usage(response, message)
-        recent = [draft.data for draft in response.reply[-8:]]
+        recent = [draft.data for draft in response.reply[-8:]] if response.reply else ()
         for draft in drafts_of("assistant", message.content):
             if draft.data in recent:  # a line may repeat the blocks of the one before
                 continue
@@ -191,7 +193,7 @@ class Thread:
             while at.index >= start.index and at not in rooted and at.parent:
                 trail.add(at)
                 if at.parent in trail:
-                    at.parent = self.rows[start.index - 1] if start.index else None
+                    at.parent.parent = self.rows[start.index - 1] if start.index else None
                     break
                 at = at.parent
             rooted |= trail

@@ -142,9 +142,9 @@ class Walk:
             data = old.data | {"content": CLEARED}
             new = Draft(old.role, old.kind, data, len(CLEARED), old.tool, old.path, replaces=old)
             self.cleared[old] = new
-        if results:
+        if ids:  # some may be older than the file
             drafts = [self.cleared.get(draft, draft) for draft in self.log.context]
-            rule = f"The client cleared {len(results):,} old tool results (micro-compaction)."
+            rule = f"The client cleared {len(ids):,} old tool results (micro-compaction)."
             self.log.edit(drafts, "cleared", rule, row.time)
 
     def _catch_up(self, time: float) -> None:
@@ -169,7 +169,10 @@ class Walk:
             at = at.parent
         path.reverse()
         if at is not None:
-            self._add(self._expand(path, self.present))
+            if new := [
+                r for r in path if (r.drafts or r.response) and r.response not in self.present
+            ]:
+                self._add(self._expand(new, self.present))
         elif not self._switch(path, sure):
             return
         self.tip = row
