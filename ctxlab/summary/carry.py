@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from typing import get_args
 
-from ctxlab.summary.details import OLD
-from ctxlab.summary.layout import LAYOUTS
+from ctxlab.summary.briefs import OLD
+from ctxlab.summary.code import OTHERS
+from ctxlab.summary.layout import ADDENDUM, LAYOUTS, LEFT_OUT
 from ctxlab.summary.record import (
     CONCEPTS,
     CURRENT,
@@ -18,26 +20,28 @@ from ctxlab.summary.record import (
     Entry,
     Failure,
     Record,
+    State,
+    Voice,
 )
 from ctxlab.summary.steer import WHOLE
 from ctxlab.summary.user import FOLLOW_UP, FOR_LATER
-from ctxlab.summary.work import STALE
+from ctxlab.summary.work import STALE, THINKING
 
 TITLE = re.compile("^(?:{})$".format("|".join(layout.title for layout in LAYOUTS)), re.MULTILINE)
 
 _OPENING = re.compile(r"\s*(?:<system-reminder>\s*)?(?:This session is being continued|<summary>)")
 _SECTIONS = {f"## {name}": key for layout in LAYOUTS for key, name in layout.headings.items()}
 _HEAD = re.compile(
-    r"- (?:\[(?P<turn>\d{1,9})\] )?(?P<who>[A-Z][a-z]+(?: [a-z]+){0,2})(?: (?P<key>#?\d{1,9}))?"
-    r"(?: \((?P<remark>(?:[^`)]|`[^`]*`)*)\))?: ?(?P<text>.*)",
+    r"- (?:\[(?P<turn>\d{1,9})\] )?(?P<who>User|Agent|Tool(?: data)?|Changed|In|Task|Turn"
+    rf"|Not quoted|Last (?:calls|test run)|{OLD}|{OTHERS})(?: (?P<key>#?\d{{1,9}}))?"
+    r"(?: `(?P<file>[^\n]*?)`)?(?: \((?P<remark>(?:[^`)]|`[^`]*`)*)\))?: ?(?P<text>.*)",
     re.DOTALL,
 )
 _BULLET = re.compile(r"^## .*|^- .*(?:\n(~{3,})\n(?s:.*?)\n\1$|(?:\n(?:  |> ).*)*)", re.MULTILINE)
+_LEGENDS = "|".join(re.escape(layout.legend) for layout in LAYOUTS)
+_FRAME = re.compile(rf"^(?:None\.|{_LEGENDS}|{LEFT_OUT}.*)$", re.MULTILINE)
 # Remarks that are worked out afresh each time.
-_PASSING = {FOLLOW_UP, FOR_LATER, WHOLE, "in progress", "answered", "interrupted"} | {
-    "an earlier turn",
-    "the latest message",
-}
+_PASSING = {FOLLOW_UP, FOR_LATER, WHOLE, "in progress"}
 # The headings of a model's summary, by a word that each has.
 _THEIR_HEADING = re.compile(r"(?:#+ |\*\*|(?=\d\. ))(?:\d\. )?\**([A-Za-z ]{5,40})[:*]*(?: (.*))?")
 _THEIR_SECTIONS = {
@@ -58,36 +62,51 @@ _CLIENT_LINE = re.compile(
 
 
 def is_summary(text: str) -> bool:
-    return bool(_OPENING.match(text) or TITLE.search(text))
+    """Whether the first block of a conversation was written by a summariser, not by the user."""
+    return bool(_OPENING.match(text)) or f"\n{ADDENDUM.title}\n" in text
 
 
 def carry_over(text: str, record: Record) -> None:
     """Our own items return under their speakers. A model's text stays second-hand."""
-    theirs, *ours = TITLE.split(text.replace("\r\n", "\n"), maxsplit=1)
-    if not ours or theirs.count("\n") > 4 or not _OPENING.match(theirs):
-        record.entries += _their_entries(theirs)
-    section, carried = SOLVING, Record()
-    for match in _BULLET.finditer("".join(ours)):
-        if match[0].startswith("## "):
-            section = _SECTIONS.get(match[0], SOLVING)
-        elif head := _HEAD.match(match[0]):
-            _restore(head, section, record, carried.entries)
-    record.entries += _merged(carried.entries)
+    record.entries[:0] = _their_entries(take_note(text, record))
+
+
+def take_note(text: str, record: Record) -> str:
+    """Move the items of a note of ours into the record. Returns the text that was around them."""
+    before, *note = TITLE.split(text.replace("\r\n", "\n"), maxsplit=1)
+    section = SOLVING
+    carried: list[Entry] = []
+
+    def take(match: re.Match[str]) -> str:
+        nonlocal section
+        section = _SECTIONS.get(match[0], section)
+        if head := _HEAD.match(match[0]):
+            _restore(head, section, record, carried)
+        return "" if head or match[0] in _SECTIONS else match[0]
+
+    after = _BULLET.sub(take, "".join(note))
+    record.entries += _merged(carried)
+    return before + _FRAME.sub("", after)
 
 
 def _restore(head: re.Match[str], section: int, record: Record, entries: list[Entry]) -> None:
     who, remark, text = head["who"], head["remark"] or "", head["text"]
     turn = int(head["turn"] or 0)
     record.turn = max(record.turn, turn)
-    first, _, listed = text.replace("\n> ", "\n").partition("\n")
+    listed = text.replace("\n> ", "\n").partition("\n")[2]
     if who in ("User", "Agent"):
         fenced = text.startswith("\n~~~")
-        text = listed.rpartition("\n")[0] if fenced else text.replace("\n  ", "\n")
-        source = "; ".join([part for part in remark.split("; ") if part not in _PASSING])
-        entries.append(Entry("user" if who == "User" else "agent", text, turn, source, section))
-    elif who in ("Changed", "Read"):
-        (record.changed if who == "Changed" else record.read)[first] = None
-        entries.append(Entry("file", listed, 0, first))
+        text = "\n".join(text.split("\n")[2:-1]) if fenced else text.replace("\n  ", "\n")
+        remarks = [part for part in remark.split("; ") if part not in _PASSING]
+        ended = remarks.pop() if remarks[-1:] in (["answered"], ["interrupted"]) else ""
+        voice: Voice = "user" if who == "User" else "thought" if remark == THINKING else "agent"
+        entries.append(Entry(voice, text, turn, "; ".join(remarks), section, ended))
+    elif who == "Changed":
+        record.changed[text] = None
+    elif who == "In":
+        entries.append(Entry("file", listed, 0, head["file"] or ""))
+    elif who == OTHERS:
+        entries.append(Entry("call", text, 0))
     elif who == "Tool data":
         entries.append(Entry("brief" if section == INTENT else "tool", listed, turn, remark))
     elif who == OLD:
@@ -104,16 +123,16 @@ def _restore_state(who: str, key: str, remark: str, text: str, turn: int, record
         line, _, sequel = rest.partition(" — ")
         record.failures.append(Failure(call, line, turn, sequel))
     elif who == "Last test run":
-        record.last_test, record.edited_since_test = text.removesuffix(STALE), text.endswith(STALE)
+        record.last_test, record.edited_since_test = text, remark == STALE
     elif who == "Turn" and key and key.isdigit():
         record.turn = max(record.turn, int(key))
-        record.state = "answered" if remark == "answered" else "in progress"
+        record.state = next((state for state in get_args(State) if state == remark), record.state)
 
 
 def _merged(entries: list[Entry]) -> list[Entry]:
     """In the order of the conversation, without the copies that stood in a second section."""
     said: dict[tuple[str, int], str] = {}
-    merged = []
+    merged: list[Entry] = []
     for entry in sorted(entries, key=lambda e: (e.turn, e.voice != "user", e.section == PENDING)):
         key = (entry.voice, entry.turn)
         if entry.voice == "user" and entry.turn and key in said:
@@ -136,6 +155,8 @@ def _their_entries(text: str) -> Iterator[Entry]:
         if not _CLIENT_LINE.match(line.strip()):
             lines.setdefault(section, []).append(line.strip().removeprefix("- "))
     for section, own in lines.items():
+        if not any(own):
+            continue
         if section == PENDING:
             yield Entry("earlier", "\n".join(own), 0, "pending then, perhaps done since", section)
         elif section != NEXT:  # that step has been taken by now

@@ -1,7 +1,9 @@
 """Filling a budget: always take the quote that adds the most news per token."""
 
 import heapq
+from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import cache
 
 from ctxlab.summary.layout import Layout, render
 from ctxlab.summary.quotes import Item, Quote
@@ -18,7 +20,7 @@ class Chooser:
     def __init__(
         self, quotes: list[Quote], names: dict[str, float], layout: Layout, measure: Measure
     ) -> None:
-        self.quotes, self.layout, self.measure = quotes, layout, measure
+        self.quotes, self.layout, self.measure = quotes, layout, cache(measure)
         self.names, self.words = dict(names), word_weights(quote.words for quote in quotes)
         self.chosen: dict[Quote, int] = {}  # -> the step at which it was taken
         self._open: set[Item | int] = set()  # items and sections whose heads are paid for
@@ -33,6 +35,9 @@ class Chooser:
         for purpose, share, floor in layout.plan:
             wanted = [q for q in self.quotes if purpose in (q.purpose, "detail")]
             left -= self._fill(wanted, min(left, int(share * budget)), floor)
+        self._prune()
+        left = budget - self.measure(render(self.chosen, layout))
+        self._fill(self.quotes, left, layout.plan[-1].floor)
         # Costs were counted piece by piece, so the whole can be off by a little.
         while self.chosen:
             if self.measure(text := render(self.chosen, layout)) <= budget:
@@ -41,12 +46,14 @@ class Chooser:
             self.chosen = {quote: step for quote, step in self.chosen.items() if step < last}
         return ""
 
+    def is_left_out(self, quote: Quote) -> bool:
+        return quote not in self.chosen and not self._is_repeat(quote)
+
     def already_said(self, text: str) -> None:
         """Leave out what `text`, which the reader will also have, says word for word."""
         flat = " ".join(text.split())
         for quote in self.quotes:
-            said = quote.text or quote.item.head.partition(": ")[2]
-            if not quote.needs and len(said) > 12 and " ".join(said.split()) in flat:
+            if not quote.needs and len(quote.text) > 12 and " ".join(quote.text.split()) in flat:
                 self._done.add(quote)
         self._cover(*terms_of(text))
 
@@ -67,23 +74,32 @@ class Chooser:
             if quote in self._done or self._is_repeat(quote):
                 continue
             bundle = self._bundle(quote)
-            value = sum(map(self._gain, bundle)) / self._cost(bundle, _size)
+            value = sum(map(self._gain, bundle)) / (cost := self._cost(bundle))
             if heap and value < -heap[0][0]:
                 heapq.heappush(heap, (-value, at))
             elif value <= floor:
                 break
-            elif spent + (cost := self._cost(bundle, self.measure)) <= room:
+            elif spent + cost <= room:
                 self._take(bundle)
                 spent, misses = spent + cost, 0
             else:
                 misses += 1
         return spent
 
+    def _prune(self) -> None:
+        """Give back the lines of code whose names later choices turned out to hold too."""
+        held = Counter(name for quote in self.chosen for name in quote.names)
+        for quote in sorted(self.chosen, key=lambda quote: quote.clarity):
+            bare = quote.purpose == "detail" and not quote.words
+            if bare and all(held[name] > 1 for name in quote.names):
+                held.subtract(quote.names)
+                del self.chosen[quote]
+
     def _gain(self, quote: Quote) -> float:
-        words = sum([self.words[word] for word in quote.words])
+        words = sum([self.words.get(word, 0) for word in quote.words])
         names = sum([self.names.get(name, 0) for name in quote.names])
         # Sets are summed in no fixed order; rounding keeps that from breaking a tie.
-        return round(quote.bonus + quote.worth * words + names, 9)
+        return round(quote.clarity * (quote.bonus + quote.worth * words + names), 9)
 
     def _is_repeat(self, quote: Quote) -> bool:
         # A second "yes" answers another question, but a long sentence says the same again.
@@ -96,7 +112,8 @@ class Chooser:
             bundle += [q for q in member.needs if q not in self._done and q not in bundle]
         return bundle
 
-    def _cost(self, bundle: list[Quote], measure: Measure) -> int:
+    def _cost(self, bundle: list[Quote]) -> int:
+        measure = self.measure
         items = {quote.item for quote in bundle} - self._open
         sections = {item.section for item in items} - self._open
         return (
@@ -106,7 +123,7 @@ class Chooser:
         )
 
     def _take(self, bundle: list[Quote]) -> None:
-        step = len(self.chosen)
+        step = len(self._done)
         for quote in bundle:
             self.chosen[quote] = step
             self._open |= {quote.item, quote.item.section}
@@ -116,9 +133,9 @@ class Chooser:
 
 
 def _as_written(quote: Quote) -> str:
-    return f"> {quote.text}\n" if quote.item.listing and quote.text else f" {quote.text.strip()}\n"
+    return f"> {quote.text}\n" if quote.item.listing else f" {quote.text.strip()}\n"
 
 
 def _size(text: str) -> int:
-    """A quick guess at tokens, good enough for ranking."""
-    return len(text.encode()) // 4 + 2
+    """A low guess at tokens, so that only the quotes with a chance have to be counted."""
+    return len(text.encode()) // 5 + 1

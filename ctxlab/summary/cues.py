@@ -31,12 +31,19 @@ LATER = _any_of(
 )
 CORRECTION = _any_of(
     r"actually|instead|correction|no longer|any ?more|after all|never ?mind|scratch that|cancel"
-    r"|forget (?:about|the|that|it|what)|change of plans?|changed?|moved|I meant|I was wrong"
-    r"|withdraw|drop (?:the|that)|^no|^wait|^sorry"
+    r"|forget (?:about|the|that|it|what)|change of plans?"
+    r"|(?:changed|moved) to|(?:has|have) (?:changed|moved)|I meant|I was wrong"
+    r"|withdraw|drop (?:the|that)|^no(?=,)|^wait|^sorry"
     r"|ipak|zapravo|umesto|ispravka|zaboravi|više ne|otkaži|ипак|заправо|уместо|исправка|заборави"
     r"|jednak|zamiast|poprawka|korekta|zapomnij|już nie|anuluj|zmiana",
     "其实|改成|改为|更正|算了|取消|不再|不用了|而不是",
 )
+OBJECTION = _any_of("no|nope|wait|ne|не|nie(?=,)", "不对|不是|不，")
+ASSENT = _any_of(
+    r"ye[sp]|yeah|ok(?:ay)?|sure|do (?:it|that)|go|da|može|да|може|tak|\d+", "好|是|可以|对"
+)
+# How the agent announces its next step. Quoted later, that step would read as still to come.
+INTENTION = re.compile(r"\b(?:[Ll]et me|[Ll]et['’]s|I['’]ll|I will|I (?:need|should|want)|^Now )")
 
 # What follows is for the instructions of a compaction, such as "keep the schema, drop the logs".
 DROP = _any_of(

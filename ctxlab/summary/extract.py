@@ -1,8 +1,9 @@
 """The extractor: gather what could be quoted, steer it, and choose what fits."""
 
 from ctxlab.core.tokens import count_tokens
+from ctxlab.summary.briefs import brief_quotes
 from ctxlab.summary.choose import Chooser, Measure
-from ctxlab.summary.details import detail_quotes
+from ctxlab.summary.code import code_quotes
 from ctxlab.summary.layout import Layout
 from ctxlab.summary.record import Record
 from ctxlab.summary.steer import Steering
@@ -20,7 +21,8 @@ def chooser_for(
         *user_quotes(record),
         *agent_quotes(record),
         *state_quotes(record),
-        *detail_quotes(record, weights, steering.keep),
+        *brief_quotes(record),
+        *code_quotes(record, weights, steering.keep),
     ]
     if instructions:
         quotes = steering.apply(quotes, record)

@@ -43,6 +43,7 @@ class Quote:
     words: frozenset[str] = frozenset()
     names: frozenset[str] = frozenset()
     needs: list["Quote"] = field(default_factory=list)  # it would mislead without these
+    clarity: float = 1.0  # how well it reads out of its place; it scales all of the above
     replaces: Sequence["Quote"] = ()  # it says all that these do
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ctxlab.core.blocks import Kind, content_of, kind_of, text_of
 from ctxlab.core.frozen import Json
-from ctxlab.summary.carry import carry_over, is_summary
+from ctxlab.summary.carry import TITLE, carry_over, is_summary, take_note
 from ctxlab.summary.record import Record
 from ctxlab.summary.text import one_line, sentences
 from ctxlab.summary.tools import Tools, without_reminders
@@ -54,7 +54,7 @@ class Reader:
             case "reply":
                 self._reply(text_of(data))
             case "thinking":
-                self.record.add("call", text_of(data))
+                self.record.add("thought", text_of(data))
             case "call":
                 self.tools.call(data)
             case "result":
@@ -66,13 +66,16 @@ class Reader:
             case "media":
                 self._attachment(data)
 
-    def user(self, text: str, occasion: str = "") -> None:
+    def user(self, text: str) -> None:
+        record = self.record
+        if TITLE.search(text):  # a pasted note, which is news only at the start of a session
+            text = take_note(text, Record() if record.turn else record)
         if not text.strip():
             return
-        record = self.record
+        record.close_turn()
         record.turn += 1
         record.state, record.actions = "in progress", {}
-        record.add("user", text, occasion or self.tools.occasion_of(text))
+        record.add("user", text, self.tools.occasion_of(text))
 
     def _reply(self, text: str) -> None:
         if not text.strip():

@@ -6,13 +6,14 @@ from typing import Literal, NamedTuple
 Voice = Literal[
     "user",
     "agent",  # a reply
-    "call",  # a call's arguments, or thinking: it shows what the agent cares about
-    "wrote",  # text that the agent put into a file
-    "file",  # text that a tool read from a file
+    "thought",
+    "call",  # a call's arguments: never quoted, but they show what the agent cares about
+    "file",  # text that was read from a file, or written to it
     "tool",  # any other output, or a skill's text
     "brief",  # a plan or a ticket: requirements that the user did not type
     "earlier",  # a line of a summary that a model wrote
 ]
+State = Literal["in progress", "answered", "interrupted"]
 
 # The nine sections, in the order of Claude Code's summaries.
 INTENT, CONCEPTS, FILES, ERRORS, SOLVING, MESSAGES, PENDING, CURRENT, NEXT = range(9)
@@ -24,6 +25,7 @@ class Entry(NamedTuple):
     turn: int  # which of the user's messages it is, or follows
     source: str = ""  # a path, a call, or the occasion of the user's words
     section: int | None = None  # where an earlier summary had it
+    ended: str = ""  # of the user's message: "answered" or "interrupted", once that is known
 
 
 @dataclass
@@ -38,9 +40,9 @@ class Failure:
 class Record:
     entries: list[Entry] = field(default_factory=list)
     turn: int = 0
-    state: Literal["in progress", "answered", "interrupted"] = "in progress"  # of the last turn
+    state: State = "in progress"  # of the last turn
     changed: dict[str, None] = field(default_factory=dict)  # paths, the latest last
-    read: dict[str, None] = field(default_factory=dict)
+    removed: set[str] = field(default_factory=set)  # lines that an edit took out
     tasks: dict[str, tuple[str, str]] = field(default_factory=dict)  # key -> status, text
     failures: list[Failure] = field(default_factory=list)
     last_test: str = ""
@@ -51,12 +53,23 @@ class Record:
     @property
     def is_chat(self) -> bool:
         """Whether it is nearly all talk, with hardly any use of tools."""
-        talk = sum([entry.voice in ("user", "agent", "earlier") for entry in self.entries])
+        talk = sum(
+            [entry.voice in ("user", "agent", "thought", "earlier") for entry in self.entries]
+        )
         return talk >= 0.9 * len(self.entries)
 
     def add(self, voice: Voice, text: str, source: str = "") -> None:
         if text.strip():
             self.entries.append(Entry(voice, text, self.turn, source))
+
+    def close_turn(self) -> None:
+        """Note on the user's last message how its turn ended, so that it never reads as open."""
+        for at in reversed(range(len(self.entries))):
+            entry = self.entries[at]
+            if entry.turn < self.turn:
+                return
+            if entry.voice == "user" and self.state != "in progress":
+                self.entries[at] = entry._replace(ended=self.state)
 
     def last(self, voice: Voice) -> Entry | None:
         return next((entry for entry in reversed(self.entries) if entry.voice == voice), None)

@@ -71,7 +71,7 @@ def _pattern(topics: set[str]) -> re.Pattern[str]:
 
 def _last_message(record: Record, quotes: list[Quote]) -> list[Quote]:
     """The last reply, and the user's message if one follows it, exactly as they were written."""
-    whole = []
+    whole: list[Quote] = []
     for at, entry in reversed(list(enumerate(record.entries))):
         if entry.voice == "agent" or (entry.voice == "user" and not whole):
             fence = "~" * max([3, *(len(run) + 1 for run in re.findall("~+", entry.text))])

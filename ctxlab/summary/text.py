@@ -12,11 +12,14 @@ _SURROGATES = re.compile("[\ud800-\udfff]")
 _CLIENT_TAG = re.compile(r"<(?=/?(?:system-reminder|summary)>)")
 # A full stop ends a sentence unless it follows a list's number, an initial or "e.g.".
 _SENTENCE = re.compile(
-    r".+?(?:(?:[!?]|(?<!^\d)(?<!^\d\d)(?<!\b[^\W\d])(?<!\b(?:Mr|Ms|Dr|St|vs|np|ok))\.)"
+    r".+?(?:(?:[!?]|(?<!^\d)(?<!^\d\d)(?<!\*\d)(?<!# \d)"
+    r"(?<!\b[^\W\d])(?<!\b(?:Mr|Ms|Dr|St|vs|np|ok))\.)"
     r"[\"”*)]{0,3}\s+|[。！？]+[”」）]?\s*|$)"
 )
 _PART = re.compile(rf".{{1,{LONGEST}}}(?:[,;]\s|[，；]|$)|.{{1,{LONGEST}}}\s|.{{1,{LONGEST}}}")
 _WORD = re.compile(rf"[{IDEOGRAPHS}]+|[^\W_{IDEOGRAPHS}]+")
+_CODE_LINE = re.compile(r"^[ \t]*(?://|def |import |\S*\d+[:-])| = |[{};]$", re.MULTILINE)
+_PHRASE = re.compile(r"\w+(?:[./-]\w+)*")
 _LETTERS = re.compile(r"[^\W\d_]| ")
 # Only a word with a capital, a digit or punctuation inside it can be a name.
 _MAYBE_NAME = re.compile(r"\b(?:https?://[^\s\"'`<>)\]]+|[a-z]*+[A-Z\d_.-][\w.-]+)", re.ASCII)
@@ -53,6 +56,22 @@ def sentences(text: str) -> list[str]:
     return found
 
 
+def lines_of(text: str) -> list[str]:
+    """Whole lines, without their indentation; of a paragraph on one line, its sentences."""
+    found: list[str] = []
+    for line in tidy(text).splitlines():
+        if len(line := " ".join(line.split())) <= LONGEST / 2:
+            found.append(line)
+        elif len(line) <= LONGEST or is_prose(line):
+            found += [sentence.strip() for sentence in sentences(line)]
+    return [line for line in found if line]
+
+
+def base_name(path: str) -> str:
+    """The transcript may come from another system than this one, so both separators count."""
+    return path.rpartition("/")[2].rpartition("\\")[2]
+
+
 def stems(text: str) -> list[str]:
     """Words cut to five letters, which joins most inflections; ideographs go in pairs."""
     found: list[str] = []
@@ -73,6 +92,18 @@ def is_prose(text: str) -> bool:
     """Sentences are mostly letters; code and logs are not."""
     sample = text[:2000]
     return len(_LETTERS.findall(sample)) > 0.85 * len(sample)
+
+
+def is_document(text: str) -> bool:
+    """Prose, and not a source file that is rich in comments."""
+    sample = text[:4000]
+    code = len(_CODE_LINE.findall(sample)) > sample.count("\n") / 8
+    return not code and any(length(line) > 6 and is_prose(line) for line in sample.splitlines())
+
+
+def is_fragment(text: str, enough: int = 3) -> bool:
+    """Too few words to show what they are about. A path or `a.b` counts as one."""
+    return len(_PHRASE.findall(text)) < enough and (text.isascii() or length(text) < 2 * enough)
 
 
 def is_question(sentence: str) -> bool:

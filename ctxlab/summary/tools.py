@@ -5,12 +5,13 @@ import re
 from ctxlab.core.blocks import path_of, text_of
 from ctxlab.core.frozen import Json
 from ctxlab.summary.record import Failure, Record
-from ctxlab.summary.text import is_prose, names, one_line
+from ctxlab.summary.text import base_name, is_document, lines_of, names, one_line
 
 _WRITES = re.compile(r"write|edit|create|replace|patch|insert", re.IGNORECASE)
 _NEW_TEXT = ("content", "new_string", "new_source", "new_str", "file_text")
 _SUBJECT = ("command", "cmd", "url", "pattern", "query", "description", "skill", "id", "path")
-_TICKET = re.compile(r"issue|ticket|jira|\bpr view|\bbd show", re.IGNORECASE)
+_TICKET = re.compile(r"^[^`]*(?:issue|ticket|jira)|\bissue view|\bbd show", re.IGNORECASE)
+_FETCH = re.compile(r"(?:cat|curl|wget|type) ")  # of the commands, those that only show a document
 _TEST = re.compile(
     r"(?:^|[;&|(]\s*)(?:\w+=\S* +|timeout \S+ +)*+"  # the start of a command, not a word in one
     r"(?!git |gh |grep |rg |cat |ls |echo |find |cd |rm |mkdir |sed |head |tail |wc |test |which )"
@@ -55,7 +56,12 @@ class Tools:
         failed = bool(data.get("is_error"))
         if failed and text.startswith(_REFUSAL):
             self._refused(label, text)
+            self.record.add(
+                "tool", _new_text(_arguments(call)), f"{label}, refused, so not applied"
+            )
             return
+        if command := _arguments(call).get("command"):
+            self.record.add("tool", str(command), "commands that the agent ran")
         if _is_test(call):
             failed = self._tested(label, text, failed)
         self.record.actions[label] = "failed" if failed else ""
@@ -129,25 +135,30 @@ class Tools:
             self._heard.append(("answering", text))
             record.add("tool", text, name)
         elif (path := _path(call)) and _WRITES.search(f"{name} {given.get('command')}"):
-            record.changed.pop(path, None)
-            record.changed[path] = None
-            record.edited_since_test = True
-            for edit in [given, *_dicts(given.get("edits"))]:
-                record.add("wrote", "\n".join(str(edit.get(key, "")) for key in _NEW_TEXT), path)
+            self._changed(path, given)
         else:
             return False
         return True
+
+    def _changed(self, path: str, given: Json) -> None:
+        record = self.record
+        record.changed.pop(path, None)
+        record.changed[path] = None
+        record.edited_since_test = True
+        for edit in [given, *_dicts(given.get("edits"))]:
+            record.removed.update(lines_of(str(edit.get("old_string", ""))))
+            record.removed.difference_update(lines_of(_new_text(edit)))
+            record.add("file", _new_text(edit), path)
 
     def _output(self, call: Json, label: str, text: str, failed: bool) -> None:
         path = "" if failed else path_of(call)
         if text.startswith(("{", "[{")):  # a service's answer, with its prose on one long line
             text = _JSON_BREAK.sub("\n", text)
         text = _LINE_NUMBER.sub("", text)
-        if path:
-            self.record.read.pop(path, None)
-            self.record.read[path] = None
-        asked_for = not self._user_named().isdisjoint(names(label)) and is_prose(text)
-        if not failed and (asked_for or (not path and _TICKET.search(label[:40]))):
+        ticket = not path and _TICKET.search(label)
+        fetched = _FETCH.match(str(_arguments(call).get("command", "cat ")))
+        asked_for = fetched and not self._user_named().isdisjoint(names(label))
+        if not failed and (ticket or (asked_for and is_document(text))):
             self.record.add("brief", text, label)
         else:
             self.record.add("file" if path else "tool", text, path or label)
@@ -167,7 +178,7 @@ def label_of(call: Json) -> str:
     subject = subject or next((value for value in given.values() if isinstance(value, str)), "")
     if name == "ExitPlanMode" or not subject:
         return name
-    subject = re.split(r"[/\\]", subject)[-1] if path_of(call) else subject
+    subject = base_name(subject) if path_of(call) else subject
     subject = re.sub(r"^cd \S+ && ", "", subject).replace("`", "'")
     return f"{name} `{one_line(subject, 90)}`"
 
@@ -177,6 +188,10 @@ def _is_test(call: Json) -> bool:
     if isinstance(command, str):
         return _TEST.search(command[:1000].partition("<<")[0]) is not None
     return re.search(r"(?:^|_|[Rr]un)[Tt]ests?$", str(call.get("name"))) is not None
+
+
+def _new_text(edit: Json) -> str:
+    return "\n".join([str(edit[key]) for key in _NEW_TEXT if key in edit])
 
 
 def _path(call: Json) -> str:

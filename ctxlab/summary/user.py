@@ -5,19 +5,20 @@ from collections import Counter
 from dataclasses import dataclass
 
 from ctxlab.summary import cues
+from ctxlab.summary.outline import outline
 from ctxlab.summary.quotes import GAP, Item, Quote, speaker
 from ctxlab.summary.record import CURRENT, INTENT, MESSAGES, PENDING, Entry, Record
-from ctxlab.summary.text import is_prose, is_question, length, names, sentences, stems
+from ctxlab.summary.text import is_fragment, is_prose, is_question, length, names, sentences, stems
 
 LONG = 1_200  # characters; a longer message is mostly pasted, and the ask is at its ends
 ENDS = 300  # characters at each end of a long message
-EXCERPTS = "long message"
+EXCERPTS = "excerpts"
 FOLLOW_UP = "later, on this"
 FOR_LATER = "for later"
 WORTH = 4.0  # of the user's words, where the agent's are 1
 RARE = 4  # a word in more of the user's messages than this does not show a common subject
 
-_OPTION = re.compile(r"\W*(?:option )?(\d{1,2}|[A-E])[.):]", re.IGNORECASE)
+_OPTION = re.compile(r"\W*(?:option )?(\d{1,2}|[A-E])(?:[.):]|\** \|)", re.IGNORECASE)
 _CHOICE = re.compile(r"\b(?:\d{1,2}|[A-E])\b")
 
 
@@ -27,16 +28,17 @@ class Message:
     item: Item
     quotes: list[Quote]
     words: frozenset[str]
+    state: str
 
 
 def user_quotes(record: Record) -> list[Quote]:
     messages: list[Message] = []
     questions: list[Quote] = []
-    reply = None
+    reply, chat = None, record.is_chat
     for at, entry in enumerate(record.entries):
         if entry.voice == "agent":
             reply = entry
-        elif entry.voice == "user" and (message := _message(entry, at, record, not messages)):
+        elif entry.voice == "user" and (message := _message(entry, at, record, chat, not messages)):
             messages.append(message)
             if reply and reply.turn == entry.turn - 1 and "refusing" not in entry.source:
                 questions += _question_for(message, reply)
@@ -45,12 +47,12 @@ def user_quotes(record: Record) -> list[Quote]:
     return [*questions, *plans, *(quote for message in messages for quote in message.quotes)]
 
 
-def _message(entry: Entry, at: int, record: Record, first: bool) -> Message | None:
+def _message(entry: Entry, at: int, record: Record, chat: bool, first: bool) -> Message | None:
     pieces = sentences(entry.text.replace(f"{GAP} ", "\n"))
     long = len(entry.text) > LONG or EXCERPTS in entry.source
     latest = entry.turn == record.turn and entry.turn > 0
     section = INTENT if first and entry.turn == 1 else CURRENT if latest else MESSAGES
-    state = record.state if latest else "an earlier turn" if section == INTENT else ""
+    state = record.state if latest else entry.ended if section == INTENT or not chat else ""
     excerpts = EXCERPTS if long and EXCERPTS not in entry.source else ""
     item = Item(section, (at,), speaker("User", entry.turn, entry.source, excerpts, state))
     quotes, start, total = [], 0, sum(map(len, pieces))
@@ -60,19 +62,24 @@ def _message(entry: Entry, at: int, record: Record, first: bool) -> Message | No
         start += len(text)
         if long and not (is_prose(text) and length(text) > 2):
             quote.worth, quote.bonus = 0.3, 0.0
-            quote.purpose = "user" if place in (0, len(pieces) - 1) else "detail"
+            quote.purpose = (
+                "user" if place in (0, len(pieces) - 1) and len(text) < 100 else "detail"
+            )
         elif long and not (at_an_end or is_question(text) or cues.LATER.search(text)):
             quote.purpose, quote.worth = "brief", WORTH / 2
         quote.worth *= emphasis(text) * (2 if first else 1)
         quotes.append(quote)
+    quotes = outline(quotes) if long else quotes
     if latest and quotes:
-        quotes[0].purpose = quotes[-1].purpose = "state"
+        for quote in (quotes[0], quotes[-1]):
+            quote.purpose = "state" if quote.purpose == "user" else quote.purpose
     words = frozenset().union(*(quote.words for quote in quotes))
-    return Message(entry, item, quotes, words) if quotes else None
+    return Message(entry, item, quotes, words, state) if quotes else None
 
 
 def terms_of(text: str) -> tuple[frozenset[str], frozenset[str]]:
-    return frozenset(stems(text)), frozenset(names(text))
+    """Its words and its names. A name in a mere fragment is still waiting for a better line."""
+    return frozenset(stems(text)), frozenset(() if is_fragment(text) else names(text))
 
 
 def emphasis(text: str) -> float:
@@ -85,22 +92,24 @@ def emphasis(text: str) -> float:
 def _question_for(message: Message, reply: Entry) -> list[Quote]:
     """A short answer means nothing without what it answers, and "2" without the second option."""
     answer = message.quotes[0]
-    if length(answer.text) > 8 and len(re.split("[,，]", answer.text)[0]) > 5:
+    assents = cues.ASSENT.match(answer.text) or cues.OBJECTION.match(answer.text)
+    if not assents and (length(answer.text) > 8 or length(message.entry.text[:400]) > 30):
         return []
     said = list(enumerate(sentences(reply.text[-3000:])))
     asked = [(place, text) for place, text in said[-4:] if is_question(text)][-2:]
-    if not asked and length(message.entry.text) <= 4 and not is_question(answer.text):
+    if not asked and length(message.entry.text) <= 4 and assents:
         asked = said[-1:]
     if not asked or (is_question(answer.text) and len(message.quotes) == 1):
         return []
     options = {m[1].upper(): (place, text) for place, text in said if (m := _OPTION.match(text))}
     asked += [options[key] for key in _CHOICE.findall(answer.text) if key in options]
     item = Item(message.item.section, (message.item.order[0] - 0.5,), speaker("Agent", reply.turn))
-    answer.needs = [
+    question = [
         Quote(item, text, "detail", place, 1.0, 0.0, *terms_of(text), [answer])
         for place, text in dict(asked).items()
     ]
-    return answer.needs.copy()
+    answer.needs += question
+    return question
 
 
 def _join_follow_ups(messages: list[Message]) -> set[Quote]:
@@ -124,17 +133,19 @@ def _join_follow_ups(messages: list[Message]) -> set[Quote]:
 def _subject_of(message: Message, shared: Counter[Quote], before: Message) -> Quote | None:
     """The earlier sentence that this message corrects, withdraws or takes up, if any."""
     cue = cues.CORRECTION.search(message.entry.text)
+    # "No, use tabs" and "Never mind" name no subject: it is what came just before.
+    just_before = before.quotes[-1] if before.entry.turn == message.entry.turn - 1 else None
+    objects = cues.OBJECTION.match(message.entry.text)
     for quote in sorted(shared, key=lambda q: (shared[q], q.item.order), reverse=True):
+        if is_question(quote.text) and not cue:
+            continue
         close = shared[quote] >= 2 and shared[quote] >= min(len(quote.words), 20) / 5
         new, old = _numbers(message.words), _numbers(quote.words)
-        restated = close and new and old and new != old
-        if restated or (close and (cue or cues.LATER.search(quote.text))):
+        if close and (cue or cues.LATER.search(quote.text) or (new and old and new != old)):
             return quote
-        if cue and (len(message.words) <= 16 or (new and old)) and not is_question(quote.text):
+        if cue and not objects and (len(message.words) <= 16 or (new and old)):
             return quote
-    # "No, use tabs" and "Never mind" name no subject: it is what came just before.
-    bare = cue and cue.start() < 8 and before.entry.turn == message.entry.turn - 1
-    return before.quotes[-1] if bare else None
+    return just_before if objects or (cue and cue.start() < 8) else None
 
 
 def _put_beside(message: Message, subject: Quote, before: Message) -> None:
@@ -146,8 +157,7 @@ def _put_beside(message: Message, subject: Quote, before: Message) -> None:
     if subject.item is before.item and message.item.section == subject.item.section:
         return  # they are neighbours already
     entry = message.entry
-    state = "the latest message" if message.item.section == CURRENT else ""
-    message.item.head = speaker("User", entry.turn, entry.source, FOLLOW_UP, state)
+    message.item.head = speaker("User", entry.turn, entry.source, FOLLOW_UP, message.state)
     own = message.item.order
     for item in {
         message.item,

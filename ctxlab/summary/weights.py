@@ -8,8 +8,8 @@ from functools import lru_cache
 from ctxlab.summary.record import Entry
 from ctxlab.summary.text import names
 
-HALF_AGE = 6  # a mention this many entries ago counts half
-WORD = 0.02  # a word that was said only once, on the scale of a name's chance of being needed
+HALF_AGE = 8  # a mention this many entries ago counts half
+WORD = 0.01  # a word that was said only once, on the scale of a name's chance of being needed
 
 
 def name_weights(entries: list[Entry]) -> dict[str, float]:
@@ -27,7 +27,7 @@ def name_weights(entries: list[Entry]) -> dict[str, float]:
         for name, count in counts.items():
             focus[name] += share
             use[name] += recency * math.sqrt(count)
-        if entry.voice in ("user", "agent", "call", "earlier"):
+        if entry.voice in ("user", "agent", "thought", "call", "earlier"):
             authored.update(counts)
     weights = {}
     for name in focus:

@@ -1,17 +1,17 @@
 """The agent's side: where the work stands, what it said, and what went wrong."""
 
-import re
-
+from ctxlab.summary import cues
+from ctxlab.summary.outline import outline
 from ctxlab.summary.quotes import GAP, Item, Purpose, Quote, speaker
 from ctxlab.summary.record import CURRENT, ERRORS, NEXT, PENDING, SOLVING, Entry, Record
 from ctxlab.summary.text import is_prose, is_question, length, names, one_line, sentences
 from ctxlab.summary.user import WORTH, emphasis, terms_of
 
 LAST = float("inf")  # an order that comes after every entry
-STALE = " Files were changed after it."
+STALE = "files were changed after it"
+THINKING = "thinking"
+THOUGHTS = 40  # older thinking has been overtaken by what was then said and done
 PARAGRAPH = 240  # characters; a line of a report this short is quoted whole or not at all
-
-_MARKUP = re.compile(r"```|#{1,6} |\|[-:| ]+\|")  # fences, headings and the rules of tables
 
 
 def state_quotes(record: Record) -> list[Quote]:
@@ -21,9 +21,9 @@ def state_quotes(record: Record) -> list[Quote]:
         item = Item(section, (LAST, len(quotes)), head)
         quotes.append(Quote(item, text, purpose, bonus=bonus, names=frozenset(names(text))))
 
-    for age, failure in enumerate(reversed(record.failures[-6:])):
+    for age, failure in enumerate(reversed(record.failures[-4:])):
         text = f"{failure.call} failed. Output: {failure.line} — {failure.sequel}".strip("— ")
-        add(ERRORS, speaker("Tool", failure.turn), text, "error", 2 / (1 + age))
+        add(ERRORS, speaker("Tool", failure.turn), text, "error", 0.2 / (1 + age))
         quotes[-1].item.order = (-age,)
     for key, (status, subject) in record.tasks.items():
         head = f"Task {key}" if key.startswith("#") else "Task"
@@ -36,7 +36,7 @@ def state_quotes(record: Record) -> list[Quote]:
         add(CURRENT, "Last calls:", "; ".join(told), "round", 5)
     if record.last_test:
         stale = STALE if record.edited_since_test else ""
-        add(CURRENT, "Last test run:", record.last_test + stale, "state")
+        add(CURRENT, speaker("Last test run", 0, stale), record.last_test, "state")
     if record.attachments:
         add(CURRENT, "Not quoted:", f"{record.attachments} image(s) or attachment(s).", "state")
     if record.turn or record.actions:
@@ -45,16 +45,18 @@ def state_quotes(record: Record) -> list[Quote]:
 
 
 def _next_step(record: Record) -> str:
+    """A description and not an order, because a hook's note can arrive as a system message."""
     if record.state == "interrupted":
-        return "the user stopped the work. Ask before going on with it."
+        return "the user stopped the work, so the next step is the user's."
     if record.state == "answered":
         reply = record.last("agent")
         asked = reply and any(map(is_question, sentences(reply.text[-600:])[-2:]))
-        return "wait for the user's answer." if asked else "wait for the user's next message."
-    active = [subject for status, subject in record.tasks.values() if status == "in_progress"]
-    if active:
-        return f"go on with the task “{one_line(active[0], 160)}”."
-    return "go on from the last calls." if record.actions else "answer the user's message."
+        return "the agent's question awaits an answer." if asked else "the user speaks next."
+    for wanted in ("in_progress", "pending"):
+        for status, subject in record.tasks.values():
+            if status == wanted:
+                return f"next is the task “{one_line(subject, 160)}”."
+    return "next is to finish it, from the last calls on." if record.actions else "no reply yet."
 
 
 def agent_quotes(record: Record) -> list[Quote]:
@@ -73,11 +75,22 @@ def agent_quotes(record: Record) -> list[Quote]:
                 quote.worth *= worth
         elif closing[entry.turn] == at:
             _as_outcome(own, record.turn - entry.turn)
-        elif own and entry.section is None:
-            own[-1].worth *= 0.2  # a remark between calls ends by announcing the next one
-        # Out of its place, an old question would read as one that is still open.
-        quotes += [quote for quote in own if current or not is_question(quote.text)]
+        quotes += own if current else _settled(own, chat=worth > 0)
+    thoughts = [(at, e) for at, e in enumerate(record.entries) if e.voice == "thought"]
+    for at, entry in thoughts[-THOUGHTS:]:
+        item = Item(SOLVING, (at,), speaker("Agent", entry.turn, THINKING))
+        for quote in _settled(_pieces(entry, item, whole_lines=False), chat=False):
+            quote.worth, quote.clarity, quote.needs = quote.worth / 4, quote.clarity * 0.7, []
+            quotes += [quote] if quote.names else []
     return quotes
+
+
+def _settled(quotes: list[Quote], chat: bool) -> list[Quote]:
+    """Out of its place, an old question would read as open, and an old intention nearly so."""
+    for quote in quotes:
+        if not chat and cues.INTENTION.search(quote.text):
+            quote.purpose, quote.worth, quote.bonus, quote.clarity = "detail", 0, 0, 0.6
+    return [quote for quote in quotes if not is_question(quote.text)]
 
 
 def _chat_worth(record: Record) -> float:
@@ -95,16 +108,14 @@ def _pieces(entry: Entry, item: Item, whole_lines: bool) -> list[Quote]:
         parts = sentences(line)
         report = whole_lines and len(line) <= PARAGRAPH and not line.rstrip().endswith((":", "?"))
         pieces += ["".join(parts)] if report and parts else parts
-    return [
-        Quote(item, text, "detail", place, _worth(text), 0.0, *terms_of(text))
+    quotes = [
+        Quote(item, text, "detail", place, _worth(text), 0, *terms_of(text))
         for place, text in enumerate(pieces)
-        if not _MARKUP.match(text) and (length(text) > 2 or len(pieces) == 1)
     ]
+    return outline(quotes) if len(quotes) > 1 else quotes
 
 
 def _worth(text: str) -> float:
-    if text.rstrip("\n *").endswith(":"):  # it leads up to something that may not be quoted
-        return 0.2
     return min(emphasis(text), 2) if is_prose(text) else 0.5
 
 
@@ -117,5 +128,6 @@ def _as_last_reply(quotes: list[Quote]) -> None:
 
 def _as_outcome(quotes: list[Quote], age: int) -> None:
     """A turn's last reply reports on it, usually in its first full sentences."""
-    for quote in [quote for quote in quotes if quote.worth >= 1][:3]:
-        quote.purpose, quote.worth = "outcome", quote.worth * (1 + 1 / (1 + age))
+    full = [quote for quote in quotes if quote.worth >= 0.5 and length(quote.text) > 3]
+    for rank, quote in enumerate(full[:4]):
+        quote.purpose, quote.bonus = "outcome", 0.1 / (1 + rank) ** 2 * (1 + 1 / (1 + age))

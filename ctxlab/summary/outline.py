@@ -1,0 +1,38 @@
+"""Excerpts from Markdown: "- the cache" means one thing under "Removed:", another under "Kept:"."""
+
+import re
+
+from ctxlab.summary.quotes import Quote
+from ctxlab.summary.text import length
+
+_LIST_ITEM = re.compile(r"[-*•|] |\d+[.)] ")
+_LEAD_IN = re.compile(r"^#+ |[:：]\**\s*$|^\*\*[^*]+\*\*\s*$")
+
+
+def outline(quotes: list[Quote]) -> list[Quote]:
+    """Tie each list item to its lead-in, and each later sentence of an item to its first.
+
+    Returns the quotes that can stand: no fences, and no lead-in for its own sake.
+    """
+    standing: list[Quote] = []
+    lead = line_start = None
+    fenced = False
+    for quote in quotes:
+        if quote.text.startswith("```"):
+            fenced = not fenced
+            continue
+        if fenced:
+            quote.worth, quote.purpose = quote.worth / 10, "detail"
+        if line_start:
+            quote.needs.append(line_start)
+        elif fenced or _LIST_ITEM.match(quote.text):
+            quote.needs += [lead] if lead else []
+        else:
+            lead = quote if _LEAD_IN.search(quote.text) else None
+        goes_on = quote.text.endswith(" ") and (line_start or _LIST_ITEM.match(quote.text))
+        line_start = (line_start or quote) if goes_on else None
+        if quote is lead:
+            quote.worth /= 5
+        if quote.names or length(quote.text) > (5 if quote is lead else 2) or quote is quotes[0]:
+            standing.append(quote)
+    return standing
