@@ -8,6 +8,7 @@ from ctxlab.analysis.advice_rules import Tip
 from ctxlab.analysis.compare import Comparison, Setting, compare_settings, short
 from ctxlab.analysis.losses import losses
 from ctxlab.analysis.sheet import Line, Readable, Record, Table
+from ctxlab.analysis.traffic import require_trace
 from ctxlab.core.models import K200, M1
 from ctxlab.core.trace import Fact, Trace
 from ctxlab.policy import PRESETS
@@ -42,11 +43,12 @@ def advise(
     progress: Callable[[list[Setting]], Iterable[Setting]] = iter,
 ) -> Advice:
     """`progress` wraps the list of replays to run, as tqdm or rich's `track` does."""
+    require_trace(trace)
     usual, earlier, larger = _own_settings(trace)
     others = [
         Setting(f"{name}, {short(usual.window)}", policy, usual.window)
         for name, policy in PRESETS.items()
-        if policy.stages and policy != usual.policy
+        if policy.stages and name != usual.policy.name
     ]
     settings = [usual, earlier, *filter(None, [larger]), *others] if trace.calls else []
     comparison = compare_settings(trace, progress(settings), facts)
@@ -75,6 +77,9 @@ def _own_settings(trace: Trace) -> tuple[Setting, Setting, Setting | None]:
     window = trace.limits.window
     policy = PRESETS.get(trace.setup.policy, PRESETS["claude-code"])
     name = f"{policy.name}, {short(window)}"
+    peak = max((call.context_tokens for call in trace.calls), default=0)
+    if peak > (policy.auto_compact_window or peak):  # this client was not set to compact so early
+        policy = policy.replace(auto_compact_window=window)
     if policy.client_window and window >= K200:  # what a Claude Code user can type
         limit = 130_000 if window == K200 else K200
         label, changed = f"/autocompact {limit // 1000}k", policy.replace(auto_compact_window=limit)

@@ -11,6 +11,7 @@ from ctxlab.analysis.cost import spend
 from ctxlab.analysis.facts import IN_CONTEXT, STATES, State, facts_of, fates
 from ctxlab.analysis.replay import replay
 from ctxlab.analysis.sheet import Line, Readable, Record, Table, dollars
+from ctxlab.analysis.traffic import require_trace
 from ctxlab.core.errors import ContextFull, CtxlabError
 from ctxlab.core.events import Blocked, Called
 from ctxlab.core.models import K200
@@ -124,6 +125,7 @@ def compare(
     With no windows it is the trace's own; with no thresholds, each policy's own. To name the
     policies yourself, give a dict.
     """
+    require_trace(trace)
     if isinstance(policies, Mapping):
         named = [(name, Policy.preset(policy)) for name, policy in policies.items()]
     else:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
-from ctxlab.analysis.traffic import step_of, traffic
+from ctxlab.analysis.traffic import require_trace, step_of, traffic
 from ctxlab.analysis.user_words import said_in
 from ctxlab.analysis.wording import Phrase, Text
 from ctxlab.core.blocks import Block, text_block
@@ -93,6 +93,7 @@ def states_at(
 
 def facts_of(trace: Trace, facts: Iterable[Fact | str] | None = None) -> list[Fact]:
     """The facts given, or the trace's own, or else the weightiest of the user's sentences."""
+    require_trace(trace)
     if facts is None:
         return list(trace.facts) or _user_facts(trace)
     listed = [facts] if isinstance(facts, str | Fact) else list(facts)

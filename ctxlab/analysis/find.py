@@ -8,7 +8,17 @@ from typing import Literal, NamedTuple
 
 from ctxlab.analysis.lookup import lookup
 from ctxlab.analysis.sheet import Line, Readable, Record, counted
-from ctxlab.analysis.traffic import Traffic, calls_by, name_of, speaker_of, traffic, when
+from ctxlab.analysis.traffic import (
+    Traffic,
+    calls_by,
+    drops,
+    name_of,
+    require_trace,
+    speaker_of,
+    traffic,
+    when,
+)
+from ctxlab.analysis.user_words import user_text
 from ctxlab.analysis.wording import Phrase, Text, closest_line
 from ctxlab.core.blocks import Block
 from ctxlab.core.errors import CtxlabError
@@ -19,7 +29,7 @@ from ctxlab.summary.text import one_line
 MAX_PHRASE = 2_000  # characters
 AROUND = 90  # characters quoted on each side of the phrase
 
-Happening = Literal["entered", "kept", "removed", "reworded", "came back", "remembered"]
+Happening = Literal["entered", "said", "kept", "removed", "reworded", "came back", "remembered"]
 
 
 class Moment(NamedTuple):
@@ -72,6 +82,9 @@ class Found(Readable):
     def _notes(self) -> Iterator[Line]:
         if self.in_context:
             yield Line("note", "A model is sent all of its context, but may not heed all of it.")
+            if dropped := sum(drops(self.trace.events[self.moments[0].step :])):
+                unknown = f"Since it entered, {dropped:,} tokens left with no record of which."
+                yield Line("note", f"{unknown} It may have been among them.")
         elif any(block.kind == "unseen" for block in self.trace.blocks.values()):
             yield Line(
                 "note",
@@ -87,6 +100,7 @@ class Found(Readable):
 
 def find(trace: Trace, phrase: str) -> Found:
     """Follow `phrase` through the trace. Case, line breaks and Markdown's marks do not matter."""
+    require_trace(trace)
     search = _Search(phrase)
     quotes = search.quotes(trace)
     moments: list[Moment] = []
@@ -113,6 +127,8 @@ def find(trace: Trace, phrase: str) -> Found:
             moments.append(
                 Moment(item.step, "kept", how, holder, quotes[holder.id] if lost else "")
             )
+        elif own := _first_own_words(item, search, moments):
+            moments.append(own)
         elif isinstance(item.event, Remembered) and (quote := search.quote(item.event.text)):
             moments.append(Moment(item.step, "remembered", "in the memory store", None, quote))
         elif holder and isinstance(item.event, Called) and item.event.purpose == "turn":
@@ -154,6 +170,15 @@ class _Search:
 def _arrival(item: Traffic, block: Block) -> str:
     rewound = getattr(item.event, "action", "") == "rewound"
     return f"in {speaker_of(block)}{', by a rewind' if rewound else ''}"
+
+
+def _first_own_words(item: Traffic, search: _Search, moments: list[Moment]) -> Moment | None:
+    """If a tool's output had the phrase first, the user still wants to see their own use of it."""
+    for block in item.came:
+        quote = search.quote(user_text(block))
+        if quote and not any(m.block and search.quote(user_text(m.block)) for m in moments):
+            return Moment(item.step, "said", f"in {speaker_of(block)}", block, quote)
+    return None
 
 
 def _rewording(item: Traffic, phrase: str) -> list[Moment]:

@@ -12,18 +12,17 @@ from ctxlab.analysis import losses_said as said
 from ctxlab.analysis.losses_next import NEXT_CALLS, Exchange, Rates
 from ctxlab.analysis.losses_said import Loss, Remains, Saying, Verdict
 from ctxlab.analysis.sheet import Line, Readable, Record, counted
-from ctxlab.analysis.traffic import calls_by, traffic, when
+from ctxlab.analysis.traffic import calls_by, drops, require_trace, traffic, when
 from ctxlab.analysis.user_words import user_text
 from ctxlab.analysis.wording import PASSAGE_WORDS
 from ctxlab.core.blocks import Block
-from ctxlab.core.events import Added, Compacted, Drifted, Edited
+from ctxlab.core.events import Added, Compacted, Edited
 from ctxlab.core.trace import Trace
 from ctxlab.summary.text import one_line
 
 ROWS = 7
 PLAIN_ROWS = 3  # so that old requests, most of them long done, do not fill the screen
 LEAST_WEIGHT = 1.5
-NOISE = 1_000  # tokens; a smaller unexplained drop is a counting error
 QUOTE_CHARS = 400
 METHOD = (
     "Judged from text alone, against all that the compaction left in the context. Word for word: "
@@ -110,6 +109,7 @@ class Losses(Readable):
 
 def losses(trace: Trace, limit: int | None = ROWS) -> Losses:
     """At most `limit` rows for each compaction; with None, all of them."""
+    require_trace(trace)
     exchanges = after.exchanges_of(trace)
     calls = {exchange.result.id: exchange.call for exchange in exchanges}
     steps = [step for step, event in enumerate(trace.events) if isinstance(event, Compacted)]
@@ -214,8 +214,8 @@ def _other_removals(trace: Trace) -> Iterator[Line]:
     """So that "nothing important found" is not taken for "nothing went"."""
     quiet = ("cut", "thinned", "cleared", "dropped")
     edits = [e for e in trace.events if isinstance(e, Edited) and e.action in quiet]
-    drops = [-e.tokens for e in trace.events if isinstance(e, Drifted) and e.tokens < -NOISE]
-    if edits or drops:
+    falls = drops(trace.events)
+    if edits or falls:
         yield Line("heading", "Apart from compactions")
     if edits:
         tokens = sum(edit.tokens_before - edit.tokens_after for edit in edits)
@@ -224,6 +224,6 @@ def _other_removals(trace: Trace) -> Iterator[Line]:
             f"{counted(len(edits), 'step')} shortened results or dropped rounds, and took about "
             f"{tokens:,} tokens. To follow a phrase through them, use find.",
         )
-    if drops:
-        taken = f"{counted(len(drops), 'drop')} with no record took {sum(drops):,} tokens"
-        yield Line("text", f"{taken}. The file does not say which.")
+    if falls:
+        taken = f"{counted(len(falls), 'drop')} with no record took {sum(falls):,} tokens"
+        yield Line("text", f"{taken}. The file does not say what went.")

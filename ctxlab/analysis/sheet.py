@@ -53,7 +53,7 @@ class Sheet:
         # The classes stop MathJax from reading "$5 … $7" as a formula.
         return (
             '<div class="tex2jax_ignore mathjax_ignore" style="max-width:60em;'
-            f'overflow-wrap:anywhere">{"".join(map(_as_html, self.parts))}</div>'
+            f'overflow:auto;overflow-wrap:break-word">{"".join(map(_as_html, self.parts))}</div>'
         )
 
 
@@ -134,12 +134,15 @@ def _as_html(part: Line | Table) -> str:
     if isinstance(part, Table):
         body = "".join(_html_row("td", row) for row in part.rows)
         head = _html_row("th", part.header)
-        return f'<table style="margin:.5em 0"><thead>{head}</thead><tbody>{body}</tbody></table>'
+        style = "margin:.5em 0;table-layout:auto"
+        return f'<table style="{style}"><thead>{head}</thead><tbody>{body}</tbody></table>'
     lead = f"<b>{escape(part.lead)}</b> " if part.lead else ""
     return f'<div style="{_STYLES[part.style]}">{lead}{escape(_inert(part.text))}</div>'
 
 
 def _html_row(tag: str, cells: tuple[str, ...]) -> str:
     first, *rest = map(escape, cells)
-    others = "".join(f'<{tag} style="text-align:right">{cell}</{tag}>' for cell in rest)
+    others = "".join(
+        f'<{tag} style="text-align:right;white-space:nowrap">{cell}</{tag}>' for cell in rest
+    )
     return f'<tr><{tag} style="text-align:left">{first}</{tag}>{others}</tr>'

@@ -1,13 +1,15 @@
 """Which blocks come into the context and which leave it, step by step."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ctxlab.core.blocks import Block
-from ctxlab.core.events import Compacted, Configured, Edited, Event, blocks_of
+from ctxlab.core.errors import CtxlabError
+from ctxlab.core.events import Compacted, Configured, Drifted, Edited, Event, blocks_of
 from ctxlab.core.trace import Trace
 
+NOISE = 1_000  # tokens; a smaller unexplained drop is a counting error
 _EDITS = {
     "cut": "the cut of a long result",
     "thinned": "a micro-compaction",
@@ -40,6 +42,17 @@ def traffic(trace: Trace) -> Iterator[Traffic]:
         came = [block for block in shown.values() if block.id not in present]
         present.update(shown)
         yield Traffic(step, event, left, came)
+
+
+def require_trace(trace: object) -> None:
+    """A path or a session is an easy thing to pass by mistake."""
+    if not isinstance(trace, Trace):
+        raise CtxlabError("This takes a trace, such as ctxlab.load(path) or session.trace.")
+
+
+def drops(events: Iterable[Event]) -> list[int]:
+    """The tokens that left each time that the context shrank with no record."""
+    return [-e.tokens for e in events if isinstance(e, Drifted) and e.tokens < -NOISE]
 
 
 def step_of(trace: Trace, step: int) -> int:

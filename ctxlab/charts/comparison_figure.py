@@ -17,7 +17,7 @@ CURVES, BETWEEN, ROW, MARGINS = 250, 90, 30, 170  # pixels
 
 def comparison(source: Trace | Comparison | Advice, *args: Any, **options: Any) -> Figure:
     """Draw what `compare` or `advise` found. A trace is first compared, with these arguments."""
-    if isinstance(source, Trace):
+    if not isinstance(source, Comparison | Advice):
         source = compare(source, *args, **options)
     compared = source.comparison if isinstance(source, Advice) else source
     outcomes = compared.outcomes
@@ -58,13 +58,13 @@ def comparison(source: Trace | Comparison | Advice, *args: Any, **options: Any) 
             **quiet,
             "domain": [0.09, 0.38],
             "title": "Cost",
-            "range": [0, 1.5 * max(o.cost or 0.01 for o in outcomes)],
+            "range": [0, 1.9 * max(o.cost or 0.01 for o in outcomes)],
         },
         xaxis4={
             **quiet,
             "domain": [0.4, 0.6],
             "title": "Compactions",
-            "range": [0, 1.3 * max(o.compactions + 0.5 for o in outcomes)],
+            "range": [0, 1.4 * max(o.compactions + 0.5 for o in outcomes)],
         },
         xaxis5={**quiet, "domain": [0.63, 1], "title": "Facts at the end"},
     )

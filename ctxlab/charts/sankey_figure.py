@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from ctxlab.analysis.compare import short
 from ctxlab.analysis.lifecycle import AGE, lifecycle
-from ctxlab.analysis.traffic import step_of, when
+from ctxlab.analysis.traffic import require_trace, step_of, when
 from ctxlab.charts import svg_views
 from ctxlab.charts.figure import INK, Figure, faded, new_figure
 from ctxlab.charts.palette import Swatch, kinds_for
@@ -20,6 +20,7 @@ HEIGHT, MARGIN, GAP = 520, 110, 20  # pixels
 
 def sankey(trace: Trace, step: int = -1) -> Figure:
     """The flow after `step`: by default, at the end."""
+    require_trace(trace)
     step = step_of(trace, step)
     links: Counter[tuple[Node, Node]] = Counter()
     sizes: Counter[Node] = Counter()

@@ -7,7 +7,7 @@ from textwrap import wrap
 from ctxlab.analysis.cost import cache_breaks
 from ctxlab.analysis.sheet import counted, dollars
 from ctxlab.analysis.tables import subagent_rows
-from ctxlab.analysis.traffic import calls_by
+from ctxlab.analysis.traffic import calls_by, require_trace
 from ctxlab.charts import svg_views
 from ctxlab.charts.figure import INK, Figure, faded, inert, new_figure
 from ctxlab.charts.palette import BLOCK_LINE, BLUE, COMPACT_LINE, GREEN, RED
@@ -26,6 +26,7 @@ MARKERS = {  # by a mark's symbol: its name in the legend, its shape and its col
 
 
 def timeline(trace: Trace) -> Figure:
+    require_trace(trace)
     scene = scene_of(trace)
     recorded = all(call.event.recorded for call in trace.calls)
     figure = new_figure(

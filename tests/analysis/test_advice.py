@@ -8,8 +8,10 @@ from ctxlab.analysis.find import find
 from ctxlab.analysis.lifecycle import flows
 from ctxlab.analysis.losses import losses
 from ctxlab.analysis.user_words import said_in
+from ctxlab.core.events import Configured
+from ctxlab.core.limits import Limits
 from ctxlab.core.trace import Trace
-from tests.support.story import Story
+from tests.support.story import MODEL, Story
 
 RULE = "Never change the public signature of checkout."
 
@@ -67,6 +69,21 @@ def test_real_sessions_get_bounded_answers_that_quote_nothing(transcripts, name)
     view = trace.view_at(len(trace.events))
     inside = sum(flow.tokens for flow in flows(trace) if flow.target == "in context")
     assert inside == view.head_tokens + view.block_tokens
+
+
+def test_the_baseline_does_not_compact_where_the_session_did_not():
+    story = Story()
+    story.log(Configured(model=MODEL, policy="", limits=Limits(10**6, 0, 0)))
+    story.say("Work through the list.")
+    for _ in range(25):
+        story.tool("Read", "a page", tokens=20_000, file_path="a.txt")
+    assert advise(story.trace).comparison.outcomes[1].compactions == 0
+
+
+@pytest.mark.parametrize("ask", [losses, advise, ctxlab.compare, lambda t: find(t, "word")])
+def test_a_path_in_place_of_a_trace_gets_one_sentence(ask):
+    with pytest.raises(ctxlab.CtxlabError, match="takes a trace"):
+        ask("session.jsonl")
 
 
 def test_a_long_costly_session_is_told_to_compact_earlier():

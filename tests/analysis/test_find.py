@@ -4,7 +4,7 @@ import pytest
 
 from ctxlab import CtxlabError
 from ctxlab.analysis.find import find
-from ctxlab.core.events import Delegated
+from ctxlab.core.events import Delegated, Drifted
 from ctxlab.core.trace import Trace
 from tests.support.story import Story
 
@@ -35,6 +35,22 @@ def test_still_in_context_is_an_answer():
     story = Story()
     story.say("Don’t touch MAX_RETRIES.")
     assert find(story.trace, "don't touch max_ret").verdict == "It was still in context."
+
+
+def test_an_unexplained_drop_casts_doubt_on_still_in_context():
+    story = Story()
+    story.say("Use the blue cluster.", tokens=9_000)
+    story.log(Drifted(tokens=-5_000))
+    assert "5,000 tokens left with no record" in repr(find(story.trace, "blue"))
+
+
+def test_the_users_first_use_is_shown_though_a_tool_had_it_earlier():
+    story = Story()
+    story.tool("Read", "a stable link")
+    story.say("It is no stable link.")
+    story.say("Again: no stable link.")
+    moments = find(story.trace, "stable link").moments
+    assert [(m.what, m.quote) for m in moments[1:]] == [("said", "It is no stable link.")]
 
 
 def test_it_names_the_stage_that_removed_a_phrase():
