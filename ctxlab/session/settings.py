@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ctxlab.core.blocks import Block, Kind
+from ctxlab.core.blocks import Block, Kind, text_of
 from ctxlab.core.errors import CtxlabError, TranscriptError
 from ctxlab.core.events import Configured
 from ctxlab.core.frozen import Json, freeze
@@ -15,7 +15,7 @@ from ctxlab.core.models import model_info
 from ctxlab.core.tokens import count_tokens
 from ctxlab.core.usage import FIVE_MINUTES, ONE_HOUR
 from ctxlab.policy import PRESETS, Policy
-from ctxlab.session.messages import checked
+from ctxlab.session.messages import check_options, checked
 
 Cache = Literal["5m", "1h"] | None
 CACHE_SECONDS: dict[Cache, int] = {"5m": FIVE_MINUTES, "1h": ONE_HOUR, None: 0}
@@ -30,6 +30,7 @@ class Settings:
     max_tokens: int
     cache: Cache
     options: Json = field(default_factory=dict)  # passed on with each request
+    system_is_text: bool = False  # it was given as a string, and so is sent as one
 
     def __post_init__(self) -> None:
         if not isinstance(self.model, str):
@@ -44,6 +45,7 @@ class Settings:
             raise CtxlabError(
                 f"The model {self.model!r} is unknown: check its name, or give its size as window=."
             )
+        check_options(self.options)
 
     def limits(self) -> Limits:
         info = model_info(self.model)
@@ -72,6 +74,7 @@ class Settings:
             "window": self.window,
             "max_tokens": self.max_tokens,
             "cache": self.cache,
+            "system_is_text": self.system_is_text,
             "options": json.loads(json.dumps(options, default=lambda _: None)),
             "policy": changes if is_data else None,
         }
@@ -90,12 +93,21 @@ def saved_arguments(setup: Configured, overrides: Json) -> Json:
     arguments |= {
         "model": setup.model,
         "tools": [block.data for block in setup.head if block.kind == "tools"],
-        "system": [block.data for block in setup.head if block.kind == "system"],
+        "system": system_as_given(
+            [block.data for block in setup.head if block.kind == "system"],
+            saved.get("system_is_text", False),
+        ),
         **overrides,
     }
     if "policy" not in arguments:
         raise CtxlabError("This session had stages of its own, which are code; pass policy= again.")
     return arguments
+
+
+def system_as_given(blocks: list[Json], is_text: bool) -> str | list[Json]:
+    """A string stays a string, unless it has to carry a marker or other blocks have joined it."""
+    is_plain = len(blocks) <= 1 and all(block.keys() == {"type", "text"} for block in blocks)
+    return "".join(map(text_of, blocks)) if is_text and is_plain else blocks
 
 
 def head_blocks(make: Maker, system: str | Iterable[Json], tools: Iterable[Any]) -> list[Block]:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from ctxlab.core.blocks import Block
 from ctxlab.core.events import Event
-from ctxlab.core.rules import is_answer
+from ctxlab.core.rules import is_answer, last_reply
 from ctxlab.stages.key_lines import key_lines
 from ctxlab.stages.shorten import Thinner, shorten
 from ctxlab.stages.turn import Turn
@@ -34,8 +34,10 @@ class CutOnArrival:
     level = 1
 
     def __call__(self, turn: Turn) -> list[Event]:
-        unsent = turn.blocks[max(0, turn.view.intact - len(turn.view.setup.head)) :]
-        results = [block for block in unsent if block.kind == "result" and block.replaces is None]
+        _, read_until = last_reply(turn.blocks)
+        # A history that was appended in one go can hide a huge result further back.
+        new = turn.blocks if turn.tokens >= turn.limits.compact_at else turn.blocks[read_until:]
+        results = [block for block in new if block.kind == "result" and block.replaces is None]
         cut = [preview for result in results if (preview := self.cut(turn, result))]
         if not cut:
             return turn.passed("No new result is over the size limit.", new_results=len(results))

@@ -49,9 +49,7 @@ class MicroCompact:
         return "thinned"
 
     def may_shrink(self, result: Block) -> bool:
-        if result.replaces is not None or result.tokens < self.min_tokens:
-            return False
-        return not result.pinned and result.tool not in self.keep_tools
+        return result.tokens >= self.min_tokens and result.tool not in self.keep_tools
 
     def shrink(self, turn: Turn, result: Block) -> Block:
         tokens = max(self.min_tokens // 3, round(result.tokens * self.keep_share))

@@ -66,11 +66,12 @@ class Turn:
         return self.view.tokens_with(blocks) - self.view.head_tokens
 
     def old_results(self, keep: int) -> list[Block]:
-        """Tool results that the model has read, apart from the latest `keep` of all."""
+        """Whole tool results that the model has read, apart from the latest `keep` of all."""
         _, read_until = last_reply(self.blocks)
         unread = sum(block.kind == "result" for block in self.blocks[read_until:])
         results = [b for b in self.blocks[:read_until] if b.kind == "result" and b.role == "user"]
-        return results[: max(0, len(results) - max(0, keep - unread))]
+        old = results[: max(0, len(results) - max(0, keep - unread))]
+        return [result for result in old if result.replaces is None and not result.pinned]
 
     def passed(self, rule: str, **numbers: int) -> list[Event]:
         """Let the request through, and say why."""

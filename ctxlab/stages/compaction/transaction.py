@@ -78,7 +78,8 @@ def _commit(
 
 def _price(turn: Turn, draft: Draft) -> list[Event]:
     """In a simulation, what a model would have charged. Its request reads the cached prefix."""
-    if not turn.simulated:
+    writer = turn.note_taker if draft.method == "notes" else turn.summarizer
+    if not turn.simulated or getattr(writer, "reads_context", False):  # a model logs its own call
         return []
     last, setup = turn.history.last_call, turn.view.setup
     cached = 0

@@ -45,6 +45,10 @@ def write(
             text = keyless(to_messages(blocks), budget, instructions) or NOTHING_READABLE
         elif getattr(own, "reads_context", False):  # a model that has the context in its cache
             text = own(to_messages(old), budget=budget, instructions=instructions)
+            # It saw results as stages had left them; what it dropped is taken from the whole ones.
+            text = text.strip() and summary.complete(
+                text, to_messages(blocks), budget, instructions
+            )
         else:
             text = _in_parts(turn, own, blocks, budget, instructions)
     except Exception as error:
