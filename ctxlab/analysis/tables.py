@@ -8,13 +8,13 @@ from msgspec.structs import asdict
 
 from ctxlab.analysis.breakdown import file_totals, tool_totals
 from ctxlab.analysis.cost import bill, cache_breaks
+from ctxlab.analysis.sheet import no_formula
 from ctxlab.core.blocks import Block
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Compacted, Delegated, Drifted, blocks_of
 from ctxlab.core.trace import Trace
 
 Rows = list[dict[str, Any]]
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def records(trace: Trace, table: str = "calls") -> Rows:
@@ -24,11 +24,7 @@ def records(trace: Trace, table: str = "calls") -> Rows:
     """
     if table not in TABLES:
         raise CtxlabError(f"There is no table {table!r}; choose from {', '.join(TABLES)}.")
-    return [{key: _inert(value) for key, value in row.items()} for row in TABLES[table](trace)]
-
-
-def _inert(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+    return [{key: no_formula(value) for key, value in row.items()} for row in TABLES[table](trace)]
 
 
 def call_rows(trace: Trace) -> Rows:

@@ -13,6 +13,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ctxlab.analysis.breakdown import fullest_step
 from ctxlab.cli import inspect_json
 from ctxlab.core.errors import CtxlabError
@@ -111,7 +113,8 @@ def _agent(trace: Trace, number: int | None) -> Trace:
         return trace
     if not 1 <= number <= len(trace.subagents):
         raise CtxlabError(f"There is no sub-agent {number}; this file has {len(trace.subagents)}.")
-    return trace.subagents[number - 1]
+    agent = trace.subagents[number - 1]
+    return Trace(agent.events, replace(trace.about, title=agent.about.title, caveats=()))
 
 
 def _step_of(trace: Trace, number: int | None) -> int:
@@ -127,8 +130,6 @@ def _write_page(trace: Trace, args: argparse.Namespace) -> None:
     from ctxlab.widgets.report import write_html
 
     out = Path(args.html).expanduser()
-    if args.file and out.exists() and out.samefile(Path(args.file).expanduser()):
-        raise CtxlabError("--html names the transcript itself, which would be overwritten.")
     with _waiting(args, "Drawing the page"):
         write_html(trace, out, args.with_text)
     holds = "with the transcript's text" if args.with_text else "with sizes and structure only"

@@ -41,10 +41,11 @@ def sample() -> Trace:
 
 def write_sample(path: str | os.PathLike[str]) -> Path:
     """Write a session with two compactions to `path`, which may hold only an earlier sample."""
-    from ctxlab.agent import run  # it loads the tokenizer, which reading a transcript never needs
+    from ctxlab.agent import run  # these load the tokenizer, which reading never needs
+    from ctxlab.summary import stand_in
 
     path = Path(path).expanduser()
-    trace = run("shop", policy="claude-code", window=WINDOW)
+    trace = run("shop", policy="claude-code", window=WINDOW, summarizer=stand_in)
     text = "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in _records(trace))
     try:
         if path.exists() and path.stat().st_size and not _is_sample(path):

@@ -24,6 +24,7 @@ TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
 
 Record = TypeVar("Record")
 _GAP = re.compile(r"[\s\0\ufeff\x1a]*")  # a crash leaves NULs; joined files leave byte-order marks
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _LENIENT = json.JSONDecoder(strict=False)
 
 
@@ -153,7 +154,7 @@ class Source:
 
 def _values(text: str) -> Iterator[tuple[int, Any]]:
     """Each JSON value in `text`, and where it starts."""
-    end = 0
+    end, has_surrogates = 0, _SURROGATE.search(text)
     while (gap := _GAP.match(text, end)) and (start := gap.end()) < len(text):
         try:
             value, end = _LENIENT.raw_decode(text, start)
@@ -162,7 +163,7 @@ def _values(text: str) -> Iterator[tuple[int, Any]]:
         except ValueError as error:
             raise BadRecord("it is not complete JSON") from error
         check_depth([value])
-        yield start, freeze(value)  # which also mends lone surrogates
+        yield start, freeze(value) if has_surrogates else value  # freezing mends the lone ones
 
 
 def check_depth(values: Iterable[Any], room: int = MAX_DEPTH) -> None:

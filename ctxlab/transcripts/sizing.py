@@ -15,7 +15,7 @@ WRAPPING = {"call": 45, "result": 35}
 PLAIN_WRAPPING = 4
 SIGNATURE_CHARS_PER_TOKEN = 4  # a signature is the thinking, encrypted, so it grows with it
 OTHER_CHARS_PER_TOKEN = 4.0  # for models that are not Claude; fitted on two Codex rollouts
-# In 95% of real steps, text takes 0.65 to 1.55 times its estimate; a short reminder may come on top.
+# In 95% of real steps, text takes 0.65 to 1.55 times its estimate. The slack is a short reminder.
 LEAST, MOST, SLACK = 0.5, 1.6, 150
 
 

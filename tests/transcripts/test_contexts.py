@@ -6,6 +6,7 @@ import ctxlab
 from ctxlab.analysis.breakdown import tool_totals
 from ctxlab.core.events import Blocked, Edited
 from ctxlab.policy import Policy
+from ctxlab.summary import stand_in
 from ctxlab.transcripts.builder import _limits
 from tests.support.transcript import Transcript, short_session, texts, use
 
@@ -201,7 +202,8 @@ def test_the_lines_are_those_of_the_preset(window):
 
 
 def test_the_sample_is_the_shop_scenario_and_survives_saving(tmp_path):
-    trace, played = ctxlab.sample(), ctxlab.run("shop", policy="claude-code", window=40_000)
+    trace = ctxlab.sample()
+    played = ctxlab.run("shop", policy="claude-code", window=40_000, summarizer=stand_in)
     assert (len(trace.compactions), trace.limits, trace.skipped) == (2, played.limits, [])
     assert [c.usage for c in trace.calls] == [c.usage for c in played.calls]
     said = [block.data for block in played.calls[-1].blocks[len(played.setup.head) + 1 :]]

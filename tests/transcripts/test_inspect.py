@@ -141,3 +141,13 @@ def test_at_a_terminal_it_asks_which_to_open(capsys, projects, monkeypatch):
     monkeypatch.setattr("sys.stdin.isatty", lambda: True)
     monkeypatch.setattr("builtins.input", lambda: next(answers))
     assert "21,100 tokens" in inspect(capsys)
+
+
+def test_the_page_holds_text_only_when_asked(capsys, file, tmp_path):
+    page, before = tmp_path / "report.html", file.read_bytes()
+    assert "sizes and structure only" in inspect(capsys, file, "--html", page)
+    assert "bill.py" not in page.read_text("utf-8")
+    assert json.loads(inspect(capsys, file, "--html", page, "--with-text", "--json"))["calls"]
+    assert "bill.py" in page.read_text("utf-8")
+    assert "transcript itself" in inspect(capsys, file, "--html", file)
+    assert file.read_bytes() == before

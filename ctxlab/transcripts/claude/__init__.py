@@ -23,7 +23,10 @@ from ctxlab.transcripts.files import BadRecord, Source, version_of
 HIDDEN_HEAD = (
     "The system prompt and tools are sized as what the first call holds beyond its messages."
 )
-MADE_UP = "This is ctxlab's sample: a scripted agent in a small window, with simulated usage."
+MADE_UP = (
+    "This is ctxlab's sample: a scripted agent in a small window. Its recorded usage is "
+    "simulated, and rules that stand in for a model wrote its summaries."
+)
 NO_USAGE = "No response in this file has usage, so every size is estimated."
 
 
