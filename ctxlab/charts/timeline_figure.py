@@ -123,7 +123,7 @@ def _add_cost(figure: Figure, trace: Trace) -> None:
         x0=1,
         y=so_far if known else [],
         yaxis="y2",
-        name="Cost at list prices",
+        name="Cost at list prices" + ", without sub-agents" * bool(trace.subagents),
         mode="lines",
         line={"color": GREEN},
         hovertemplate="$%{y:,.2f}",
