@@ -13,6 +13,10 @@ class CompactionFailed(CtxlabError):
     """A compaction did not yield a valid, smaller request. The history is unchanged."""
 
 
+class OverBudget(CtxlabError):
+    """The next call could pass the spending cap. Nothing was sent."""
+
+
 class TranscriptError(CtxlabError):
     """A file could not be read as a conversation."""
 

@@ -45,9 +45,9 @@ def freeze(value: Any) -> Any:
         return FrozenList([freeze(item) for item in value])
     if hasattr(value, "model_dump"):
         local = getattr(value, "__api_exclude__", None)  # fields that the SDK adds for its caller
-        return freeze(
+        return freeze(  # as the SDK sends it: a citation's title must be there even when it is null
             value.model_dump(
-                mode="json", by_alias=True, exclude_none=True, exclude=local, warnings=False
+                mode="json", by_alias=True, exclude_unset=True, exclude=local, warnings=False
             )
         )
     raise InvalidMessage(f"A message must be JSON, but this one holds a {type(value).__name__}.")

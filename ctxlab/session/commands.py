@@ -19,7 +19,7 @@ from ctxlab.session.conversation import Lineage
 from ctxlab.session.loop import Loop
 from ctxlab.session.pipeline import run_stages
 from ctxlab.session.recall import Hit, search
-from ctxlab.session.settings import saved_arguments
+from ctxlab.session.settings import saved_arguments, system_as_given
 from ctxlab.stages.compaction.draft import from_part, from_summary
 from ctxlab.stages.compaction.transaction import Drafter, compact
 from ctxlab.stages.notes import covered, notes_on
@@ -200,9 +200,10 @@ class Session(Loop):
 
     def _like(self, **changes: Any) -> Self:
         settings = self.settings
+        system = [block.data for block in self.own_head if block.kind == "system"]
         arguments: Json = {
             "model": settings.model,
-            "system": [thaw(block.data) for block in self.own_head if block.kind == "system"],
+            "system": system_as_given(system, settings.system_is_text),
             "tools": [thaw(block.data) for block in self.own_head if block.kind == "tools"],
             "policy": settings.policy,
             "window": settings.window,

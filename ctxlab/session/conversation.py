@@ -63,8 +63,11 @@ class Conversation:
     ) -> None:
         if not all(writer is None or callable(writer) for writer in (summarizer, note_taker)):
             raise CtxlabError("A summarizer is a function of (messages, budget, instructions).")
+        if not options.get("thread"):
+            options.pop("thread", None)  # False is for the SDK's tool runner, not for a request
+        is_text = isinstance(system, str)
         self.settings = Settings(
-            model, Policy.preset(policy), window, max_tokens, cache, thaw(options)
+            model, Policy.preset(policy), window, max_tokens, cache, thaw(options), is_text
         )
         self.summarizer, self.note_taker = summarizer, note_taker
         self.project, self.files = project, files or (project.files if project else None)
@@ -177,8 +180,8 @@ class Conversation:
             self._log.history,
             self.make,
             self.policy.recipe,
-            self.summarizer,
-            self.note_taker,
+            self._own(self.summarizer),
+            self._own(self.note_taker),
             self.files,
             self.project,
             identity,
@@ -186,6 +189,10 @@ class Conversation:
             simulated=self.about.source != "session",
             refused=refused,
         )
+
+    def _own(self, writer: Any) -> Any:
+        """A model that writes for several sessions must know which one is asking."""
+        return writer.for_session(self) if hasattr(writer, "for_session") else writer
 
     def _start(self, source: str) -> None:
         self._load_opening()
@@ -207,10 +214,10 @@ class Conversation:
         self.log(self.settings.event(head))
         self._drop_thinking()
 
-    def _drop_thinking(self) -> None:
+    def _drop_thinking(self, why: str = "The system prompt or the tools changed") -> None:
         blocks = [block for block in self.view.blocks if block.kind != "thinking"]
         if len(blocks) < len(self.view.blocks):
-            rule = "The system prompt or the tools changed, which voids all thinking signatures."
+            rule = f"{why}, which voids all thinking signatures."
             self.log(Edited(action="mended", rule=rule, **self.view.change_to(blocks)))
 
     def _load_opening(self) -> None:

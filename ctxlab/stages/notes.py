@@ -57,6 +57,7 @@ def updated_notes(turn: Turn, end: int) -> str:
     notes, start = turn.history.notes, covered(turn)
     blocks = list(turn.blocks[:end])
     budget = summary_budget(turn, blocks)
-    if notes and notes.text and start:
+    # A model has the whole context in its cache, where it is cheaper to read than the new part.
+    if notes and notes.text and start and not getattr(turn.note_taker, "reads_context", False):
         blocks[:start] = [turn.make.text(notes.text, "summary")]
     return write(turn, blocks, budget, notes=True)
