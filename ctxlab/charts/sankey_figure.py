@@ -8,8 +8,9 @@ from ctxlab.analysis.lifecycle import AGE, lifecycle
 from ctxlab.analysis.traffic import require_trace, step_of, when
 from ctxlab.charts import svg_views
 from ctxlab.charts.figure import INK, Figure, faded, new_figure
-from ctxlab.charts.palette import Swatch, kinds_for
+from ctxlab.charts.palette import Swatch
 from ctxlab.charts.routes import COLUMNS, through_columns
+from ctxlab.charts.scene import scene_of
 from ctxlab.core.trace import Trace
 
 Node = tuple[int, str]  # a column, and a name within it
@@ -29,7 +30,8 @@ def sankey(trace: Trace, step: int = -1) -> Figure:
         sizes.update(dict.fromkeys(path, tokens))
         links.update(dict.fromkeys(pairwise(path), tokens))
     stages = {node.key: Swatch(node.label, node.color) for column in COLUMNS for node in column}
-    swatches = kinds_for(trace.about) | stages
+    kinds = {kind["key"]: Swatch(kind["label"], kind["color"]) for kind in scene_of(trace).kinds}
+    swatches = kinds | stages
     meanings = {node.key: node.meaning for column in COLUMNS for node in column}
     order = list(swatches)
     nodes = sorted(sizes, key=lambda node: (node[0], order.index(node[1])))
