@@ -10,6 +10,7 @@ from itertools import groupby
 
 from msgspec import Struct
 
+from ctxlab.analysis.sheet import counted
 from ctxlab.charts.marks import Mark, levels_of, mark_of
 from ctxlab.charts.palette import kinds_for
 from ctxlab.core.blocks import Block, total
@@ -19,6 +20,7 @@ from ctxlab.core.trace import Trace
 from ctxlab.core.view import View
 
 ROOM_ABOVE_PEAK = 1.15
+LISTED_LINES = 10
 
 
 class Row(Struct, omit_defaults=True):
@@ -75,6 +77,8 @@ class Scene(Struct):
 
 def scene_of(trace: Trace) -> Scene:
     about, kinds, levels = trace.about, kinds_for(trace.about), levels_of(trace)
+    if about.source in ("transcript", "replay") and not _shows_tools(trace):
+        kinds = {**kinds, "system": kinds["system"]._replace(label="System + tools")}
     rows, steps, marks = _Rows(trace), [], []
     limits: list[tuple[int, Limits]] = []
     calls = cached = 0
@@ -102,7 +106,7 @@ def scene_of(trace: Trace) -> Scene:
         policy=trace.setup.policy,
         private=about.private,
         window_inferred=about.window_inferred,
-        caveats=about.caveats,
+        caveats=(*about.caveats, *_skipped(trace)),
         kinds=[{"key": key, **swatch._asdict()} for key, swatch in kinds.items()],
         gated=bool(levels),
         peak=peak,
@@ -112,6 +116,17 @@ def scene_of(trace: Trace) -> Scene:
         steps=steps,
         marks=marks,
     )
+
+
+def _shows_tools(trace: Trace) -> bool:
+    return any(block.kind == "tools" for block in trace.setup.head)
+
+
+def _skipped(trace: Trace) -> list[str]:
+    lines = [str(each.line) for each in trace.skipped]
+    listed = ", ".join(lines[:LISTED_LINES]) + ", …" * (len(lines) > LISTED_LINES)
+    text = f"{counted(len(lines), 'record')} could not be read (line {listed}); see trace.skipped."
+    return [text] if lines else []
 
 
 def _top(peak: int, steps: list[Step], window: int) -> int:

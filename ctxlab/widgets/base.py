@@ -67,7 +67,10 @@ class TraceView(Wired):
         self._links: list[ipywidgets.Widget] = []
         self._load(trace.trace if isinstance(trace, Session) else trace)
         traits = {"tab": self.view, "step": self._resolve(step), **traits}
-        super().__init__(_scene=to_json(self._drawn), **traits)
+        try:
+            super().__init__(_scene=to_json(self._drawn), **traits)
+        except traitlets.TraitError as error:
+            raise CtxlabError(str(error)) from error
         if self._session:
             self._session.watchers.append(self._on_event)
 

@@ -21,7 +21,7 @@ def costs_of(trace: Trace, with_text: bool) -> Json:
         "total": spent.total.dollars,
         "basis": f"{'recorded' if spent.total.recorded else 'estimated'} usage at list prices",
         "lanes": list(_lanes(trace, with_text)),
-        "sheet": [part._asdict() for part in _sheet(spent, breaks)],
+        "sheet": [part._asdict() for part in _sheet(spent, breaks, trace.about.caveats)],
     }
 
 
@@ -43,7 +43,9 @@ def _lanes(trace: Trace, with_text: bool) -> Iterator[Json]:
             }
 
 
-def _sheet(spent: Bill, breaks: list[CacheBreak]) -> Iterator[Line | Table]:
+def _sheet(
+    spent: Bill, breaks: list[CacheBreak], caveats: tuple[str, ...]
+) -> Iterator[Line | Table]:
     payers = {"The agent": spent.agent, "Summaries": spent.summaries, "Sub-agents": spent.subagents}
     rows: list[tuple[str, ...]] = [
         (
@@ -63,6 +65,7 @@ def _sheet(spent: Bill, breaks: list[CacheBreak]) -> Iterator[Line | Table]:
     if spent.uncounted_summaries:
         missing = counted(spent.uncounted_summaries, "summarising call")
         yield Line("note", f"Not counted: {missing} that the file does not hold.")
+    yield from (Line("note", caveat) for caveat in caveats if "cost" in caveat)
     dearest = sorted(breaks, key=lambda each: -each.tokens)[:LISTED_BREAKS]
     if dearest:
         which = f"The {LISTED_BREAKS} largest of " * (len(breaks) > LISTED_BREAKS)

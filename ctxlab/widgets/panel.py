@@ -6,7 +6,7 @@ from typing import Any
 
 import ipywidgets as w
 
-from ctxlab.analysis.compare import CAVEAT, short
+from ctxlab.analysis.compare import short
 from ctxlab.analysis.replay import replay
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.trace import Trace
@@ -15,6 +15,8 @@ from ctxlab.session.pipeline import name_of
 from ctxlab.widgets.wire import close_tree
 
 WINDOWS = [1_000 * k for k in (20, 30, 40, 50, 60, 80, 100, 150, 200, 300, 400, 500, 750, 1_000)]
+INVITATION = "Move a control to replay the same messages under that setting."
+REPLAY, UNDO = "Replay", "Show the original"
 LINES = {"compact_at": "Compacts at", "block_at": "Blocks at"}
 
 
@@ -39,20 +41,20 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
         self.lines = {name: _share_slider(label) for name, label in LINES.items()}
         self.stages = w.HBox(layout={"flex_flow": "row wrap"})
         self.message = w.HTML(layout={"flex": "1", "min_width": "0"})
-        self.undo = w.Button(description="Show the original", layout={"flex": "none"})
+        self.button = w.Button(description=REPLAY, layout={"flex": "none"})
         controls = [self.preset, self.size, *self.lines.values()]
         super().__init__(
             [
                 w.HBox(controls, layout={"flex_flow": "row wrap"}),
                 self.stages,
-                w.HBox([self.message, self.undo]),
+                w.HBox([self.message, self.button]),
             ]
         )
         self.add_class("cx-policy")
         self.restore()
         for control in controls:
             control.observe(self._changed, "value")
-        self.undo.on_click(lambda _: self.restore())
+        self.button.on_click(self._clicked)
 
     @property
     def window(self) -> int:
@@ -83,10 +85,22 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
         self._quiet = True
         self.preset.value, self.size.value = self._start
         self._adopt_preset()
-        if not self.undo.disabled and self.message.value:
+        if self.button.description == UNDO:
             self._show(None)
-        self.undo.disabled = True
-        self.message.value = "<p>Move a control to replay the same messages under that setting.</p>"
+        self.button.description, self.message.value = REPLAY, f"<p>{INVITATION}</p>"
+
+    def apply(self) -> None:
+        """Replay under the setting, and draw that."""
+        try:
+            self._show(replay(self._source(), self.policy, self.window))
+        except CtxlabError as error:
+            self.message.value = f'<p role="alert"><b>{escape(str(error))}</b></p>'
+        else:
+            self.message.value = f"<pre>{escape(self.code)}</pre>"
+            self.button.description = UNDO
+
+    def _clicked(self, _button: w.Button) -> None:
+        (self.apply if self.button.description == REPLAY else self.restore)()
 
     def _changes(self) -> dict[str, Any]:
         """How the setting differs from its preset. Stages are given by their indexes."""
@@ -117,17 +131,11 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
             return
         if change.owner is self.preset:
             self._adopt_preset()
-        try:
-            self._show(replay(self._source(), self.policy, self.window))
-        except CtxlabError as error:
-            self.message.value = f'<p role="alert"><b>{escape(str(error))}</b></p>'
-        else:
-            self.message.value = f"<pre>{escape(self.code)}</pre><p>{escape(CAVEAT)}</p>"
-        self.undo.disabled = False
+        self.apply()
 
 
 def _sized() -> dict[str, Any]:
-    return {"style": {"description_width": "80px"}, "layout": {"flex": "1 1 300px"}}
+    return {"style": {"description_width": "90px"}, "layout": {"flex": "1 1 300px"}}
 
 
 def _share_slider(label: str) -> w.FloatSlider:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import ipywidgets
+from rich import filesize
 
 from ctxlab.charts import svg_views
 from ctxlab.charts.svg import as_output
@@ -125,7 +126,7 @@ def _row(index: int, session: SessionFile, with_text: bool) -> Json:
         "project": well_formed(project) * with_text,
         "title": well_formed(session.title) * with_text,
         "date": f"{datetime.fromtimestamp(session.modified):%Y-%m-%d %H:%M}",
-        "size": f"{session.size / 1e6:,.1f} MB",
+        "size": filesize.decimal(session.size),
         "compactions": session.compactions,
     }
 

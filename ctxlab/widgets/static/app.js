@@ -107,21 +107,25 @@ function frame(app, width) {
     controls && transport(app, width, !view.hasTrack),
     h(".panel", { key: app.host.get("tab"), role: tabs.length > 1 ? "tabpanel" : null },
       blank ? empty("Nothing has been said yet. The picture starts with the first message.") : view.draw(app, width)),
-    tabs.length <= 1 && view.hasText && h(".foot", textSwitch(app)));
+    h(".foot", caveats(app), tabs.length <= 1 && view.hasText && textSwitch(app)));
+}
+
+function caveats({ scene }) {
+  const summary = `What this ${scene.source} cannot know (${scene.caveats?.length})`;
+  return scene.caveats?.length > 0 && h("details.caveats", h("summary", summary), scene.caveats.map((text) => note(text)));
 }
 
 function header(app) {
   const { scene, host } = app;
   const title = app.withText && (scene.title || app.part("labels")?.title);
   const facts = [
-    scene.gated || scene.source !== "transcript" ? `policy ${scene.policy}` : "as recorded",
+    { transcript: "As recorded", replay: `Replayed under ${scene.policy}, so all is estimated` }[scene.source] ?? `Policy ${scene.policy}`,
     `${short(app.limits.window)} window${scene.window_inferred ? " (inferred)" : ""}`,
     count(app.callAt(app.last), "call"),
   ];
   const tuning = host.get("tuning");
   return h(".header",
-    h("span.name", title || capital(scene.source)),
-    h("span.facts", facts.join(" · ")),
+    h(".heading-text", h(".name", title || capital(scene.source)), h(".subtitle", facts.join(" · "))),
     host.hasKernel && button("Change the policy", () => app.set("tuning", !tuning), { "aria-pressed": tuning }),
     textSwitch(app));
 }
@@ -146,7 +150,7 @@ function tabBar(app, tabs) {
 VIEWS.overview = {
   name: "Overview",
   draw(app, width) {
-    const left = width < 820 ? 290 : 360;
+    const left = width < 820 ? 304 : 360;
     const beside = width >= 600;
     return [
       h(".pair", { style: beside ? `grid-template-columns:${left}px minmax(0,1fr)` : "" },

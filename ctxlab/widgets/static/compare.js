@@ -7,10 +7,11 @@ VIEWS.compare = {
     return app.using(part, null, ({ outcomes, states, caveat, tips }) => {
       const chosen = outcomes.find((outcome) => outcome.label === app.host.get("highlight"));
       return h(".compare",
+        tips && sheet(tips),
         heading("The same conversation under other policies", "Tokens sent with each call. Click a row to bring its line forward."),
         sizeLines(outcomes, chosen, width), outcomeTable(app, outcomes, states, chosen),
         stateLegend(states),
-        note(caveat), tips && sheet(tips));
+        note(caveat));
     });
   },
 };
@@ -42,16 +43,17 @@ function outcomeTable(app, outcomes, states, chosen) {
   const measure = (value, pick, text) => h("td", h(".measure", h("span.number", text), meter(value ?? 0, most(outcomes, (outcome) => pick(outcome) ?? 0), "var(--cx-slate)")));
   const hasFacts = outcomes.some((outcome) => sum(Object.values(outcome.facts)));
   return h("table.table",
-    h("thead", h("tr", ["Policy", "Peak tokens", "Cost", hasFacts && "Facts in context at the end", "Compactions", "Calls with no room"].filter(Boolean).map((name) => h("th", name)))),
+    h("thead", h("tr", ["Policy", "Peak tokens", "Cost", hasFacts && "Facts in context at the end", "Compactions"].filter(Boolean).map((name) => h("th", name)))),
     h("tbody", outcomes.map((outcome) => {
       const facts = sum(Object.values(outcome.facts));
       return h("tr", { ...pressable(() => app.set("highlight", outcome === chosen ? null : outcome.label)), role: null, class: outcome === chosen ? "selected" : "" },
-        h("td", h("svg.sample", { width: 26, height: 8 }, h("path.series", { d: "M0 4h26", stroke: outcome.color, "stroke-dasharray": outcome.dash || null })), outcome.label),
+        h("td", h("svg.sample", { width: 26, height: 8 }, h("path.series", { d: "M0 4h26", stroke: outcome.color, "stroke-dasharray": outcome.dash || null })), outcome.label,
+          outcome.blocked > 0 && h("span.badge", `no room for ${count(outcome.blocked, "call")}`)),
         measure(outcome.peak, (each) => each.peak, short(outcome.peak)),
         measure(outcome.cost, (each) => each.cost, dollars(outcome.cost)),
         hasFacts && h("td", h(".measure", h("span.number", `${outcome.kept} of ${facts}`),
           h("span.meter.stacked", Object.entries(states).map(([name, state]) =>
             h("span", { class: state.texture, title: `${outcome.facts[name] ?? 0} ${name}`, style: `width:${share(outcome.facts[name] ?? 0, facts)};background-color:${state.color}` }))))),
-        h("td.count", outcome.compactions), h("td.count", outcome.blocked));
+        h("td.count", outcome.compactions));
     })));
 }

@@ -49,16 +49,16 @@ function funnel(app, [before, after], mark, width) {
   return h("div",
     h("svg", { width, height: lower + bar + 2, role: "img", "aria-label": `${num(mark.before)} tokens before, ${num(mark.after)} after` },
       h("path.band", { d: kept.join(""), style: "fill:var(--cx-slate);opacity:.2" }),
-      h("path.band", { d: squeezed ? squeezed.join("") : "", style: "fill:var(--cx-plum);opacity:.2" }),
+      h("path.band", { d: squeezed ? squeezed.join("") : "", style: "fill:var(--cx-plum);opacity:.26" }),
       blocks(above, 0), blocks(below, lower),
       h("text.strong", { y: 14 }, "Before"), h("text.strong", { y: lower + 14 }, "After"),
       width - end > 250 && h("text.muted", { x: end + 10, y: lower + 14 }, `${short(tokens)} of old turns → a summary of ${short(summary?.row.tokens ?? 0)}`)),
-    kindLegend(app, [...before, ...after]));
+    kindLegend(app, [mark.step - 1, mark.step].map((step) => app.scene.steps[step])));
 }
 
-function kindLegend(app, rows) {
-  const used = new Set(rows.map((row) => row.kind));
-  return h(".legend.wrap", app.scene.kinds.filter((kind) => used.has(kind.key)).map((kind) => h("span", swatch(kind.color), kind.label)));
+function kindLegend(app, steps) {
+  const used = app.scene.kinds.filter((_, k) => steps.some((step) => step.levels[k]));
+  return h(".legend.wrap", used.map((kind) => h("span", swatch(kind.color), kind.label)));
 }
 
 /** The blocks before, with each run of those that no line comes from folded into one row. */

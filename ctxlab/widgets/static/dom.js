@@ -3,7 +3,7 @@
 // become text nodes, so markup in a transcript stays text.
 
 const SVG_TAGS = new Set(["svg", "g", "path", "rect", "line", "text", "tspan", "circle", "title"]);
-const PROPERTIES = new Set(["value", "scrollTop"]);
+const PROPERTIES = ["value", "scrollTop"];
 
 /** h("div.card.wide", {attributes}, ...children). The attributes may be left out. */
 function h(selector, ...rest) {
@@ -43,15 +43,18 @@ function create({ tag }) {
 
 function update(node, { attributes, children }) {
   const old = node.drawn?.attributes ?? {};
-  patch(node, children);
   for (const name in { ...old, ...attributes }) {
     const value = attributes[name];
+    if (value === old[name] || name === "key" || PROPERTIES.includes(name)) continue;
+    const absent = value == null || (value === false && !name.startsWith("aria-"));
     if (name.startsWith("on")) node[name] = value ?? null;
-    else if (PROPERTIES.has(name)) value != null && node[name] != value && (node[name] = value);
-    else if (value === old[name] || name === "key") continue;
-    else if (value == null || (value === false && !name.startsWith("aria-"))) node.removeAttribute(name);
-    else if (name === "style") node.style.cssText = value;
+    else if (absent) node.removeAttribute(name);
     else node.setAttribute(name, value);
+  }
+  patch(node, children);
+  // These come last: nothing scrolls before it has a size, and a <select> needs its options.
+  for (const name of PROPERTIES) {
+    if (name in attributes && String(node[name]) !== String(attributes[name])) node[name] = attributes[name];
   }
 }
 

@@ -21,7 +21,8 @@ VIEWS.facts = {
       const kept = said.filter((fact) => stateNow(fact).in_context).length;
       return h(".facts-view",
         heading(`${kept} of ${count(said.length, "fact")} so far ${kept === 1 ? "is" : "are"} still in the context`,
-          "Each row follows one fact through the session. Click one for its story.", symbolLegend(app)),
+          "Each row follows one fact through the session. Click one for its story."),
+        symbolLegend(app),
         h(".fact-grid", { style: `--columns:${left}px ${inner}px ${right}px` },
           h(".fact.head", h("span.scale-name", "Context size"), track(app, inner, 54), h("span.scale-name.at", "At this step")),
           facts.map((fact) => factRow(app, fact, states, inner))),

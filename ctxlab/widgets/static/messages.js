@@ -1,8 +1,7 @@
 // The Messages array at one step: a ribbon of the whole, and a list with a row for each block.
 
 const NOUNS = {
-  tools: "Schema", system: "System prompt", unseen: "Not in the file", summary: "Summary", injected: "Injected",
-  prompt: "Prompt", reply: "Reply", thinking: "Thinking", call: "Call", result: "Result", media: "Image",
+  tools: "Schema", prompt: "Prompt", reply: "Reply", call: "Call", result: "Result", media: "Image",
 };
 const HIDDEN_BY = { compacted: "compacted away", dropped: "dropped", rewound: "rewound", reset: "cleared", "set-aside": "set aside" };
 const LIST = 13 * ROW;
@@ -13,7 +12,7 @@ const textureOf = (row) => (row.kind === "unseen" ? "unseen" : "");
 
 function labelOf(app, row) {
   const [tool, text] = app.part("labels")?.blocks?.[row.id] ?? [];
-  const noun = row.kind === "injected" && row.origin ? `Injected ${row.origin}` : NOUNS[row.kind];
+  const noun = row.kind === "injected" && row.origin ? `Injected ${row.origin}` : NOUNS[row.kind] ?? app.kinds[row.kind].label;
   return { noun: tool ? `${tool} ${noun.toLowerCase()}` : noun, text: text ?? "" };
 }
 
@@ -27,7 +26,7 @@ VIEWS.messages = {
     const chosen = app.selection != null && (app.live.find((row) => isSelected(app, row)) ?? app.rowsById.get(app.selection));
     const height = chosen ? 5 * ROW : LIST;
     follow(app, memory, items, height, found);
-    const largest = most(app.live, (row) => row.was || row.tokens);
+    const largest = most(app.live, (row) => (row.role === "head" || row.kind === "unseen" ? 1 : row.was || row.tokens));
     const sent = app.now.event === "Called" ? `Call ${num(app.now.calls)} sends` : "The next call sends";
     const messages = count(items.messages, "message");
     return h(".messages", { class: width < 520 ? "narrow" : "", "data-messages": items.messages },
@@ -51,7 +50,7 @@ function searchBox(app, memory, placeholder) {
 
 /** The list's rows: blocks in context, folds where others were hidden, and boundary markers. */
 function messageItems(app, open, found) {
-  const { step, scene } = app;
+  const { step, scene, now } = app;
   const lastCall = scene.steps.findLastIndex((each, index) => index < step && each.event === "Called");
   const items = Object.assign([], { messages: 0 });
   let [previous, fold, offset] = [null, null, app.now.tokens - sum(app.live, (row) => row.tokens)];
@@ -70,9 +69,12 @@ function messageItems(app, open, found) {
     // A transcript's boundary is a record beside the messages, not a block among them.
     if (row.kind === "summary" && previous?.origin !== "boundary" && !found) items.push({ boundary: true });
     offset += row.tokens;
-    const item = { row, opens: opens || !!found || previous.origin === "boundary", index: items.messages - 1, cached: app.now.cached > 0 && offset - row.tokens / 2 <= app.now.cached, fresh: row.born > lastCall };
-    if (wanted) items.push({ ...item, boundary: row.origin === "boundary" });
-    [previous, fold] = [row, null];
+    const boundary = row.origin === "boundary";
+    const cached = now.cached > 0 && offset - row.tokens / 2 <= now.cached;
+    const named = opens || !!found || previous.origin === "boundary";
+    if (wanted) items.push({ row, boundary, cached, opens: named, index: items.messages - 1, fresh: row.born > lastCall });
+    previous = row;
+    fold = null;
   }
   return items;
 }
@@ -80,7 +82,7 @@ function messageItems(app, open, found) {
 /** Scrolls to what changed, but only when something has, so that the reader can scroll too. */
 function follow(app, memory, items, height, found) {
   const moved = memory.step !== app.step || memory.scene !== app.scene || memory.found !== found;
-  const selected = items.findIndex((item) => item.row && isSelected(app, item.row));
+  const selected = app.selection == null ? -1 : items.findIndex((item) => item.row && isSelected(app, item.row));
   if (selected >= 0 && (moved || memory.selection !== app.selection)) scrollTo(memory, selected, height);
   else if (moved) {
     const changed = app.mark?.before ? items.findIndex((item) => item.row?.born === app.step || item.last?.died === app.step) : -1;
@@ -130,13 +132,13 @@ function foldRow(app, memory, { fold, blocks, tokens, last }) {
 
 /** Every block side by side, as wide as its tokens, with the cached prefix marked under them. */
 function ribbon(app, width) {
-  const { live, now } = app;
+  const { live, now, selection } = app;
   const scale = width / (sum(live, (row) => row.tokens) || 1);
   const paths = {};
   let [x, drawn, selected] = [0, 0, null];
   for (const row of live) {
     const end = x + row.tokens * scale;
-    if (isSelected(app, row)) selected = h("rect.outline", { x, y: 1, width: Math.max(2, end - x), height: 22, rx: 2 });
+    if (selection != null && isSelected(app, row)) selected = h("rect.outline", { x, y: 1, width: Math.max(2, end - x), height: 22, rx: 2 });
     if (end - drawn >= 1) { // a block narrower than a pixel joins its neighbour
       paths[row.kind] = `${paths[row.kind] ?? ""}M${drawn.toFixed(1)} 3H${(end - (end - drawn > 3 ? 0.8 : 0)).toFixed(1)}v18H${drawn.toFixed(1)}z`;
       drawn = end;

@@ -26,7 +26,7 @@ function tank(app, width) {
   const { now, limits, mark, scene } = app;
   const top = Math.max(limits.window, Math.min(now.tokens, scene.top), 1);
   const height = (tokens) => (TANK * Math.min(tokens, top)) / top;
-  const [left, right] = [62, width - (width < 330 ? 146 : 160)];
+  const [left, right] = [62, width - 164];
   const drop = sum(now.levels) - now.tokens; // blocks that the file shows, but that were not sent
   let level = 0;
   const layers = scene.kinds.map((kind, k) => {

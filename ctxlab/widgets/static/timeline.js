@@ -12,7 +12,7 @@ VIEWS.timeline = {
       heading("Tokens in the context, call by call", "Click or drag to jump.", symbolLegend(app)),
       h("div", { style: `margin-left:${AXIS}px` },
         track(app, inner, 220, true),
-        kindLegend(app, app.scene.rows),
+        kindLegend(app, app.scene.steps),
         app.using("cost", null, (cost) => [costStrip(app, cost, inner), lanes(app, cost.lanes, inner)])));
   },
 };

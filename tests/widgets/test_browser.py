@@ -1,0 +1,299 @@
+"""The views in real JupyterLab and Notebook 7, and the report in a plain page."""
+
+import re
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+import ctxlab
+from ctxlab.analysis.breakdown import breakdown
+from ctxlab.analysis.cost import cache_breaks
+from ctxlab.analysis.facts import states_at
+from ctxlab.widgets.report import write_html
+from tests.support.jupyter import serve
+from tests.support.traces import MARKUP, SECRET, hostile
+
+pytestmark = pytest.mark.browser
+expect.set_options(timeout=30_000)
+
+SETUP = f"""
+import sys; sys.path.insert(0, {str(Path(__file__).parents[2])!r})
+import ctxlab, ipywidgets
+from ctxlab.widgets import *
+from tests.support.traces import hostile
+shop = ctxlab.run("shop")
+"""
+# Labels of a drawing that overlap each other, or anything that sticks out of the frame.
+FAULTS = """(root) => {
+  const frame = root.getBoundingClientRect();
+  const boxes = [...root.querySelectorAll("svg text, .cx-call-tick, .cx-playhead-label, td, th")]
+    .map((label) => [label.textContent, label.getBoundingClientRect()]);
+  const across = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left);
+  const down = (a, b) => Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top);
+  return boxes.flatMap(([text, a], i) => [
+    ...(a.left < frame.left || a.right > frame.right ? [`${text} sticks out`] : []),
+    ...boxes.slice(i + 1).filter(([, b]) => across(a, b) > 1 && down(a, b) > 3)
+      .map(([other]) => `${text} overlaps ${other}`),
+  ]);
+}"""
+
+
+@pytest.fixture(scope="module")
+def opened(jupyter):
+    notebook = jupyter.open([SETUP, "", ""], width=890, height=1500)  # the views get 700 px
+    notebook.run(0)
+    yield notebook
+    notebook.close()
+
+
+@pytest.fixture
+def notebook(opened):
+    opened.errors.clear()
+    yield opened
+    assert opened.errors == []
+
+
+def scrub(view, step):
+    view.locator(".cx-slider").first.fill(str(step))
+    expect(view.locator(".cx").first).to_have_attribute("data-step", str(step))
+
+
+def settle(view):
+    view.page.evaluate("new Promise(requestAnimationFrame)")
+    expect(view.locator(".cx-waiting")).to_have_count(0)
+    expect(view.locator(".cx [role=alert]")).to_have_count(0)
+
+
+def open_tab(view, name):
+    view.get_by_role("tab", name=name).click()
+    expect(view.get_by_role("tab", name=name)).to_have_attribute("aria-selected", "true")
+    settle(view)
+
+
+def each_tab(view):
+    expect(view.get_by_role("tab").first).to_be_visible()
+    for name in view.get_by_role("tab").all_inner_texts():
+        open_tab(view, name)
+        assert view.locator(".cx").evaluate(FAULTS) == [], name
+        yield view.locator(".cx").inner_text()
+
+
+def python(notebook, expression, expected):
+    """The page's news travels on a channel of its own, so a cell can overtake it."""
+    for _ in range(20):
+        if (got := notebook.run(2, f"print({expression})").inner_text().strip()) == str(expected):
+            return
+        notebook.page.wait_for_timeout(200)
+    raise AssertionError(f"{expression} is {got}, not {expected}")
+
+
+def test_scrubbing_across_a_compaction(notebook, shop):
+    compaction = shop.compactions[0]
+    step = shop.events.index(compaction)
+    lab = notebook.run(1, "lab = Lab(shop, 0); lab")
+    scrub(lab, step - 1)
+    expect(lab.locator(".cx-reservoir")).to_have_attribute(
+        "data-tokens", str(compaction.tokens_before)
+    )
+    expect(lab.locator(".cx-boundary, [data-node=summarised]")).to_have_count(0)
+    lab.locator(".cx-slider").press("ArrowRight")
+    expect(lab.locator(".cx-reservoir")).to_contain_text(f"{compaction.tokens_after:,} of")
+    expect(lab.locator(".cx-caption")).to_contain_text(compaction.rule)
+    expect(lab.locator(".cx-firing")).to_contain_text("2 Compact")
+    expect(lab.locator(".cx-boundary")).to_be_in_viewport()
+    expect(lab.locator(".cx-fold").first).to_contain_text("compacted away")
+    messages = len(shop.view_at(step).messages())
+    expect(lab.locator(".cx-messages")).to_have_attribute("data-messages", str(messages))
+    expect(lab.locator("[data-node=summarised]")).to_be_visible()
+    sizes = lab.locator("[data-node]").evaluate_all("all => all.map(node => +node.dataset.tokens)")
+    assert sum(sizes) == 4 * int(lab.locator(".cx-sankey").get_attribute("data-total"))
+    lab.page.wait_for_timeout(400)  # the water falls
+    water = sum(layer.bounding_box()["height"] for layer in lab.locator(".cx-water").all())
+    level = water / lab.locator(".cx-tank").bounding_box()["height"]
+    assert level == pytest.approx(compaction.tokens_after / shop.limits.window, abs=0.01)
+
+    lab.locator(".cx-row[data-kind=summary]").click()
+    expect(lab.locator(".cx-text")).to_contain_text(compaction.summary[:60])
+    lab.get_by_role("button", name="JSON").click()
+    expect(lab.locator(".cx-text")).to_contain_text('"type": "text"')
+    summary = next(block for _, block in compaction.shown if block.kind == "summary")
+    python(notebook, "(lab.step, lab.selection)", (step, summary.id))
+    notebook.run(2, "lab.step = 3")
+    expect(lab.locator(".cx")).to_have_attribute("data-step", "3")
+
+
+def test_dragging_stops_at_a_compaction_and_play_moves_on(notebook, shop):
+    step = shop.events.index(shop.compactions[1])
+    view = notebook.run(1, "Reservoir(shop, 0)")
+    mark = view.locator("[data-symbol=compact]").last.bounding_box()
+    view.page.mouse.move(mark["x"] - 100, mark["y"] + 40)
+    view.page.mouse.down()
+    view.page.mouse.move(mark["x"] + mark["width"] / 2 + 3, mark["y"] + 40, steps=5)
+    view.page.mouse.up()
+    expect(view.locator(".cx")).to_have_attribute("data-step", str(step))
+    view.get_by_role("button", name="Play").click()
+    expect(view.locator(".cx")).not_to_have_attribute("data-step", str(step))
+    view.get_by_role("button", name="Pause").click()
+
+
+def test_search_finds_a_block_that_was_hidden(notebook, shop):
+    text = shop.facts[0].text[:30]
+    view = notebook.run(1, "MessagesArray(shop)")
+    view.get_by_role("searchbox").fill(text)
+    expect(view.locator(".cx-row.cx-hidden[data-kind=prompt]")).to_have_count(1)
+    view.locator(".cx-list").press("ArrowUp")
+    expect(view.locator(".cx-text")).to_contain_text(text)
+
+
+def test_the_stepper_goes_both_ways(notebook, shop):
+    view = notebook.run(1, "StageStepper(shop, shop.compactions[0])")
+    expect(view.locator(".cx-gate[aria-pressed=true]")).to_contain_text("Auto-compaction fired")
+    expect(view.locator(".cx-verdicts")).to_contain_text(shop.compactions[0].rule)
+    expect(view.locator(".cx-code")).to_contain_text("compact_at")
+    view.get_by_role("button", name="Next gate").click()
+    expect(view.locator(".cx-code")).to_contain_text("block_at")
+    for _ in range(2):
+        view.get_by_role("button", name="← Back").click()
+        settle(view)
+    expect(view.locator(".cx-source-name")).to_contain_text(re.compile("MicroCompact|CutOnArrival"))
+
+
+def test_the_other_tabs_of_a_scenario(notebook, shop):
+    lab = notebook.run(1, "lab = Lab(shop, -1); lab")
+    assert len(list(each_tab(lab))) == 7
+    expect(lab.locator(".cx-memory")).to_contain_text(".md")
+    open_tab(lab, "Compaction")
+    expect(lab.locator(".cx-diff")).to_have_attribute("data-compaction", "2")
+    expect(lab.locator(".cx-tie.cx-selected")).to_have_count(1)
+    expect(lab.locator(".cx-row.cx-selected[data-id]")).to_be_in_viewport()
+    open_tab(lab, "Timeline")
+    expect(lab.locator(".cx-break")).to_have_count(len(cache_breaks(shop)))
+    open_tab(lab, "Facts")
+    drawn = lab.locator("[data-state]").evaluate_all("all => all.map(row => row.dataset.state)")
+    assert drawn == list(states_at(shop).values())
+    lab.locator("[data-state]").first.click()
+    python(notebook, "lab.fact", shop.facts[0].name)
+    open_tab(lab, "Overview")
+    expect(lab.locator(".cx-thread")).not_to_have_count(0)
+    open_tab(lab, "Policies")
+    expect(lab.locator("tbody tr")).to_have_count(6)
+    expect(lab.locator("tbody tr").last).to_contain_text("no room for")
+
+
+def test_the_policy_panel_redraws_the_run(notebook, shop):
+    lab = notebook.run(1, "Lab(shop)")
+    lab.get_by_role("button", name="Change the policy").click()
+    lab.locator(".cx-policy select").select_option("none")
+    expect(lab.locator(".cx-policy pre")).to_contain_text('preset("none")')
+    expect(lab.locator("[data-symbol=compact]")).to_have_count(0)
+    lab.get_by_role("button", name="Show the original").click()
+    expect(lab.locator("[data-symbol=compact]")).to_have_count(len(shop.compactions))
+
+
+def test_linked_views_scrub_while_the_kernel_is_busy(notebook):
+    views = notebook.run(1, "link(Timeline(shop), Reservoir(shop))")
+    expect(views.locator(".cx-slider")).to_have_count(1)
+    notebook.page.evaluate(
+        "void jupyterapp.shell.currentWidget.sessionContext.session.kernel"
+        ".requestExecute({code: 'import time; time.sleep(1)'})"
+    )
+    scrub(views, 12)
+    expect(views.locator(".cx").last).to_have_attribute("data-step", "12")
+
+
+def test_a_lab_follows_a_live_session(notebook):
+    lab = notebook.run(1, "session = ctxlab.Session(); Lab(session)")
+    expect(lab).to_contain_text("Nothing has been said yet")
+    notebook.run(2, "session.append({'role': 'user', 'content': 'Hello there'});")
+    expect(lab.locator(".cx-row[data-kind=prompt]")).to_contain_text("Hello there")
+
+
+def test_an_empty_trace(notebook):
+    lab = notebook.run(1, "Lab(ctxlab.Trace(()))")
+    assert all("Nothing has been said yet" in text for text in each_tab(lab))
+
+
+def test_markup_stays_text_and_is_not_saved(notebook):
+    lab = notebook.run(1, "Lab(hostile())")
+    expect(lab.locator(".cx-name")).to_have_text(MARKUP)
+    assert sum(SECRET in text for text in each_tab(lab)) > 5
+    assert lab.locator(".cx img").count() == 0 and not lab.page.evaluate("window.hacked")
+    lab.get_by_role("button", name="Hide text").click()
+    assert not any(SECRET in text for text in each_tab(lab))
+    lab.get_by_role("button", name="Hide text").click()
+    saved = notebook.save()
+    assert "_scene" in saved and SECRET not in saved
+
+
+def test_five_questions_about_a_real_transcript(notebook, transcripts):
+    path = next(transcripts.glob("real/*/1284c080*.jsonl"))
+    trace = ctxlab.load(path)
+    lab = notebook.run(1, f"Lab(ctxlab.load({str(path)!r}))")
+    texts = list(each_tab(lab))
+    assert all(f"{tokens:,}" in texts[1] for tokens in breakdown(trace).by_kind.values())
+    assert "The bill" in texts[2] and "Compaction 2" in texts[3]
+    assert "What would have helped" in texts[5] and "Replay it" in texts[-1]
+    open_tab(lab, "Where did it go?")
+    phrase = next(block for block in trace.blocks.values() if block.kind == "prompt").text[:25]
+    lab.get_by_role("searchbox").fill(phrase)
+    expect(lab.locator(".cx-sheet")).to_contain_text("Entered")
+    open_tab(lab, "Overview")
+    lab.get_by_role("button", name="Next event").click()
+    expect(lab.locator(".cx-boundary")).to_be_in_viewport()
+    assert phrase not in notebook.save()
+
+
+def test_running_a_cell_again_closes_its_widgets(notebook):
+    counts = []
+    for _ in range(4):
+        notebook.run(1, "Lab(shop, tuning=True)").locator(".cx-tank").wait_for()
+        counts.append(notebook.run(2, "len(ipywidgets.widgets.widget._instances)").inner_text())
+    assert len({text.split()[-1] for text in counts}) == 1
+
+
+def test_picking_and_uploading(notebook, tmp_path):
+    ctxlab.transcripts.write_sample(tmp_path / "mine.jsonl")
+    title = ctxlab.sample().about.title
+    picker = notebook.run(1, f"picker = ctxlab.pick({str(tmp_path)!r}); picker")
+    picker.locator("tbody tr").click()
+    expect(picker.locator(".cx-name")).to_have_text(title)
+    assert title not in notebook.save()
+    (tmp_path / "notes.txt").write_text("This is no transcript.")
+    picker.locator("input[type=file]").set_input_files(tmp_path / "notes.txt")
+    expect(picker.get_by_role("alert")).to_contain_text("notes.txt")
+    padded = b"\n" * 5_000_000 + (tmp_path / "mine.jsonl").read_bytes()  # so it takes two messages
+    (tmp_path / "large.jsonl").write_bytes(padded)
+    picker.locator("input[type=file]").set_input_files(tmp_path / "large.jsonl")
+    expect(picker.locator(".cx-status")).to_have_count(0)
+    python(
+        notebook, "picker.trace.about.path[-11:], len(picker.trace.compactions)", "large.jsonl 2"
+    )
+
+
+@pytest.mark.parametrize("with_text", [False, True])
+def test_the_report_works_offline(browser, tmp_path, with_text):
+    write_html(hostile(), tmp_path / "report.html", with_text)
+    context, trouble = browser.new_context(offline=True, color_scheme="dark"), []
+    page = context.new_page()
+    page.on("pageerror", lambda error: trouble.append(error))
+    page.on("console", lambda message: trouble.append(message.text))
+    page.goto((tmp_path / "report.html").as_uri())
+    report = page.locator("main")
+    assert any(SECRET in text for text in list(each_tab(report))) == with_text
+    open_tab(report, "Overview")
+    if with_text:
+        report.get_by_role("searchbox").fill("RULE 2 says")
+        expect(report.locator(".cx-row[data-kind=prompt]")).to_have_count(1)
+    scrub(report, 1)
+    assert trouble == []
+    context.close()
+
+
+def test_notebook_7(browser, shop):
+    with serve(browser, "notebook") as server:
+        notebook = server.open([SETUP + "Lab(shop)"])
+        lab = notebook.run(0)
+        expect(lab.locator(".cx-caption")).to_contain_text(shop.compactions[0].rule)
+        assert len(list(each_tab(lab))) == 7 and notebook.errors == []
+        notebook.close()

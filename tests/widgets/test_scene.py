@@ -1,0 +1,103 @@
+from collections import Counter
+from itertools import combinations
+from math import dist
+
+import pytest
+
+import ctxlab
+from ctxlab.analysis.lifecycle import lifecycle
+from ctxlab.charts.palette import KINDS
+from ctxlab.charts.routes import COLUMNS, through_columns
+from ctxlab.charts.scene import scene_of
+from ctxlab.core.trace import About, Skipped, Trace
+from ctxlab.widgets.gates import requests_of, source_of
+
+
+def assert_scene_matches(trace):
+    scene = scene_of(trace)
+    for step, _, view in trace.walk():
+        rows, now = scene.live(step), scene.steps[step]
+        assert [row.id for row in rows if row.role != "head"] == [block.id for block in view.blocks]
+        assert {row.id for row in rows if row.role == "head"} == {b.id for b in view.setup.head}
+        assert now.tokens == view.tokens == sum(now.levels) + min(view.drift, 0)
+        assert now.cached <= now.tokens
+
+
+@pytest.mark.parametrize("policy", ["flood", "claude-code", "clear-results", "sliding"])
+def test_rows_are_the_context_at_every_step(shop, policy):
+    assert_scene_matches(ctxlab.replay(shop, policy))
+
+
+def test_rows_are_the_context_of_transcripts_with_rewinds_and_forks(transcripts):
+    files = [f for f in transcripts.glob("scripted/**/*.jsonl") if not f.name.startswith("agent-")]
+    traces = [ctxlab.load(file) for file in files if "requests" not in file.name]
+    assert len(traces) > 5
+    for trace in traces:
+        assert_scene_matches(trace)
+
+
+def test_a_call_shows_what_it_was_sent(shop):
+    scene = scene_of(shop)
+    for number, call in enumerate(shop.calls, 1):
+        now = scene.steps[call.step]
+        assert (now.calls, now.tokens) == (number, call.context_tokens)
+        assert now.cached == call.usage.cache_read_input_tokens
+    assert scene.messages_at(shop.calls[-1].step) == len(shop.calls[-1].messages)
+
+
+def test_rows_say_what_a_stage_did_to_them(shop):
+    scene = scene_of(shop)
+    first = next(mark for mark in scene.marks if mark.symbol == "compact")
+    assert (first.level, first.rule) == (2, shop.compactions[0].rule)
+    assert "compacted" in {row.fate for row in scene.rows if row.died == first.step}
+    back = [row for row in scene.live(first.step) if row.how == "re-injected"]
+    assert "file" in {row.origin for row in back}
+    thinned = [row for row in scene.rows if row.how == "thinned"]
+    assert thinned and all(row.tokens < row.was for row in thinned)
+
+
+def test_skipped_lines_are_listed():
+    trace = Trace((), About(skipped=(Skipped(3, "torn"), Skipped(9, "null"))))
+    assert "2 records could not be read (line 3, 9)" in scene_of(trace).caveats[-1]
+
+
+def test_each_column_of_the_flow_adds_up(shop):
+    totals, sizes = lifecycle(shop).totals(len(shop.events)), Counter()
+    for route, tokens in totals.items():
+        sizes.update(dict.fromkeys(through_columns(route), tokens))
+    assert {sum(sizes[node.key] for node in column) for column in COLUMNS} == {sum(totals.values())}
+
+
+def test_a_request_shrinks_at_the_gate_that_fired(shop):
+    compaction = shop.compactions[0]
+    step = shop.events.index(compaction)
+    tokens = next(request for request in requests_of(shop) if request.step > step).tokens
+    assert tokens[1:] == [compaction.tokens_before, *[compaction.tokens_after] * 3]
+
+
+def test_source_is_shown_only_for_functions_that_are_already_imported():
+    pieces = source_of("ctxlab.stages.auto:AutoCompact.__call__")
+    assert "".join(text for _, text in pieces).startswith("def __call__(")
+    for name in ("this:s", "antigravity:geohash", "os:environ", "ctxlab:nothing.here", "", ":"):
+        assert source_of(name) is None
+
+
+# Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
+VISIONS = {
+    "protanopia": [(0.152, 1.053, -0.205), (0.115, 0.786, 0.099), (-0.004, -0.048, 1.052)],
+    "deuteranopia": [(0.367, 0.861, -0.228), (0.280, 0.673, 0.047), (-0.012, 0.043, 0.969)],
+    "tritanopia": [(1.256, -0.077, -0.179), (-0.078, 0.931, 0.148), (0.005, 0.691, 0.304)],
+}
+
+
+@pytest.mark.parametrize("vision", VISIONS)
+def test_neighbours_in_a_stack_differ_for_colour_blind_readers(vision):
+    def seen(color):
+        linear = [(int(color[at : at + 2], 16) / 255) ** 2.2 for at in (1, 3, 5)]
+        mixed = (sum(a * b for a, b in zip(row, linear, strict=True)) for row in VISIONS[vision])
+        return [255 * max(0, value) ** (1 / 2.2) for value in mixed]
+
+    colors = list(enumerate(swatch.color for swatch in KINDS.values()))
+    for (i, a), (j, b) in combinations(colors, 2):
+        if j - i == 1:
+            assert dist(seen(a), seen(b)) > 60, (a, b)

@@ -1,0 +1,156 @@
+import gc
+import json
+import subprocess
+import sys
+import weakref
+from xml.etree import ElementTree
+
+import pytest
+from ipywidgets.widgets.widget import _instances
+
+import ctxlab
+from ctxlab import CtxlabError, widgets
+from ctxlab.core.trace import Trace
+from ctxlab.memory import MemoryStore
+from ctxlab.widgets import Lab, MemoryBrowser, MessagesArray, Reservoir, Timeline, link
+from ctxlab.widgets.report import html_of, write_html
+from tests.support.traces import SECRET, hostile
+
+VIEWS = [getattr(widgets, name) for name in widgets.__all__ if name[0].isupper()]
+VIEWS.remove(widgets.TraceView)
+
+
+def still(view):
+    data, _ = view._repr_mimebundle_()
+    return {key: value for key, value in data.items() if "widget" not in key}
+
+
+@pytest.mark.parametrize("View", VIEWS)
+def test_a_view_leaves_a_small_picture_that_is_always_the_same(View, shop):
+    first, second = still(View(shop)), still(View(shop))
+    assert first == second
+    assert ElementTree.fromstring(first["image/svg+xml"]).tag.endswith("svg")
+    assert len(first["image/svg+xml"]) < 15_000
+
+
+@pytest.mark.parametrize("View", VIEWS)
+def test_nothing_that_a_notebook_saves_holds_private_text(View):
+    view = View(hostile())
+    ElementTree.fromstring(view.svg())
+    assert SECRET not in json.dumps([view.get_state(), still(view)])
+
+
+@pytest.mark.parametrize("View", VIEWS)
+def test_a_view_takes_a_trace_with_nothing_in_it(View):
+    for trace in (Trace(()), ctxlab.Session().trace):
+        assert ElementTree.fromstring(View(trace).svg()).tag.endswith("svg")
+
+
+def test_the_picture_has_the_real_numbers(shop, tmp_path):
+    compaction = shop.compactions[1]
+    Reservoir(shop, compaction).save_svg(tmp_path / "slide.svg")
+    picture = (tmp_path / "slide.svg").read_text(encoding="utf-8")
+    assert f"{compaction.tokens_before:,} → {compaction.tokens_after:,} tokens" in picture
+    assert "Compacts 83.5%" in picture and "Blocks 88.5%" in picture
+
+
+def test_a_step_is_an_index_a_call_or_an_event(shop):
+    last = len(shop.events) - 1
+    assert Reservoir(shop, shop.calls[3]).step == shop.calls[3].step
+    assert shop.events[Lab(shop).step] is shop.compactions[0]
+    view = Reservoir(shop, -2)
+    assert view.step == last - 1
+    view.step = 10**9
+    assert view.step == last
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda shop: Lab("session.jsonl"), "takes a Trace or a Session, not a str"),
+        (lambda shop: Lab(shop, tab="nope"), "no tab 'nope'"),
+        (lambda shop: Lab(shop, colour="red"), "no setting 'colour'"),
+        (lambda shop: Lab(shop, gate=7), "gate"),
+        (lambda shop: Timeline(shop, "end"), "whole number"),
+        (lambda shop: link(Timeline(shop), shop), "link takes"),
+        (lambda shop: ctxlab.pick("no/such/folder"), "is not a folder"),
+        (lambda shop: ctxlab.pick().trace, "No session is open"),
+    ],
+)
+def test_bad_input_gets_one_sentence(shop, make, cause):
+    with pytest.raises(CtxlabError, match=cause):
+        make(shop)
+
+
+def test_a_view_follows_a_session_unless_it_was_moved_back():
+    session = ctxlab.Session(system="Be brief.")
+    view = MessagesArray(session)
+    session.append({"role": "user", "content": "One."})
+    assert view.trace == session.trace and view.step == len(session.trace.events) - 1
+    view.step = 0
+    session.append({"role": "assistant", "content": "Two."})
+    assert view.trace == session.trace and view.step == 0
+    view.close()
+    assert session.watchers == []
+
+
+def test_the_panel_shows_code_that_gives_what_it_draws(shop):
+    lab = Lab(shop, shop.calls[99], tuning=True)
+    panel = lab.panel
+    panel.size.value, panel.lines["compact_at"].value = 30_000, 0.6
+    panel.stages.children[1].value = False
+    assert lab.trace.limits.compact_at == 18_000 and lab.step == lab.trace.calls[99].step
+    assert "thinned" not in {getattr(event, "action", "") for event in lab.trace.events}
+    *setup, last = panel.code.splitlines()
+    names = {"ctxlab": ctxlab, "trace": shop}
+    exec("\n".join(setup), names)
+    assert eval(last, names).events == lab.trace.events
+    panel.restore()
+    assert lab.trace is shop
+
+
+def test_closing_leaves_no_widget_and_frees_the_trace(shop):
+    before, trace = set(_instances), Trace(shop.events)
+    lab, other, kept = Lab(trace, tuning=True), Timeline(trace), weakref.ref(trace)
+    lab.panel.preset.value = "sliding"
+    link(lab, other)
+    lab.close()
+    other.close()
+    del trace
+    gc.collect()
+    assert set(_instances) <= before and kept() is None
+
+
+def test_linked_views_share_step_and_selection(shop):
+    first, second = Reservoir(shop, 5), MessagesArray(shop)
+    link(first, second)
+    second.selection = 7
+    assert (second.step, first.selection, second.controls) == (5, 7, False)
+
+
+def test_the_memory_browser_reads_a_store():
+    store = MemoryStore()
+    store.write("tea", "user", "What they drink", "Oolong.")
+    view = MemoryBrowser(store)
+    assert repr(view) == "<MemoryBrowser of 1 file>"
+    assert view._answer("memory", None, True, [])["versions"][1]["text"] == "Oolong."
+
+
+def test_the_report_holds_text_only_when_asked():
+    assert SECRET not in html_of(hostile())
+    page = html_of(hostile(), with_text=True)
+    assert SECRET in page and "<img src=x" not in page
+
+
+def test_the_report_never_overwrites_its_transcript(tmp_path):
+    path = tmp_path / "session.jsonl"
+    ctxlab.transcripts.write_sample(path)
+    with pytest.raises(CtxlabError, match="the transcript itself"):
+        write_html(ctxlab.load(path), path)
+    with pytest.raises(CtxlabError, match="cannot be written"):
+        write_html(Trace(()), tmp_path / "no" / "report.html")
+
+
+def test_the_lab_loads_no_plotly():
+    code = "import sys, ctxlab; ctxlab.Lab(ctxlab.Session()).svg(); print('plotly' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
