@@ -21,7 +21,13 @@ from ctxlab.transcripts.files import BadRecord, Source, seconds
 
 ESTIMATED = "{:,} of its {:,} calls have no usage in the file, so their sizes are estimated."
 WHOLE_HISTORY = "Each call is taken to have been sent every message before it."
-_ROLES = {"human": "user", "ai": "assistant", "function": "tool", "developer": "system"}
+_ROLES = {
+    "human": "user",
+    "ai": "assistant",
+    "model": "assistant",
+    "function": "tool",
+    "developer": "system",
+}
 
 
 class Function(Struct):
@@ -126,7 +132,8 @@ def _parse(
         )
     messages = list(source.typed(listed, Message))
     for _, message in messages:
-        message.role = _ROLES.get(message.role, message.role)
+        role = message.role.strip().lower()
+        message.role = _ROLES.get(role, role)
     return document, messages
 
 
@@ -168,6 +175,8 @@ class _Chat:
         self._results: list[Draft] = []  # OpenAI gives each a message; Anthropic gives them one
 
     def take(self, message: Message) -> None:
+        if message.role not in ("system", "user", "assistant", "tool"):
+            raise BadRecord("its role is unknown")
         if message.role == "tool":
             call_id = message.tool_call_id or next(iter(message.tool_call_ids or ()), message.name)
             drafts = drafts_of("user", openai.tool_result(call_id, message.content))

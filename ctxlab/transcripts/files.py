@@ -127,10 +127,12 @@ class Source:
                 found.append((line, value))
         except BadRecord as error:
             cause = error.__cause__
-            where = cause.lineno if isinstance(cause, json.JSONDecodeError) else line
+            where, why = line, str(error)
+            if isinstance(cause, json.JSONDecodeError):
+                where, why = cause.lineno, f"{error} ({cause.msg}, column {cause.colno})"
             if not any(isinstance(value, (dict, list)) for _, value in found):
                 raise TranscriptError(
-                    f"{self.path} cannot be read: at line {where}, {error}."
+                    f"{self.path} cannot be read: at line {where}, {why}."
                 ) from None
             self.skip(where, f"from here on, {error}")
         return found

@@ -4,6 +4,7 @@ pip install atheris; python -m tests.fuzz.fuzz_transcripts -max_total_time=120
 """
 
 import copy
+import gc
 import io
 import json
 import sys
@@ -133,6 +134,7 @@ def damage(rows, dice):
 
 
 def one_input(data):
+    gc.unfreeze()  # the command freezes what it loaded, since it expects to exit
     dice = atheris.FuzzedDataProvider(data)
     rows = json.loads(json.dumps(dice.PickValueInList(SEEDS)))
     slow_too = dice.ConsumeIntInRange(0, 9)

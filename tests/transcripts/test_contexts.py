@@ -217,3 +217,11 @@ def test_writing_the_sample_spares_any_other_file(tmp_path):
     with pytest.raises(ctxlab.CtxlabError, match="not overwritten"):
         ctxlab.transcripts.write_sample(path)
     assert len(ctxlab.load(path).calls) == 2
+
+
+def test_a_dangling_parent_skips_a_late_progress_row(tmp_path):
+    t = short_session()
+    t.row("progress", parent="row-0")
+    t.user("on", parent="nowhere")
+    t.reply("ok", 21_120)
+    assert texts(t.load(tmp_path).calls[-1])[-2:] == ["Fixed.", "on"]

@@ -60,8 +60,8 @@ def test_a_logged_response_anchors_the_sizes(tmp_path):
 
 
 def test_a_bad_message_is_listed_by_its_number(tmp_path):
-    trace = load(tmp_path, [*OPENAI[:2], None, *OPENAI[2:]])
-    assert ([s.line for s in trace.skipped], len(trace.calls)) == ([3], 2)
+    trace = load(tmp_path, [*OPENAI[:2], None, *OPENAI[2:], {"role": "usr", "content": "x"}])
+    assert ([s.line for s in trace.skipped], len(trace.calls)) == ([3, 6], 2)
 
 
 def item(type_, **fields):

@@ -14,6 +14,7 @@ from ctxlab.transcripts.drafts import Draft, answer, drafts_of
 from ctxlab.transcripts.files import BadRecord, seconds
 
 COMPACTION, CLEARING, TOO_LONG = "compact_boundary", "microcompact_boundary", "too long"
+SYNTHETIC = "<synthetic>"  # the model named in the client's own error messages
 AGENT_TOOLS = ("Task", "Agent")
 
 
@@ -61,27 +62,36 @@ class Thread:
         self.inherited: set[str] = set()  # responses that a fork copied from another session
         self.system_turns = False  # whether the model was sent `system` messages
         self._unanswered: dict[str, list[tuple[Draft, Response]]] = {}
+        self._latest: Row | None = None  # progress rows come late, with old parents, so not those
         self._answers: dict[str, Row] = {}
         self._early_results: list[tuple[Row, Draft]] = []
         self._unborn_parents: list[tuple[Row, str]] = []
 
     def take(self, record: Record) -> None:
         """Add the file's next record. One that is malformed still links its neighbours."""
-        if record.uuid in self.by_uuid:  # written again on resuming, perhaps with final usage
-            response = self.by_uuid[record.uuid].response
-            if response and record.type == "assistant" and isinstance(record.message, Message):
-                _keep_final_usage(response, record.message)
+        if record.uuid in self.by_uuid and self._is_repeat(record):
             return
         row = Row(len(self.rows), record.timestamp, None, [])
         if record.parent_uuid is not None and record.subtype != COMPACTION:
             row.parent = self.by_uuid.get(record.parent_uuid)
             if row.parent is None:  # it is later in the file, or nowhere: go by the file's order
-                row.parent = self.rows[-1] if self.rows else None
+                row.parent = self._latest
                 self._unborn_parents.append((row, record.parent_uuid))
         self.rows.append(row)
         if record.uuid:
             self.by_uuid[record.uuid] = row
         self._fill(row, record)
+        if row.drafts or row.response or row.mark or not self._latest:
+            self._latest = row
+
+    def _is_repeat(self, record: Record) -> bool:
+        """A client may write its rows again on resuming, by then with their final usage."""
+        message = record.message
+        if record.type != "assistant" or not isinstance(message, Message) or not message.id:
+            return True
+        if response := self.responses.get(message.id):
+            _keep_final_usage(response, message)
+        return response is not None or message.model == SYNTHETIC
 
     def _fill(self, row: Row, record: Record) -> None:
         if record.type == "assistant":
@@ -125,7 +135,7 @@ class Thread:
         return ((id_, call) for id_, (call, _) in self.calls.items() if call.tool in AGENT_TOOLS)
 
     def _take_reply(self, row: Row, record: Record, message: Message) -> None:
-        if message.model == "<synthetic>" or record.is_api_error_message:  # the client's own words
+        if message.model == SYNTHETIC or record.is_api_error_message:
             if "prompt is too long" in str(message.content)[:200].lower():
                 row.mark, row.record = TOO_LONG, record
             return

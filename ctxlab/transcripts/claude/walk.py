@@ -110,13 +110,13 @@ class Walk:
 
     def _written_with(self, boundary: Row) -> list[Row]:
         """The boundary, the summary, and what the client attached before anyone spoke again."""
-        rows = [boundary]
+        rows, last = {boundary}, boundary
         for row in self._after(boundary):
             if row.response or row.mark or any(draft.kind == "prompt" for draft in row.drafts):
                 break
-            if row.parent is rows[-1]:
-                rows.append(row)
-        return rows
+            if row.parent in rows:
+                rows.add(last := row)
+        return _stretch(boundary, last)
 
     def _after(self, row: Row) -> Iterator[Row]:
         return map(self.thread.rows.__getitem__, range(row.index + 1, len(self.thread.rows)))
