@@ -80,8 +80,8 @@ def main(folder: str | None) -> None:
     for tokens in (200_000, 2_000_000):
         trace = conversation(folder, tokens, "claude-opus-4-6").trace
         for policy in ("flood", "claude-code"):
-            job = f"replay, {tokens:,} tokens, {policy} at 100,000"
-            measure(job, lambda t=trace, p=policy: ctxlab.replay(t, p, 100_000))
+            job = f"replay, {tokens:,} tokens, {policy} at 40,000"
+            measure(job, lambda t=trace, p=policy: ctxlab.replay(t, p, 40_000))
 
 
 if __name__ == "__main__":

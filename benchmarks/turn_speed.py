@@ -105,7 +105,7 @@ def main() -> None:
             times = milliseconds(tool(texts[:rounds]), rounds, texts[rounds:])
             median, mean = statistics.median(times), statistics.mean(times)
             print(
-                f"One turn at {tokens:>10,} tokens, {name:<10}  median {median:.2f} ms, mean {mean:.2f}"
+                f"Turn at {tokens:>10,} tokens, {name:<10} median {median:.2f} ms, mean {mean:.2f}"
             )
 
 

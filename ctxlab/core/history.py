@@ -24,6 +24,7 @@ class History:
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.blocks: dict[int, Block] = {}  # every block there has been, hidden ones too
         self.tool_calls: dict[str, Block] = {}
+        self.summarised: dict[int, tuple[int, ...]] = {}  # what each summary block stands for
         self.last_id = -1
         self.last_call: Called | None = None
         self.calls = 0
@@ -47,6 +48,8 @@ class History:
             self.last_id = max(self.last_id, block.id)
             if block.kind == "call":
                 self.tool_calls[call_id(block)] = block
+            elif block.kind == "summary" and isinstance(event, Compacted):
+                self.summarised.setdefault(block.id, event.hidden)
         self._follow_notes(event)
         self._follow_tries(event)
 

@@ -109,6 +109,11 @@ class Conversation:
         return Trace(self._log.events, self.about)
 
     @property
+    def steps(self) -> int:
+        """How many events the log has."""
+        return len(self._log.events)
+
+    @property
     def open_calls(self) -> list[Json]:
         """The tool_use blocks of the last reply that are to be run and answered."""
         return [thaw(call.data) for call in open_calls(self.view.blocks)]
@@ -167,7 +172,7 @@ class Conversation:
 
     def turn(self, refused: bool = False) -> Turn:
         """What a stage would be shown now."""
-        identity = {"session_id": self.about.title, "transcript_path": ""}
+        identity = {"session_id": self.about.title or "session", "transcript_path": ""}
         if self.project:
             journal = self._log.journal
             identity |= {

@@ -49,14 +49,14 @@ def notes_on(turn: Turn, blocks: Sequence[Block]) -> str:
     """The notes that stand in for `blocks`, which they cover."""
     if turn.history.notes and turn.history.notes.text:
         return turn.history.notes.text
-    return write(turn, blocks, summary_budget(turn, blocks), notes=True)
+    return write(turn, blocks, summary_budget(turn, turn.blocks[len(blocks) :]), notes=True)
 
 
 def updated_notes(turn: Turn, end: int) -> str:
     """The note-taker reads its own last notes and what has happened since."""
     notes, start = turn.history.notes, covered(turn)
     blocks = list(turn.blocks[:end])
-    budget = summary_budget(turn, blocks)
+    budget = summary_budget(turn, turn.blocks[end:])
     # A model has the whole context in its cache, where it is cheaper to read than the new part.
     if notes and notes.text and start and not getattr(turn.note_taker, "reads_context", False):
         blocks[:start] = [turn.make.text(notes.text, "summary")]

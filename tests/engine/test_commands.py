@@ -132,3 +132,21 @@ def test_an_interrupt_leaves_the_session_whole(session, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         session.compact()
     assert sent(session) == before
+
+
+def test_a_later_compaction_keeps_what_a_partial_summary_held(session):
+    session.append(user("Always run the linter before you commit."))
+    chat(session, 3)
+    session.rewind(6, "summarize-from")
+    chat(session, 3)
+    assert "Always run the linter before you commit." in session.compact().summary
+
+
+@pytest.mark.parametrize("turns", [4, 10])
+def test_a_short_history_compacts_and_keeps_its_prompts(turns):
+    session = ctxlab.Session()
+    for n in range(turns):
+        session.append(user(f"Use the table orders_{n}."))
+        session.append(assistant("Done."))
+    summary = session.compact().summary
+    assert all(f"orders_{n}" in summary for n in range(turns))

@@ -6,10 +6,11 @@ from ctxlab.core.blocks import Block, total
 from ctxlab.core.errors import CompactionFailed
 from ctxlab.core.models import tokenizer_of
 from ctxlab.stages.compaction.split import split
-from ctxlab.stages.compaction.writing import COMES_BACK, summary_budget, write
+from ctxlab.stages.compaction.writing import BOUNDARY_TOKENS, COMES_BACK, summary_budget, write
 from ctxlab.stages.turn import Turn
 
-BOUNDARY_TOKENS = 100
+
+SHORTEST_HISTORY = 200  # tokens
 
 
 class Draft(NamedTuple):
@@ -23,19 +24,15 @@ class Draft(NamedTuple):
 def from_summary(turn: Turn, instructions: str, keep: int = 0) -> Draft:
     """A nine-section summary of everything but the last round, or the last `keep` tokens."""
     old, kept = split(turn, keep, kept_limit(turn))
-    _check_worthwhile(old)
-    return Draft("summary", write(turn, old, summary_budget(turn, old), instructions), old, kept)
+    return Draft("summary", _summary(turn, old, kept, instructions), old, kept)
 
 
 def from_part(turn: Turn, instructions: str, at: int, start: bool) -> Draft:
     """A summary of only the start of the context, up to block `at`, or of only the rest."""
     first, rest = list(turn.blocks[:at]), list(turn.blocks[at:])
-    old = first if start else rest
-    _check_worthwhile(old)
-    text = write(turn, old, summary_budget(turn, old), instructions)
-    return (
-        Draft("summary", text, old, rest) if start else Draft("summary", text, old, [], (*first,))
-    )
+    if start:
+        return Draft("summary", _summary(turn, first, rest, instructions), first, rest)
+    return Draft("summary", _summary(turn, rest, first, instructions), rest, [], tuple(first))
 
 
 def allowance(turn: Turn) -> int:
@@ -50,6 +47,10 @@ def kept_limit(turn: Turn) -> int:
     return max(allowance(turn) - int(summary) - standing - BOUNDARY_TOKENS, allowance(turn) // 4)
 
 
-def _check_worthwhile(old: list[Block]) -> None:
-    if all(block.kind == "summary" or block.origin in COMES_BACK for block in old):
+def _summary(turn: Turn, old: list[Block], kept: list[Block], instructions: str) -> str:
+    only_a_summary = all(block.kind == "summary" or block.origin in COMES_BACK for block in old)
+    if only_a_summary and turn.size(turn.blocks) <= turn.size([*old, *kept]):
         raise CompactionFailed("There is nothing to summarise yet.")
+    if turn.size(turn.blocks) - turn.size(kept) < SHORTEST_HISTORY:
+        raise CompactionFailed("There is too little to summarise: no summary would be smaller.")
+    return write(turn, old, summary_budget(turn, kept), instructions)

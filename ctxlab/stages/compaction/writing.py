@@ -18,17 +18,19 @@ from ctxlab.core.tokens import count_tokens
 from ctxlab.stages.turn import Turn
 
 COMES_BACK = ("boundary", "claude-md", "memory", "file")  # so a summary need not hold them
-SMALLEST_BUDGET = 400
+BOUNDARY_TOKENS = 70
+SHORT_HISTORY = 600
 NOTHING_READABLE = "The earlier part of this conversation held no text that could be summarised."
 
 
-def summary_budget(turn: Turn, old: Sequence[Block] | None = None) -> int:
-    """In o200k tokens: a part of what the compaction may leave, and less than it replaces."""
+def summary_budget(turn: Turn, kept: Sequence[Block] = ()) -> int:
+    """In o200k tokens: a part of the room, and at most half of what the compaction frees."""
     factor = tokenizer_of(turn.make.model).factor
-    budget = min(turn.limits.scaled(turn.recipe.summary_tokens), turn.room / 4 / factor)
-    if old is not None:
-        budget = min(budget, max(SMALLEST_BUDGET, total(old) / 2 / factor))
-    return max(1, int(budget))
+    freed = turn.size(turn.blocks) - turn.size(kept) - BOUNDARY_TOKENS
+    # Half of a short history would be too little to say anything, so that may get nearly all.
+    worthwhile = max(freed / 2, min(freed * 0.9, SHORT_HISTORY))
+    budget = min(worthwhile, turn.room / 4) / factor
+    return max(1, min(int(budget), turn.limits.scaled(turn.recipe.summary_tokens)))
 
 
 def write(
@@ -68,7 +70,7 @@ def readable(turn: Turn, old: Sequence[Block]) -> list[Block]:
     """What a summariser is shown: every result whole again, and the user's words apart."""
     blocks: list[Block] = []
     said: list[Block] = []
-    for block in map(turn.history.whole, old):
+    for block in _originals(turn, old):
         if said and block.kind != "result":  # results must stay first in their message
             blocks, said = [*blocks, *said], []
         if block.kind in ("thinking", "unseen") or block.origin in COMES_BACK:
@@ -83,6 +85,19 @@ def readable(turn: Turn, old: Sequence[Block]) -> list[Block]:
     # The previous summary goes first, which is how a summariser knows it.
     earlier = next((block for block in blocks if block.kind == "summary"), None)
     return sorted([*blocks, *said], key=lambda block: block is not earlier)
+
+
+def _originals(turn: Turn, old: Sequence[Block]) -> Iterator[Block]:
+    """A summariser builds on one earlier summary. One from a /rewind is read at its source."""
+    history, waiting, begun = turn.history, list(reversed(old)), False
+    while waiting:
+        block = waiting.pop()
+        source = history.summarised.get(block.id, ()) if begun else ()
+        source = tuple(id_ for id_ in source if id_ < block.id and id_ in history.blocks)
+        waiting += [history.blocks[id_] for id_ in reversed(source)]
+        if not source:
+            yield history.whole(block)
+        begun = begun or block.kind in ("summary", "prompt", "reply")
 
 
 def _in_parts(
