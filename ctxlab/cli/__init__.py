@@ -26,7 +26,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             module = import_module(f"ctxlab.cli.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
-    args = parser.parse_args(argv or ["--help"])
+    args, others = parser.parse_known_args(argv or ["--help"])
+    if others and "others" not in args:  # a command that passes them on declares `others`
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    args.others = others
     try:
         return int(args.run(args) or 0)
     except CtxlabError as error:

@@ -6,8 +6,7 @@ from difflib import get_close_matches
 
 from ctxlab.core.errors import CtxlabError
 
-AMOUNT = re.compile(r"(\d[\d,_]{0,14}(?:\.\d{1,6})?) ?([a-z%]*)", re.ASCII)
-TOKENS = {"": 1, "k": 1_000, "m": 1_000_000}
+AMOUNT = re.compile(r"(\d{1,12}(?:\.\d{1,6})?) ?([a-z%]*)", re.ASCII)
 SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3_600, "d": 86_400}
 
 
@@ -25,8 +24,8 @@ def choice(word: str, choices: Iterable[str], what: str) -> str:
     raise CtxlabError(f"There is no {what} {word[:40]!r}; {hint}")
 
 
-def tokens(word: str) -> int:
-    return round(_amount(word, TOKENS, "a number of tokens, such as 40000 or 200k"))
+def dollars(word: str) -> float:
+    return _amount(word, {"": 1}, "a number of dollars")
 
 
 def count(word: str) -> int:
@@ -55,4 +54,4 @@ def _amount(word: str, units: dict[str, int], what: str, whole: bool = False) ->
     found = AMOUNT.fullmatch(word.lower())
     if not found or found[2] not in units or (whole and "." in word):
         raise Misused(f"{word[:40]!r} is not {what}")
-    return float(re.sub("[,_]", "", found[1])) * units[found[2]]
+    return float(found[1]) * units[found[2]]

@@ -4,6 +4,7 @@ from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
 from ctxlab.agent import Play, start
+from ctxlab.agent.live import Live
 from ctxlab.session import Session
 
 FIRST_SCENARIO = "shop"
@@ -15,6 +16,8 @@ class Desk:
         self.play: Play | None = None  # the scenario under way
         self.own: WeakSet[Session] = WeakSet()  # made here, so their files are ours to reset
         self.before: WeakKeyDictionary[Session, Session] = WeakKeyDictionary()  # for /back
+        # By session, so that a transcript that is loaded later is never sent unasked.
+        self.live: WeakKeyDictionary[Session, Live] = WeakKeyDictionary()
         self.interrupted = False
         self.widget: object = None  # to show below the report of the command under way
         self._session: Session | None = None

@@ -7,60 +7,70 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
-from ctxlab.analysis.sheet import Line
+from ctxlab.analysis.sheet import Line, Table
 from ctxlab.core.errors import CtxlabError
 from ctxlab.kernel.arguments import Misused
 from ctxlab.kernel.commands import COMMANDS
-from ctxlab.kernel.commands.base import Command
 from ctxlab.kernel.desk import Desk
 from ctxlab.kernel.gauge import news, report
 from ctxlab.kernel.syntax import TAKE_TEXT
 
-WITH_TEXT = re.compile(r"^--text(?:\s+|$)|\s--text$")
-COMMENT = re.compile(r"(?:^|\s)#\s.*")
+WITH_TEXT_FIRST = re.compile(r"^--text(?:\s|$)")  # at the end of a /say, it is part of the text
+WITH_TEXT = re.compile(rf"{WITH_TEXT_FIRST.pattern}|\s--text$")
+COMMENT = re.compile(r"(?:^|\s)#.*")
 
 
 def execute(desk: Desk, line: str, show: Callable[[object], object]) -> None:
+    name, text, with_text = _parsed(line)
+    session, desk.widget = desk.session, None
+    known = len(session.trace.events)
+    parts: list[Line | Table] = []
+    try:
+        with _interrupt_held(desk):
+            parts += COMMANDS[name].run(desk, text)
+    except Misused as error:
+        raise CtxlabError(f"{error}; the usage is {COMMANDS[name].usage}.") from None
+    except BaseException:
+        if len(session.trace.events) > known:  # what was done, and spent, until then
+            show(report(session, _with_news(desk, parts, known), with_text))
+        raise
+    if desk.session is not session:  # the events that it came with are no news
+        known = 0 if name == "/run" else len(desk.session.trace.events)
+    show(report(desk.session, _with_news(desk, parts, known), with_text))
+    if desk.widget is not None:
+        show(desk.widget)
+
+
+def _parsed(line: str) -> tuple[str, str, bool]:
+    """A known command's name, what follows it, and whether that asks for private text."""
     name, *rest = line.split(maxsplit=1) or ["/"]
-    name = "/help" if name == "/" else name.lower()
-    command, text, with_text = _command(name), "".join(rest).strip(), 0
+    name, text = "/help" if name == "/" else name.lower(), "".join(rest).strip()
+    if name not in COMMANDS:
+        near = get_close_matches(name[:40], COMMANDS, n=1)
+        hint = f"did you mean {near[0]}?" if near else "/help lists them."
+        raise CtxlabError(f"There is no command {ascii(name[:40])[1:-1]}; {hint}")
     if name[1:] not in (*TAKE_TEXT, "memory", "load", "save"):
         text = COMMENT.sub("", text).strip()
-    if name != "/say":
-        text, with_text = WITH_TEXT.subn("", text)
-    if text and " " not in command.usage:
+    text, with_text = (WITH_TEXT_FIRST if name == "/say" else WITH_TEXT).subn("", text)
+    if text and " " not in COMMANDS[name].usage:
         raise CtxlabError(f"{name} takes nothing after its name.")
-
-    with _interrupt_held(desk):
-        session, desk.widget = desk.session, None
-        known = len(session.trace.events)
-        try:
-            parts = list(command.run(desk, text.strip()))
-        except Misused as error:
-            raise CtxlabError(f"{error}; the usage is {command.usage}.") from None
-        if desk.session is not session:  # the events that it came with are no news
-            known = 0 if name == "/run" else len(desk.session.trace.events)
-        happened = news(desk.session.trace.events[known:])
-        notes = [part for part in parts if isinstance(part, Line) and part.style == "note"]
-        parts = [*(part for part in parts if part not in notes), *happened, *notes]
-        show(report(desk.session, parts, bool(with_text)))
-        if desk.widget is not None:
-            show(desk.widget)
+    return name, text.strip(), bool(with_text)
 
 
-def _command(name: str) -> Command:
-    if name in COMMANDS:
-        return COMMANDS[name]
-    near = get_close_matches(name[:40], COMMANDS, n=1)
-    hint = f"did you mean {near[0]}?" if near else "/help lists them."
-    raise CtxlabError(f"There is no command {ascii(name[:40])[1:-1]}; {hint}")
+def _with_news(desk: Desk, parts: list[Line | Table], known: int) -> list[Line | Table]:
+    """The command's lines, what the engine did meanwhile, and last the small print."""
+    parts = [*parts, *news(desk.session.trace.events[known:])]
+    if live := desk.live.get(desk.session):
+        parts.append(Line("note", f"{live.name}: {live.budget}"))
+    return sorted(parts, key=lambda part: isinstance(part, Line) and part.style == "note")
 
 
 @contextmanager
 def _interrupt_held(desk: Desk) -> Iterator[None]:
     """An interrupt waits for the end of the call under way. A second one does not wait."""
     desk.interrupted = False
-    if threading.current_thread() is not threading.main_thread():  # which alone gets signals
+    # A live call may be slow, and only the main thread gets signals.
+    if desk.session in desk.live or threading.current_thread() is not threading.main_thread():
         yield
         return
 

@@ -12,8 +12,8 @@ from ctxlab.core.events import Blocked, Compacted, Edited, Event, Failed, Refuse
 from ctxlab.session import Session
 
 CELLS = 24
-MOST_NEWS = 12
-HIDDEN = "Quotations are hidden, because a notebook saves what it shows. Add --text to see them."
+MOST_NEWS = 16  # lines
+HIDDEN = "Quotations are hidden, as a notebook saves what it shows. For them, add --text."
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,8 +49,11 @@ def news(events: Sequence[Event]) -> Iterator[Line]:
             lines.append(Line("item", f"{sizes}, by {event.method}. {event.rule}", "Compacted:"))
         elif isinstance(event, (Blocked, Refused, Failed)):
             lines.append(Line("item", event.rule, f"{type(event).__name__}:"))
+            if isinstance(event, Failed) and event.detail:
+                lines.append(Line("quote", event.detail))
         elif isinstance(event, Remembered):
-            lines.append(Line("item", f"{event.name}.md was {event.action}.", "Memory:"))
+            lines.append(Line("item", f"a file was {event.action}.", "Memory:"))
+            lines.append(Line("quote", f"{event.name}.md"))
         elif isinstance(event, Edited) and event.action not in ("mended", "reset", "rewound"):
             times[event.stage] += 1
             freed[event.stage] += event.tokens_before - event.tokens_after
@@ -59,7 +62,7 @@ def news(events: Sequence[Event]) -> Iterator[Line]:
         yield Line("item", what, f"{stage.capitalize()}:")
     yield from lines[:MOST_NEWS]
     if lines[MOST_NEWS:]:
-        yield Line("note", f"And {len(lines) - MOST_NEWS:,} more; /lab shows them all.")
+        yield Line("note", "There was more: /lab shows it all.")
 
 
 def _caption(session: Session) -> str:

@@ -2,8 +2,9 @@
 
 from ctxlab.agent import SCENARIOS
 from ctxlab.analysis.sheet import Line
+from ctxlab.core.models import MODELS
 from ctxlab.kernel import arguments
-from ctxlab.kernel.commands import history, setup, talk, work
+from ctxlab.kernel.commands import history, live, setup, talk, work
 from ctxlab.kernel.commands.base import Command, Parts, said
 from ctxlab.kernel.desk import Desk
 from ctxlab.policy import PRESETS
@@ -51,6 +52,7 @@ GROUPS = {
         Command(setup.window),
         Command(history.autocompact, ("auto",)),
         Command(setup.wait),
+        Command(live.model, ("off", *MODELS)),
     ],
     "Sessions": [
         Command(setup.new),

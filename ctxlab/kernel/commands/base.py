@@ -3,10 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from ctxlab.analysis.sheet import Line, Table
+from ctxlab.analysis.sheet import Line, Table, counted
+from ctxlab.core.events import Added, Event
 from ctxlab.kernel.desk import Desk
+from ctxlab.summary.text import one_line
 
 Parts = Iterator[Line | Table]
+SPEAKERS = {"prompt": "The user:", "reply": "The agent:"}
 MOST_LINES = 400  # of one quotation
 
 
@@ -40,3 +43,18 @@ def quoted(text: str) -> Iterator[Line]:
     yield from (Line("quote", line[:2_000]) for line in lines[:MOST_LINES] if line.strip())
     if lines[MOST_LINES:]:
         yield Line("note", f"And {len(lines) - MOST_LINES:,} more lines.")
+
+
+def narrated(
+    events: Iterable[Event], kinds: tuple[str, ...] = (*SPEAKERS, "result", "injected")
+) -> Iterator[Line]:
+    """What was said, and what the tools and the engine added."""
+    added = (block for event in events if isinstance(event, Added) for block in event.blocks)
+    for block in (block for block in added if block.kind in kinds):
+        size = counted(block.tokens, "token")
+        if block.kind in SPEAKERS:
+            yield Line("item", size, SPEAKERS[block.kind])
+            yield from quoted(one_line(block.text, 300))
+        else:
+            yield Line("item", size, f"{block.tool or 'Injected ' + block.origin}:")
+            yield from quoted(block.path)

@@ -3,6 +3,7 @@
 from ctxlab.agent import Workspace
 from ctxlab.analysis.sheet import Line, counted
 from ctxlab.core.errors import CtxlabError
+from ctxlab.core.limits import parse_tokens
 from ctxlab.kernel import arguments
 from ctxlab.kernel.arguments import Misused
 from ctxlab.kernel.commands.base import Parts, quoted, said
@@ -71,6 +72,8 @@ def fork(desk: Desk, _: str) -> Parts:
     twin = desk.session.fork()
     if desk.session in desk.own:
         desk.own.add(twin)
+    if desk.session in desk.live:
+        desk.live[twin] = desk.live[desk.session]
     desk.use(twin)
     yield said("You are in a copy now. /back returns to the original, which stays as it is.")
 
@@ -82,7 +85,7 @@ def autocompact(desk: Desk, size: str) -> Parts:
     """
     session = desk.session
     if size:
-        session.autocompact(None if size == "auto" else arguments.tokens(size))
+        session.autocompact(None if size == "auto" else parse_tokens(size))
     window = session.policy.auto_compact_window
     yield said(f"The auto-compact window is {f'{window:,} tokens' if window else 'the whole one'}.")
     if window and session.limits.window <= max(window, SMALLEST_COMPACT_WINDOW):

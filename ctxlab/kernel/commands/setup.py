@@ -1,10 +1,11 @@
 """Choosing the session, and its settings."""
 
-from importlib import import_module
-
 from ctxlab.analysis.sheet import Line, counted
 from ctxlab.core.clock import Clock
 from ctxlab.core.errors import CtxlabError
+from ctxlab.core.events import Edited
+from ctxlab.core.frozen import Json
+from ctxlab.core.limits import parse_tokens
 from ctxlab.core.models import DEFAULT_MODEL
 from ctxlab.core.trace import Trace
 from ctxlab.kernel import arguments
@@ -13,6 +14,7 @@ from ctxlab.kernel.desk import FIRST_SCENARIO, Desk
 from ctxlab.policy import PRESETS
 from ctxlab.session import Session
 from ctxlab.session.conversation import Lineage
+from ctxlab.session.messages import is_blank
 from ctxlab.session.pipeline import name_of
 from ctxlab.session.settings import CACHE_SECONDS, saved_arguments
 from ctxlab.transcripts import load as read
@@ -81,7 +83,7 @@ def window(desk: Desk, size: str) -> Parts:
     Show or set the window's size, such as 200k.
     """
     if size:
-        desk.session.configure(window=arguments.tokens(size))
+        desk.session.configure(window=parse_tokens(size))
     limits = desk.session.limits
     yield said(
         f"The window is {limits.window:,} tokens, with its compaction line at "
@@ -102,27 +104,32 @@ def lab(desk: Desk, _: str) -> Parts:
     """/lab
     Open the dashboard on the session so far.
     """
-    desk.widget = import_module("ctxlab.widgets").Lab(desk.session.trace)
+    from ctxlab.widgets import Lab  # slow to import, and no other command needs it
+
+    desk.widget = Lab(desk.session.trace)
     yield from ()
 
 
 def _going_on_from(trace: Trace) -> Session:
+    """A file holds no project, so CLAUDE.md stays in the context as it was recorded."""
     setup = trace.setup
-    clock = Clock(max(event.time for event in trace.events))
-    if setup.settings.get("policy"):  # ctxlab saved it, with all its settings
-        lineage = Lineage("resume", trace.events)
-        return Session(
-            lineage=lineage, about=trace.about, clock=clock, **saved_arguments(setup, {})
-        )
+    settings: Json = {
+        "policy": setup.policy if setup.policy in PRESETS else "claude-code",
+        "window": setup.limits.window,
+        "cache": next((n for n, s in CACHE_SECONDS.items() if s == setup.cache_seconds), "5m"),
+    }
+    if setup.settings.get("policy"):  # ctxlab saved it, with its thresholds
+        saved = saved_arguments(setup, {})
+        settings |= {name: saved[name] for name in ("policy", "max_tokens")}
     session = Session(
         setup.model or DEFAULT_MODEL,
-        policy=setup.policy if setup.policy in PRESETS else "claude-code",
-        window=setup.limits.window,
-        cache=next((n for n, s in CACHE_SECONDS.items() if s == setup.cache_seconds), "5m"),
-        clock=clock,
+        clock=Clock(max((event.time for event in trace.events), default=0.0)),
         about=trace.about,
+        lineage=Lineage("resume", trace.events, head=setup.head),
+        **settings,
     )
-    session.own_head = list(setup.head)
-    session.log(*trace.events)
-    session.configure()
+    blocks = [block for block in session.view.blocks if not is_blank(block.data)]
+    if len(blocks) < len(session.view.blocks):
+        rule = "Blank text was left out, since the API refuses it."
+        session.log(Edited(action="mended", rule=rule, **session.view.change_to(blocks)))
     return session

@@ -6,6 +6,7 @@ from ctxlab.analysis.sheet import Line, Table, counted
 from ctxlab.analysis.traffic import speaker_of
 from ctxlab.kernel import arguments
 from ctxlab.kernel.arguments import Misused
+from ctxlab.kernel.commands import live
 from ctxlab.kernel.commands.base import Parts, quoted, said
 from ctxlab.kernel.desk import Desk
 from ctxlab.summary.text import one_line
@@ -24,10 +25,13 @@ CATEGORIES = {
 
 def say(desk: Desk, text: str) -> Parts:
     """/say TEXT
-    Add a turn of yours.
+    Add a turn of yours. After /model, the model answers it.
     """
     if not text:
         raise Misused("There is nothing to say")
+    if model := desk.live.get(desk.session):
+        yield from live.reply(desk, model, text)
+        return
     desk.session.append({"role": "user", "content": text})
     block = desk.session.view.blocks[-1]
     yield said(f"Added as block {block.id}: {counted(block.tokens, 'token')}.")
@@ -41,12 +45,15 @@ def ask(desk: Desk, question: str) -> Parts:
     if not question:
         raise Misused("The question is missing")
     answer = lookup(desk.session.trace, question)
-    yield said(str(answer))
+    if model := desk.live.get(desk.session):
+        yield from live.answer(desk, model, question)
+    yield Line("item", str(answer), "A lookup in the log:") if model else said(str(answer))
     if answer.state == "in context":
         yield from quoted(answer.line)
     elif answer.state == "gone":
         yield said("The log still has it: /recall searches there.")
-    yield Line("note", "No model was asked: this is a lookup of your question's words.")
+    if not model:
+        yield Line("note", "No model was asked: this is a lookup of your question's words.")
 
 
 def recall(desk: Desk, words: str) -> Parts:

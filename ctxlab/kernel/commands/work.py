@@ -10,13 +10,12 @@ from ctxlab.agent.script import script_of
 from ctxlab.analysis.sheet import Line, counted
 from ctxlab.core.clock import Clock
 from ctxlab.core.errors import CtxlabError
-from ctxlab.core.events import Added, Blocked, Compacted, Configured, Edited, Event
+from ctxlab.core.events import Blocked, Compacted, Configured, Edited, Event
 from ctxlab.kernel import arguments
 from ctxlab.kernel.arguments import Misused
-from ctxlab.kernel.commands.base import Parts, quoted, said
+from ctxlab.kernel.commands.base import Parts, narrated, said
 from ctxlab.kernel.desk import FIRST_SCENARIO, Desk
 from ctxlab.session import Session
-from ctxlab.summary.text import one_line
 
 MOST_CALLS = 2_000  # of one command
 NARRATED = 5  # calls; more are only counted
@@ -51,7 +50,7 @@ def step(desk: Desk, text: str) -> Parts:
     for events in islice(_calls(desk, endless=True), most):
         made += 1
         if most <= NARRATED:
-            yield from _narrated(events)
+            yield from narrated(events)
     if most > NARRATED:
         yield said(f"The scripted agent made {counted(made, 'call')}.")
 
@@ -111,18 +110,6 @@ def _play_in(desk: Desk, name: str) -> Play:
     clock = session.clock if isinstance(session.clock, Clock) else Clock()
     # Tool calls take their ids from the turn's number, and no id may come twice.
     return Play(agent, script.turns, clock, script.judged, first=len(session.trace.events))
-
-
-def _narrated(events: list[Event]) -> Parts:
-    for block in (block for e in events if isinstance(e, Added) for block in e.blocks):
-        size = counted(block.tokens, "token")
-        if block.kind in ("prompt", "reply"):
-            yield Line("item", size, "The user:" if block.kind == "prompt" else "The agent:")
-            yield from quoted(one_line(block.text, 300))
-        elif block.kind == "result":
-            yield Line("item", f"{block.path} returned {size}.".strip(), block.tool)
-        elif block.kind == "injected":
-            yield Line("item", f"{block.path or block.origin}, {size}.", "Injected:")
 
 
 def _call_count(word: str) -> int:

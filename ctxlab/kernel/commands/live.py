@@ -1,0 +1,76 @@
+"""A real model in the session. Nothing here runs until /model names one."""
+
+from ctxlab.agent import Agent
+from ctxlab.agent.live import DEFAULT_CAP, Live
+from ctxlab.analysis.sheet import Line
+from ctxlab.core.blocks import content_of
+from ctxlab.kernel import arguments
+from ctxlab.kernel.arguments import Misused
+from ctxlab.kernel.commands.base import Parts, narrated, quoted, said
+from ctxlab.kernel.desk import Desk
+
+MOST_CALLS = 30  # for one /say
+LONGEST_ANSWER = 1_000  # tokens
+QUESTION = (
+    "Answer from this conversation alone, with no tool. Quote the words that you rely on. "
+    "If it does not hold the answer, say so and do not guess.\n\n{}"
+)
+
+
+def model(desk: Desk, text: str) -> Parts:
+    """/model [NAME [URL] [$CAP] | off]
+    Let a real model answer, summarise and take the notes.
+    It needs ANTHROPIC_API_KEY, or the URL of a local server. It stops at the cap, by default $1.
+    """
+    session = desk.session
+    if text:
+        chosen = None if text == "off" else _named(*text.split())
+        if earlier := desk.live.pop(session, None):
+            earlier.detach(session)
+        if chosen:
+            chosen.attach(session)
+            desk.live[session] = chosen
+    if live := desk.live.get(session):
+        yield said(
+            f"{live.name} answers /say and /ask, summarises and takes the notes, so the context "
+            f"is sent to {live.client.base_url.host}. /step, /fill and /run stay scripted."
+        )
+    else:
+        yield said("No model is in use: summaries are quotations, and /ask is a lookup.")
+
+
+def reply(desk: Desk, live: Live, prompt: str) -> Parts:
+    """The model works on a prompt, with the session's tools."""
+    session = desk.session
+    known = len(session.trace.events)
+    answer = Agent(session, live, max_calls=MOST_CALLS).run(prompt)
+    yield from narrated(session.trace.events[known:], ("result",))
+    yield Line("item", "" if answer else "(no text)", f"{live.name}:")
+    yield from quoted(answer)
+
+
+def answer(desk: Desk, live: Live, question: str) -> Parts:
+    """A copy is asked, and no stage runs in it, so the question changes nothing."""
+    copy = desk.session.fork()
+    copy.configure(policy=copy.policy.replace(stages=()))
+    copy.append({"role": "user", "content": QUESTION.format(question)})
+    request = copy.request()
+    if request.get("tools"):
+        request["tool_choice"] = {"type": "none"}
+    if "thinking" not in request:
+        request["max_tokens"] = min(request["max_tokens"], LONGEST_ANSWER)
+    texts = [block["text"] for block in content_of(live(request)) if block["type"] == "text"]
+    yield Line("item", "" if texts else "(no text)", f"{live.name}:")
+    yield from quoted("\n".join(texts))
+
+
+def _named(name: str, *options: str) -> Live:
+    url, cap = None, DEFAULT_CAP
+    for word in options:
+        if word.startswith("$"):
+            cap = arguments.dollars(word[1:])
+        elif "://" in word:
+            url = word
+        else:  # not repeated, since it may be a key
+            raise Misused("After the name come only an address and a cap such as $2")
+    return Live(name, cap, base_url=url, on_cost=None)

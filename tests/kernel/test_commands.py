@@ -1,0 +1,271 @@
+import re
+import signal
+from pathlib import Path
+
+import pytest
+
+import ctxlab
+from ctxlab.core.events import Called
+from ctxlab.kernel.commands import COMMANDS
+from ctxlab.session.messages import is_blank
+from ctxlab.transcripts import write_sample
+from tests.support.api_rules import assert_valid
+
+FACT = "The staging locker code is 4711."
+QUESTION = "/ask What is the staging locker code?"
+
+
+def test_say_adds_a_turn_and_shows_the_gauge(cells):
+    shown = cells(f"/say {FACT}")
+    (message,) = cells.session.view.messages()
+    assert message == {"role": "user", "content": [{"type": "text", "text": FACT}]}
+    gauge = f"{cells.session.tokens:,} of 24,000 tokens"
+    assert gauge in shown and gauge in cells.html
+
+
+def test_ask_quotes_its_source_and_changes_nothing(cells):
+    cells(f"/say {FACT}")
+    before = cells.session.trace
+    shown = cells(QUESTION)
+    assert "In context now, in your prompt" in shown and f"> {FACT}" in shown
+    assert "No model was asked" in shown
+    assert cells.session.trace == before
+
+
+def test_ask_names_what_took_a_fact_and_recall_finds_it(cells):
+    cells(f"/policy sliding\n/step 12\n/say {FACT}\n/step 100")
+    shown = cells(QUESTION)
+    assert "Gone" in shown and "dropping of old rounds" in shown and "4711" not in shown
+    assert f"> {FACT}" in cells("/recall locker code")
+
+
+def test_fill_stops_just_under_the_compaction_line(cells):
+    cells("/fill")
+    session = cells.session
+    assert session.tokens >= 0.9 * session.limits.compact_at
+    assert session.trace.calls[-1].context_tokens < 0.9 * session.limits.compact_at
+    assert not session.trace.compactions
+    assert "already" in cells("/fill 10%")
+
+
+def test_fill_goes_on_past_the_end_of_the_script(cells):
+    cells("/policy none\n/window 150k\n/fill 95%")
+    assert cells.session.tokens >= 142_500
+    assert len(cells.session.trace.calls) > len(ctxlab.run("shop").calls)
+    results = [b for b in cells.session.view.blocks if b.tool == "Edit" and b.kind == "result"]
+    first_time = [b for b in ctxlab.run("shop").blocks.values() if b.data.get("is_error")]
+    assert sum(bool(b.data.get("is_error")) for b in results) <= 2 * len(first_time)
+    assert_valid(cells.session.request()["messages"])
+
+
+def test_fill_says_when_it_cannot_get_there(cells):
+    assert "stopped short of 24,000" in cells("/fill 100%")
+
+
+@pytest.mark.parametrize("name", ["shop", "research", "memory"])
+def test_run_in_a_new_session_is_the_scenario(cells, name):
+    cells(f"/run {name}")
+    assert cells.session.trace == ctxlab.run(name)
+
+
+def test_run_keeps_what_was_said_and_step_goes_on(cells):
+    cells(f"/say {FACT}\n/run research 1\n/step 200")
+    trace = cells.session.trace
+    assert trace.calls[0].messages[0]["content"][0]["text"] == FACT
+    assert len(trace.subagents) == 3
+
+
+def test_a_blocked_step_says_why(cells):
+    shown = cells("/policy clear-results\n/window 3000\n/step 50")
+    assert "Blocked:" in shown and "blocks at" in shown
+
+
+def test_compact_passes_its_instructions(cells):
+    shown = cells("/step 12\n/compact keep the schema\nand the tests")
+    (done,) = cells.session.trace.compactions
+    assert (done.trigger, done.instructions) == ("manual", "keep the schema\nand the tests")
+    assert f"{done.tokens_before:,} → {done.tokens_after:,}" in shown
+    assert done.summary.splitlines()[0] in cells("/show summary")
+
+
+def test_clear_and_resume(cells):
+    cells(f"/say {FACT}\n/clear")
+    assert "/clear" in cells(QUESTION)
+    cells("/resume")
+    assert [block.text for block in cells.session.prompts] == [FACT]
+
+
+def test_rewind_counts_prompts_from_one(cells):
+    cells("/step 40")
+    prompts = cells.session.prompts
+    assert f"2. {prompts[1].text[:30]}" in cells("/rewind")
+    cells("/fork\n/rewind 2")
+    assert cells.session.prompts == prompts[:1]
+    cells("/back\n/fork\n/rewind 2 from")
+    assert cells.session.prompts[0] == prompts[0] and len(cells.session.trace.compactions) == 1
+    cells("/back\n/rewind 2 up-to")
+    assert cells.session.prompts == prompts[1:]
+
+
+def test_a_fork_leaves_the_original_alone(cells):
+    cells("/say one")
+    original = cells.session
+    cells("/fork\n/say two")
+    assert [block.text for block in cells.session.prompts] == ["one", "two"]
+    cells("/back")
+    assert cells.session is original and len(original.prompts) == 1
+
+
+def test_context_adds_up_to_the_window(cells):
+    rows = re.findall(r"([\d,]+) +[\d.]+%", cells("/step 5\n/context"))
+    assert len(rows) == 7 and sum(int(row.replace(",", "")) for row in rows) == 24_000
+
+
+def test_settings_move_the_lines(cells):
+    cells("/policy flood 50%")
+    assert cells.session.limits.compact_at == 12_000
+    assert "moves no line" in cells("/autocompact 10k")
+    cells("/policy claude-code\n/window 1m\n/autocompact 500k")
+    assert cells.session.limits.compact_at == 467_000
+    cells("/autocompact auto")
+    assert cells.session.limits.compact_at == 967_000
+
+
+def test_wait_moves_the_clock(cells):
+    cells("/wait 2h\n/wait 90s")
+    assert cells.session.clock() == 7_290
+
+
+def test_a_line_of_claude_md_outlives_clear(cells):
+    cells(f"/memory add {FACT}\n/clear")
+    assert FACT in cells("/memory")
+    assert "In context now" in cells(QUESTION)
+
+
+def test_an_import_cycle_is_refused_and_undone(cells):
+    before = cells("/memory")
+    assert "cycle" in cells.error("/memory add @CLAUDE.md")
+    assert cells("/memory") == before
+
+
+def test_commands_follow_the_variable(cells):
+    cells("import ctxlab\nsession = ctxlab.Session(window=30_000)\n/say mine\n/fill 20%")
+    assert cells.session.prompts[0].text == "mine" and cells.session.tokens >= 6_000
+
+
+def test_someone_elses_session_is_left_alone(cells):
+    assert "hello" in cells("session = 'a database'\n/new\n/say hello\n/rewind")
+    assert cells.session == "a database"
+
+
+def test_a_saved_session_goes_on(cells):
+    cells(f"/policy sliding\n/say {FACT}\n/step 3\n/save my session.jsonl")
+    before = cells.session
+    cells('/new\n/load "my session.jsonl"')
+    assert cells.session is not before and cells.session.trace == before.trace
+    assert cells.session.policy.name == "sliding"
+    cells("/step 3")
+    assert len(cells.session.trace.calls) == 6
+
+
+@pytest.fixture
+def transcript(tmp_path):
+    write_sample(tmp_path / "real.jsonl")
+    return ctxlab.load(tmp_path / "real.jsonl")
+
+
+def test_a_loaded_transcript_is_as_it_was_recorded(cells, transcript):
+    cells("/load real.jsonl")
+    end, session = transcript.view_at(len(transcript.events)), cells.session
+    assert (session.view.blocks, session.tokens) == (end.blocks, end.tokens)
+    assert session.trace.events[: len(transcript.events)] == transcript.events
+    cells("/fork")
+    assert cells.session.tokens == end.tokens
+
+
+def test_real_transcripts_load_whole(cells, transcripts):
+    for path in sorted(transcripts.glob("real/*/*.jsonl"))[::10]:
+        trace = ctxlab.load(path)
+        end = trace.view_at(len(trace.events))
+        cells(f"/load {path}\n/context\n/fork")
+        assert cells.session.view.blocks == [b for b in end.blocks if not is_blank(b.data)]
+        assert cells.session.tokens == pytest.approx(end.tokens, rel=0.01)
+
+
+def test_a_transcript_is_quoted_only_on_request(cells, transcript):
+    cells("/load real.jsonl")
+    prompt = cells.session.prompts[-1]
+    words = " ".join(prompt.text.split()[:6])
+    for command in ("/rewind", f"/show {prompt.id}", f"/ask {words}", "/clear\n/recall " + words):
+        assert words not in cells(command) + cells.html
+        assert "hidden" in cells.html
+        assert words in cells(f"{command.splitlines()[-1]} --text")
+
+
+def test_text_stays_text(cells):
+    shown = cells("/say <img src=x onerror=alert(1)> \x1b[2J\n/show\n/rewind\n/show 16")
+    assert "<img" not in cells.html and "&lt;img" in cells.html
+    assert "\x1b" not in shown
+
+
+def test_help_has_every_command(cells):
+    shown = cells("/help")
+    assert all(f"\n{name} " in shown for name in COMMANDS)
+    assert "100k" in cells("/help autocompact")
+
+
+def test_the_manual_has_every_command():
+    manual = (Path(__file__).parents[2] / "docs" / "kernel.md").read_text(encoding="utf-8")
+    usages = [command.usage.replace("|", "\\|") for command in COMMANDS.values()]
+    assert [usage for usage in usages if f"`{usage}`" not in manual] == []
+
+
+@pytest.mark.parametrize(
+    ("line", "sentence"),
+    [
+        ("/compcat now", "There is no command /compcat; did you mean /compact?"),
+        ("/zzz", "There is no command /zzz; /help lists them."),
+        ("/run shpo", "There is no scenario 'shpo'; did you mean shop?"),
+        ("/policy flood slidign", "There is no policy 'slidign'; did you mean sliding?"),
+        ("/say", "There is nothing to say; the usage is /say TEXT."),
+        ("/step -1", "'-1' is not a whole number; the usage is /step [N]."),
+        ("/step 5000", "One command makes 2,000 calls at most; the usage is /step [N]."),
+        ("/fill 0.5", "0.5 is not between 1% and 100%; the usage is /fill [PERCENT]."),
+        ("/wait 10", "'10' is not a time, such as 30s, 10m or 2h; the usage is /wait TIME."),
+        ("/rewind 0", "There is no prompt 0; the context holds 1."),
+        ("/clear all", "/clear takes nothing after its name."),
+        ("/show 999", "The log has no block 999."),
+        ("/back", "There is no session before this one."),
+        ("/load nowhere.jsonl", "nowhere.jsonl does not exist."),
+    ],
+)
+def test_bad_input_gets_one_sentence_and_changes_nothing(cells, line, sentence):
+    cells("/say one")
+    before = cells.session.trace
+    assert cells.error(line) == sentence
+    assert cells.session.trace == before
+
+
+def test_an_interrupt_ends_the_call_under_way_and_loses_nothing(cells):
+    def interrupt(event):
+        if isinstance(event, Called) and len(cells.session.trace.calls) == 7:
+            signal.raise_signal(signal.SIGINT)
+
+    cells("/run shop 1")
+    cells.session.watchers.append(interrupt)
+    assert cells.error("/step 100").startswith("Interrupted")
+    assert len(cells.session.trace.calls) == 7
+    whole = ctxlab.run("shop")
+    cells(f"/step {len(whole.calls) - 7}")
+    assert cells.session.trace == whole
+
+
+def test_a_second_interrupt_stops_a_stage_that_never_ends(cells):
+    def stuck(turn):
+        while True:
+            signal.raise_signal(signal.SIGINT)
+
+    cells.session.configure(policy=cells.session.policy.replace(stages=[stuck]))
+    assert cells.error("/step").startswith("Interrupted")
+    cells("/policy flood\n/step 3")
+    assert_valid(cells.session.request()["messages"])

@@ -1,0 +1,91 @@
+import ast
+
+import pytest
+from IPython.core.completer import provisionalcompleter
+
+from ctxlab.kernel.commands import COMMANDS
+from ctxlab.kernel.syntax import transform
+
+
+def commands_in(cell):
+    lines = cell.splitlines(keepends=True)
+    result = transform(lines)
+    assert len(result) == len(lines)  # so a traceback's line numbers are right
+    calls = [line.strip() for line in result if "run_line_magic" in line]
+    return [ast.parse(call).body[0].value.args[1].value for call in calls]
+
+
+@pytest.mark.parametrize(
+    ("cell", "commands"),
+    [
+        ("/context", ["/context"]),
+        ("\n# why\n/compact keep the schema\n", ["/compact keep the schema"]),
+        ("x = 1\n/step 2\nprint(x)\n", ["/step 2"]),
+        ("/say one\n\n/usr/bin is two\n# next\n/fill\n", ["/say one\n\n/usr/bin is two", "/fill"]),
+        ('/say it\'s (open\n/say """\n/fill\n', ["/say it's (open", '/say """', "/fill"]),
+        ("/say one\r\ntwo\r\n/fill\r\n", ["/say one\r\ntwo", "/fill"]),
+        ("for _ in 'ab':\n    /say hi\n    print()\n", ["/say hi"]),
+        ("!echo it's\n/context\n", ["/context"]),
+    ],
+)
+def test_commands_are_found(cell, commands):
+    assert commands_in(cell) == commands
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        'text = """\n/clear\n"""\n',
+        "x = (a\n/clear\n)\n",
+        "x = (a\n    / b)\n",
+        "x = a \\\n/clear\n",
+        "%%writefile notes.txt\n/clear\n",
+        "# /clear\n",
+    ],
+)
+def test_python_is_left_alone(cell):
+    lines = cell.splitlines(keepends=True)
+    assert transform(lines) == lines
+
+
+def test_text_arrives_as_typed(cells):
+    text = "$HOME {1 + 1} `x` \\n 'a\" ?\n>>> 1\n  # é 字 --text"
+    cells(f"/say {text}")
+    assert cells.session.prompts[-1].text == text
+
+
+def test_a_cell_of_python_shows_nothing_more(cells):
+    assert cells("print(6 / 3)") == "2.0\n"
+
+
+def test_commands_work_in_a_loop_and_with_a_comment(cells):
+    cells("for _ in range(3):\n    /step 2  # two calls")
+    assert len(cells.session.trace.calls) == 6
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("/co", ["/compact", "/context"]),
+        ("/run s", ["shop"]),
+        ("/policy cl", ["claude-code", "clear-results"]),
+        ("/rewind 2 up", ["up-to"]),
+        ("/help rec", ["recall"]),
+        ("x = 1\n/fi", ["/fill"]),
+        ("/", sorted(COMMANDS)),
+    ],
+)
+def test_completion(cells, line, expected):
+    with provisionalcompleter():
+        found = list(cells.shell.Completer.completions(line, len(line)))
+    assert sorted(completion.text for completion in found) == expected
+    assert line[: found[0].start] + found[0].text in {
+        line[: max(line.rfind(" "), line.rfind("\n")) + 1] + word for word in expected
+    }
+
+
+def test_reloading_leaves_one_of_everything(cells):
+    cells("/say kept")
+    cells("%reload_ext ctxlab")
+    assert cells.shell.input_transformers_cleanup.count(transform) == 1
+    assert "kept" in cells("/rewind")
