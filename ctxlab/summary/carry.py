@@ -24,6 +24,7 @@ from ctxlab.summary.record import (
     Voice,
 )
 from ctxlab.summary.steer import WHOLE
+from ctxlab.summary.text import is_document
 from ctxlab.summary.user import FOLLOW_UP, FOR_LATER
 from ctxlab.summary.work import STALE, THINKING
 
@@ -108,7 +109,8 @@ def _restore(head: re.Match[str], section: int, record: Record, entries: list[En
     elif who == OTHERS:
         entries.append(Entry("call", text, 0))
     elif who == "Tool data":
-        entries.append(Entry("brief" if section == INTENT else "tool", listed, turn, remark))
+        voice = "brief" if section == INTENT else "document" if is_document(listed) else "tool"
+        entries.append(Entry(voice, listed, turn, remark, section))
     elif who == OLD:
         entries.append(Entry("earlier", listed, 0, remark, section))
     else:
@@ -117,7 +119,10 @@ def _restore(head: re.Match[str], section: int, record: Record, entries: list[En
 
 def _restore_state(who: str, key: str, remark: str, text: str, turn: int, record: Record) -> None:
     if who == "Task":
-        record.tasks[key or f"~{len(record.tasks)}"] = (remark, text)
+        record.tasks[key or f"~{len(record.tasks)}"] = (remark.partition(";")[0], text)
+        record.tasks_turn = turn
+    elif who == "Last calls":
+        record.actions = dict.fromkeys(text.split("; "), "")
     elif who == "Tool":
         call, _, rest = text.partition(" failed. Output: ")
         line, _, sequel = rest.partition(" — ")

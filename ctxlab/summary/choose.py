@@ -1,7 +1,7 @@
 """Filling a budget: always take the quote that adds the most news per token."""
 
 import heapq
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
 
@@ -13,6 +13,7 @@ from ctxlab.summary.weights import word_weights
 Measure = Callable[[str], int]
 
 REPEAT = 0.3  # what is left of a word's weight each time it is quoted; of a name's, nothing
+SCRAP = 8  # tokens; no quote fits into less
 PATIENCE = 30  # quotes in a row that may fail to fit before a share counts as full
 
 
@@ -21,7 +22,8 @@ class Chooser:
         self, quotes: list[Quote], names: dict[str, float], layout: Layout, measure: Measure
     ) -> None:
         self.quotes, self.layout, self.measure = quotes, layout, cache(measure)
-        self.names, self.words = dict(names), word_weights(quote.words for quote in quotes)
+        self.names = defaultdict(float, names)
+        self.words = defaultdict(float, word_weights(quote.words for quote in quotes))
         self.chosen: dict[Quote, int] = {}  # -> the step at which it was taken
         self._open: set[Item | int] = set()  # items and sections whose heads are paid for
         self._done: set[Quote] = set()  # chosen, or replaced by one that is
@@ -60,11 +62,13 @@ class Chooser:
     def _cover(self, words: Iterable[str], names: Iterable[str]) -> None:
         """These are now known to the reader, so other quotes gain less from them."""
         for word in words:
-            self.words[word] = self.words.get(word, 0) * REPEAT
+            self.words[word] *= REPEAT
         self.names.update(dict.fromkeys(names, 0))
 
     def _fill(self, quotes: list[Quote], room: int, floor: float) -> int:
         """Gains only fall as quotes are taken, so only the best one has to be valued afresh."""
+        if room < SCRAP:
+            return 0
         heap = [(-self._gain(q) / _size(q.text), at) for at, q in enumerate(quotes)]
         heapq.heapify(heap)
         spent = misses = 0
@@ -96,8 +100,8 @@ class Chooser:
                 del self.chosen[quote]
 
     def _gain(self, quote: Quote) -> float:
-        words = sum([self.words.get(word, 0) for word in quote.words])
-        names = sum([self.names.get(name, 0) for name in quote.names])
+        words = sum(map(self.words.__getitem__, quote.words))
+        names = sum(map(self.names.__getitem__, quote.names))
         # Sets are summed in no fixed order; rounding keeps that from breaking a tie.
         return round(quote.clarity * (quote.bonus + quote.worth * words + names), 9)
 

@@ -8,10 +8,23 @@ import re
 
 
 def _any_of(words: str, ideographs: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{words})\b|{ideographs}", re.IGNORECASE)
+    return re.compile(rf"\b(?=\w)(?:{words})\b|(?=[\u3400-\u9fff])(?:{ideographs})")
 
 
-RULE = _any_of(
+class Cue:
+    """Finds a hint in any case. Lowering the text is several times faster than IGNORECASE."""
+
+    def __init__(self, words: str, ideographs: str) -> None:
+        self._pattern = _any_of(words, ideographs)
+
+    def search(self, text: str) -> re.Match[str] | None:
+        return self._pattern.search(text.lower())
+
+    def match(self, text: str) -> re.Match[str] | None:
+        return self._pattern.match(text[:40].lower())
+
+
+RULE = Cue(
     r"never|always|must|do not|don['’]?t (?!know|think|see|have|get|understand)\w+|from now on"
     r"|rules?|required?|remember|keep in mind|make sure|at (?:most|least)|no more than|avoid"
     r"|nikad\w*|uv(?:ij)?ek|mora\w*|nemoj\w*|ne sm\w+|obavezno|pravil[oa]|zapamti"
@@ -19,9 +32,11 @@ RULE = _any_of(
     r"|nigdy|zawsze|mus[iz]\w*|nie wolno|zasad[ay]|(?:za)?pamiętaj",
     "不要|必须|永远|始终|禁止|务必|一律|不能|不得|记住|规则",
 )
-LATER = _any_of(
+LATER = Cue(
     r"(?:for|until|till|but) later|later(?: on)?[,:]|later(?: on)? (?:we|i|let|you)"
     r"|(?:will|['’]ll|let['’]s|should|can|need to|want to) [^.?!]{1,80} later|eventually|some ?day"
+    r"|don['’]?t (?:start|do|work)[^.?!]{0,20} (?:now|yet)"
+    r"|^after [^.?!]{1,40} (?:we|i)(?: want| will| plan|['’]ll)"
     r"|not (?:now|today)|remind me|next (?:week|month|sprint|release|quarter)|backlog"
     r"|at some point|(?:once|when|after) (?:this|that|we|it)(?: is| are|['’]s|['’]re)? "
     r"(?:done|finished|merged|ship\w*)|after (?:the )?(?:launch|release)"
@@ -29,23 +44,26 @@ LATER = _any_of(
     r"|później|kiedyś|nie teraz|w przyszłym \w+|w przyszłości|przypomnij mi",
     "以后|稍后|将来|日后|回头再|之后再|下周|下个月|提醒我",
 )
-CORRECTION = _any_of(
+CORRECTION = Cue(
     r"actually|instead|correction|no longer|any ?more|after all|never ?mind|scratch that|cancel"
     r"|forget (?:about|the|that|it|what)|change of plans?"
-    r"|(?:changed|moved) to|(?:has|have) (?:changed|moved)|I meant|I was wrong"
+    r"|(?:changed|moved) to|(?:has|have) (?:changed|moved)|i meant|i was wrong"
     r"|withdraw|drop (?:the|that)|^no(?=,)|^wait|^sorry"
     r"|ipak|zapravo|umesto|ispravka|zaboravi|više ne|otkaži|ипак|заправо|уместо|исправка|заборави"
     r"|jednak|zamiast|poprawka|korekta|zapomnij|już nie|anuluj|zmiana",
     "其实|改成|改为|更正|算了|取消|不再|不用了|而不是",
 )
-OBJECTION = _any_of("no|nope|wait|ne|не|nie(?=,)", "不对|不是|不，")
-ASSENT = _any_of(
+# In talk, people tell facts about themselves; the rest is mostly courtesy.
+SELF = Cue("i|my|we|our|sam|smo|moj[aei]?|сам|смо|мој[аеи]?|mój|mam|jestem", "我")
+OBJECTION = Cue("no|nope|wait|ne|не|nie(?=,)", "不对|不是|不，")
+ASSENT = Cue(
     r"ye[sp]|yeah|ok(?:ay)?|sure|do (?:it|that)|go|da|može|да|може|tak|\d+", "好|是|可以|对"
 )
 # How the agent announces its next step. Quoted later, that step would read as still to come.
 INTENTION = re.compile(r"\b(?:[Ll]et me|[Ll]et['’]s|I['’]ll|I will|I (?:need|should|want)|^Now )")
 
 # What follows is for the instructions of a compaction, such as "keep the schema, drop the logs".
+# It is matched against lowered text.
 DROP = _any_of(
     r"drop|omit|forget|ignore|skip|discard|remove|exclude|without|leave out|except|not|no"
     r"|don['’]?t|izbaci|izostavi|zaboravi|ignoriši|bez|избаци|изостави|заборави|без"
@@ -68,7 +86,7 @@ LAST_MESSAGE = _any_of(
 FILLER = _any_of(
     r"the|an?|and|or|but|of|on|in|to|for|from|with|about|all|any|every(?:thing)?|anything|only"
     r"|please|our|my|we|i|it|is|are|was|were|that|this|what|do|keep|include|else|other|rest"
-    r"|details?|discussions?|stuff|related|exact(?:ly)?|verbatim|words?|whole|full|summary"
+    r"|rules?|parts?|talk|details?|discussions?|stuff|related|exact(?:ly)?|verbatim|words?|whole|full|summary"
     r"|sve|o|u|na|za|ali|samo|све|о|у|на|за|и|wszystko|w|z|ale|oraz|tylko|przepisz|całości",
     "关于|有关|相关|所有|全部|内容|讨论|细节|完整|保留|[的请把和但]",
 )

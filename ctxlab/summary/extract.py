@@ -11,6 +11,8 @@ from ctxlab.summary.user import user_quotes
 from ctxlab.summary.weights import name_weights
 from ctxlab.summary.work import agent_quotes, state_quotes
 
+LONG_CHAT = 20_000  # characters of the user's
+
 
 def chooser_for(
     record: Record, layout: Layout, instructions: str = "", measure: Measure = count_tokens
@@ -26,4 +28,6 @@ def chooser_for(
     ]
     if instructions:
         quotes = steering.apply(quotes, record)
+    if record.is_chat and record.volume("user") > LONG_CHAT:
+        layout = layout.for_long_chat()
     return Chooser(quotes, weights, layout, measure)

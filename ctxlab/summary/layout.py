@@ -40,6 +40,11 @@ class Layout:
     legend: str = LEGEND
     shows_empty: bool = False
 
+    def for_long_chat(self) -> "Layout":
+        """The user's words cannot all fit, so both sides compete for more of the room."""
+        plan = [step._replace(share=0.15) if step.purpose == "user" else step for step in self.plan]
+        return replace(self, plan=tuple(plan))
+
     def sized(self, budget: int) -> "Layout":
         return self if budget >= SMALL else replace(self, legend="", shows_empty=False)
 
@@ -51,10 +56,11 @@ _PLAN = (
     Share("user", 0.7),
     Share("task", 0.15),
     Share("change", 0.15),
+    Share("user", 0.3),
     Share("round", 0.07),
     Share("brief", 0.17),
     Share("error", 0.04),
-    Share("outcome", 0.08),
+    Share("outcome", 0.1),
     Share("detail", 1, floor=0.0002),
 )
 
@@ -109,7 +115,7 @@ HANDOFF = Layout(
         Share("task", 0.15),
         Share("round", 0.08),
         Share("change", 0.12),
-        Share("detail", 1, floor=0.002),
+        Share("detail", 1, floor=0.001),
     ),
     legend=LEGEND.replace("Quotations", "Quoted by ctxlab from the session's transcript"),
 )

@@ -7,7 +7,7 @@ from ctxlab.core.blocks import Kind, content_of, kind_of, text_of
 from ctxlab.core.frozen import Json
 from ctxlab.summary.carry import TITLE, carry_over, is_summary, take_note
 from ctxlab.summary.record import Record
-from ctxlab.summary.text import one_line, sentences
+from ctxlab.summary.text import names, one_line, sentences
 from ctxlab.summary.tools import Tools, without_reminders
 
 # How Claude Code begins the text that it writes in the user's role.
@@ -74,6 +74,7 @@ class Reader:
             return
         record.close_turn()
         record.turn += 1
+        self.tools.named.update(names(text[:2000]))
         record.state, record.actions = "in progress", {}
         record.add("user", text, self.tools.occasion_of(text))
 

@@ -7,9 +7,10 @@ Voice = Literal[
     "user",
     "agent",  # a reply
     "thought",
-    "call",  # a call's arguments: never quoted, but they show what the agent cares about
+    "call",  # a call's arguments: never quoted, but its names count
     "file",  # text that was read from a file, or written to it
     "tool",  # any other output, or a skill's text
+    "document",  # prose that a tool returned: a page, a manual, a sub-agent's report
     "brief",  # a plan or a ticket: requirements that the user did not type
     "earlier",  # a line of a summary that a model wrote
 ]
@@ -44,6 +45,7 @@ class Record:
     changed: dict[str, None] = field(default_factory=dict)  # paths, the latest last
     removed: set[str] = field(default_factory=set)  # lines that an edit took out
     tasks: dict[str, tuple[str, str]] = field(default_factory=dict)  # key -> status, text
+    tasks_turn: int = 0  # when the agent last touched them
     failures: list[Failure] = field(default_factory=list)
     last_test: str = ""
     edited_since_test: bool = False
@@ -70,6 +72,9 @@ class Record:
                 return
             if entry.voice == "user" and self.state != "in progress":
                 self.entries[at] = entry._replace(ended=self.state)
+
+    def volume(self, voice: Voice) -> int:
+        return sum([len(entry.text) for entry in self.entries if entry.voice == voice])
 
     def last(self, voice: Voice) -> Entry | None:
         return next((entry for entry in reversed(self.entries) if entry.voice == voice), None)

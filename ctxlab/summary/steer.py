@@ -20,20 +20,21 @@ _SENTENCE_END = re.compile(r"[.;!?](?:\s|$)|[\n。；]")
 class Steering:
     keep: re.Pattern[str]
     drop: re.Pattern[str]
+    drop_words: int
     last_message: bool
 
     @classmethod
     def of(cls, instructions: str) -> "Steering":
         topics: dict[str, set[str]] = {"keep": set(), "drop": set()}
         last_message = False
-        for sentence in _SENTENCE_END.split(instructions):
+        for sentence in _SENTENCE_END.split(instructions.lower()):
             for verb, clause in _clauses(sentence):
                 clause, found = cues.LAST_MESSAGE.subn(" ", clause)
                 last_message |= found > 0 and verb == "keep"
                 if not found or verb == "drop" or "," in clause or " and " in clause:
                     topics[verb].update(stems(cues.FILLER.sub(" ", clause)))
         drop = topics["drop"] - topics["keep"]
-        return cls(_pattern(topics["keep"]), _pattern(drop), last_message)
+        return cls(_pattern(topics["keep"]), _pattern(drop), len(drop), last_message)
 
     def apply(self, quotes: list[Quote], record: Record) -> list[Quote]:
         kept = []
@@ -43,9 +44,18 @@ class Steering:
                 quote.bonus += hits * (0.5 if quote.item.listing else 2)
                 if quote.purpose not in ("user", "state"):
                     quote.purpose = "topic"
-            if hits or quote.purpose == "state" or not self.drop.search(text):
+            if hits or quote.purpose == "state" or not self._drops(quote, text):
                 kept.append(quote)
+        dropped = set(quotes).difference(kept)
+        for quote in kept:
+            quote.needs = [needed for needed in quote.needs if needed not in dropped]
         return kept + (_last_message(record, kept) if self.last_message else [])
+
+    def _drops(self, quote: Quote, text: str) -> bool:
+        """To drop "the test logs" is not meant to take a rule about tests with it."""
+        hits = len(set(self.drop.findall(text.casefold())))
+        is_rule = hits and quote.purpose == "user" and cues.RULE.search(text)
+        return hits >= (2 if is_rule and self.drop_words > 1 else 1)
 
 
 def _clauses(sentence: str) -> list[tuple[str, str]]:

@@ -2,25 +2,27 @@
 
 import re
 from functools import lru_cache
+from operator import add
 
 LONGEST = 400  # characters; a longer sentence is quoted in parts, and a longer line not at all
 
 IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese, written without spaces
 
-_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1b\x1f\x7f-\x84\x86-\x9f]")
+_ESCAPES = re.compile(
+    r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1b\x1f\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069]"
+)
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _CLIENT_TAG = re.compile(r"<(?=/?(?:system-reminder|summary)>)")
-# A full stop ends a sentence unless it follows a list's number, an initial or "e.g.".
-_SENTENCE = re.compile(
-    r".+?(?:(?:[!?]|(?<!^\d)(?<!^\d\d)(?<!\*\d)(?<!# \d)"
-    r"(?<!\b[^\W\d])(?<!\b(?:Mr|Ms|Dr|St|vs|np|ok))\.)"
-    r"[\"”*)]{0,3}\s+|[。！？]+[”」）]?\s*|$)"
-)
+_SENTENCE_END = re.compile(r"([.!?][\"”*)]{0,3}\s+|[。！？]+[”」）]?\s*)")
+_NO_END = re.compile(r"(?:^\W*\d{1,2}|\b(?:[^\W\d]|Mrs?|Ms|Dr|St))\. +$")  # "2. ", "e.g. "
+_SHORT_WORD = re.compile(r"\b\w{1,4}\. +$")
 _PART = re.compile(rf".{{1,{LONGEST}}}(?:[,;]\s|[，；]|$)|.{{1,{LONGEST}}}\s|.{{1,{LONGEST}}}")
+_IDEOGRAPH = re.compile(f"[{IDEOGRAPHS}]")
 _WORD = re.compile(rf"[{IDEOGRAPHS}]+|[^\W_{IDEOGRAPHS}]+")
 _CODE_LINE = re.compile(r"^[ \t]*(?://|def |import |\S*\d+[:-])| = |[{};]$", re.MULTILINE)
+_WRAP = re.compile(r"\n(?<=[^\n]{60}[^\n:|{};>]\n) {0,4}(?=[^\W_]|[`(])(?!\d+[.)] )")
 _PHRASE = re.compile(r"\w+(?:[./-]\w+)*")
-_LETTERS = re.compile(r"[^\W\d_]| ")
+_NO_LETTER = re.compile(r"[^\w ，。、]|[\d_]")
 # Only a word with a capital, a digit or punctuation inside it can be a name.
 _MAYBE_NAME = re.compile(r"\b(?:https?://[^\s\"'`<>)\]]+|[a-z]*+[A-Z\d_.-][\w.-]+)", re.ASCII)
 _FILE = re.compile(
@@ -50,10 +52,25 @@ def sentences(text: str) -> list[str]:
     found: list[str] = []
     for line in tidy(text).splitlines():
         if line := line.strip():
-            for sentence in _SENTENCE.findall(line):
-                found += _PART.findall(sentence) if len(sentence) > LONGEST else [sentence]
+            found += _split(line)
             found[-1] += "\n"
     return found
+
+
+def _split(line: str) -> list[str]:
+    pieces = _SENTENCE_END.split(line)
+    found: list[str] = []
+    for text in map(add, pieces[::2], [*pieces[1::2], ""]):
+        if found and len(found[-1]) + len(text) <= LONGEST and _goes_on(found[-1][-9:], text):
+            found[-1] += text
+        elif text:
+            found += _PART.findall(text) if len(text) > LONGEST else [text]
+    return found
+
+
+def _goes_on(end: str, text: str) -> bool:
+    """Whether a full stop only marked a list's number, an initial or an abbreviation."""
+    return bool(_NO_END.search(end) or (text[:1].islower() and _SHORT_WORD.search(end)))
 
 
 def lines_of(text: str) -> list[str]:
@@ -67,6 +84,11 @@ def lines_of(text: str) -> list[str]:
     return [line for line in found if line]
 
 
+def unwrapped(text: str) -> str:
+    """Paragraphs that an editor broke at a margin, on one line each, for whole sentences."""
+    return _WRAP.sub(" ", text)
+
+
 def base_name(path: str) -> str:
     """The transcript may come from another system than this one, so both separators count."""
     return path.rpartition("/")[2].rpartition("\\")[2]
@@ -74,24 +96,30 @@ def base_name(path: str) -> str:
 
 def stems(text: str) -> list[str]:
     """Words cut to five letters, which joins most inflections; ideographs go in pairs."""
+    text = text.casefold()
+    if text.isascii() or not _IDEOGRAPH.search(text):
+        return list(map(_stem, _WORD.findall(text)))
     found: list[str] = []
-    for word in _WORD.findall(text.casefold()):
-        if "\u3040" <= word[0] <= "\u9fff":
-            found += [word[at : at + 2] for at in range(max(1, len(word) - 1))]
-        else:
-            found.append(word[:5].removesuffix("s") if word.isalpha() and len(word) > 3 else word)
+    for word in _WORD.findall(text):
+        pairs = range(max(1, len(word) - 1)) if _IDEOGRAPH.match(word) else ()
+        found += [word[at : at + 2] for at in pairs] or [_stem(word)]
     return found
+
+
+@lru_cache(maxsize=1 << 15)
+def _stem(word: str) -> str:
+    return word[:5].removesuffix("s") if word.isalpha() and len(word) > 3 else word
 
 
 def length(text: str) -> float:
     """Roughly how many words a reader sees, in any script."""
-    return sum(len(w) / 2 if "\u3040" <= w[0] <= "\u9fff" else 1 for w in _WORD.findall(text))
+    return len(text.split()) + (0 if text.isascii() else len(_IDEOGRAPH.findall(text)) / 2)
 
 
 def is_prose(text: str) -> bool:
     """Sentences are mostly letters; code and logs are not."""
     sample = text[:2000]
-    return len(_LETTERS.findall(sample)) > 0.85 * len(sample)
+    return len(_NO_LETTER.findall(sample)) < 0.15 * len(sample) + 1
 
 
 def is_document(text: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 
 from ctxlab.summary import cues
 from ctxlab.summary.outline import outline
@@ -67,26 +68,30 @@ def _message(entry: Entry, at: int, record: Record, chat: bool, first: bool) -> 
             )
         elif long and not (at_an_end or is_question(text) or cues.LATER.search(text)):
             quote.purpose, quote.worth = "brief", WORTH / 2
-        quote.worth *= emphasis(text) * (2 if first else 1)
+        quote.worth *= emphasis(text, chat) * (2 if first else 1)
         quotes.append(quote)
     quotes = outline(quotes) if long else quotes
     if latest and quotes:
         for quote in (quotes[0], quotes[-1]):
-            quote.purpose = "state" if quote.purpose == "user" else quote.purpose
+            quote.purpose, quote.bonus = "state" if quote.purpose == "user" else quote.purpose, 0.5
     words = frozenset().union(*(quote.words for quote in quotes))
     return Message(entry, item, quotes, words, state) if quotes else None
 
 
+@lru_cache(maxsize=1 << 13)
 def terms_of(text: str) -> tuple[frozenset[str], frozenset[str]]:
     """Its words and its names. A name in a mere fragment is still waiting for a better line."""
     return frozenset(stems(text)), frozenset(() if is_fragment(text) else names(text))
 
 
-def emphasis(text: str) -> float:
+@lru_cache(maxsize=1 << 13)
+def emphasis(text: str, chat: bool = False) -> float:
     """A rule or a plan matters long after it was said; a question seldom does."""
     if is_question(text):
         return 0.6
-    return 4.0 if cues.RULE.search(text) or cues.LATER.search(text) else 1.0
+    if cues.RULE.search(text) or cues.LATER.search(text):
+        return 2.5 if chat else 4.0  # in talk, "always" and "never" are often just emphasis
+    return 1.5 if chat and cues.SELF.search(text) else 1.0
 
 
 def _question_for(message: Message, reply: Entry) -> list[Quote]:
@@ -132,15 +137,15 @@ def _join_follow_ups(messages: list[Message]) -> set[Quote]:
 
 def _subject_of(message: Message, shared: Counter[Quote], before: Message) -> Quote | None:
     """The earlier sentence that this message corrects, withdraws or takes up, if any."""
-    cue = cues.CORRECTION.search(message.entry.text)
+    cue, new = cues.CORRECTION.search(message.entry.text), _numbers(message.words)
     # "No, use tabs" and "Never mind" name no subject: it is what came just before.
     just_before = before.quotes[-1] if before.entry.turn == message.entry.turn - 1 else None
     objects = cues.OBJECTION.match(message.entry.text)
     for quote in sorted(shared, key=lambda q: (shared[q], q.item.order), reverse=True):
-        if is_question(quote.text) and not cue:
+        if not cue and (shared[quote] < 2 or is_question(quote.text)):
             continue
         close = shared[quote] >= 2 and shared[quote] >= min(len(quote.words), 20) / 5
-        new, old = _numbers(message.words), _numbers(quote.words)
+        old = _numbers(quote.words)
         if close and (cue or cues.LATER.search(quote.text) or (new and old and new != old)):
             return quote
         if cue and not objects and (len(message.words) <= 16 or (new and old)):

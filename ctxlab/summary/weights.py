@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import chain
 
 from ctxlab.summary.record import Entry
 from ctxlab.summary.text import names
@@ -39,7 +40,7 @@ def name_weights(entries: list[Entry]) -> dict[str, float]:
 
 def word_weights(sentences: Iterable[frozenset[str]]) -> dict[str, float]:
     """Rare words carry a sentence's news, and small numbers are the first thing to get lost."""
-    spread = Counter(word for words in sentences for word in words)
+    spread = Counter(chain.from_iterable(sentences))
     most = math.log(max(spread.values(), default=0) + 3)
     return {
         word: WORD * (1 - math.log(count) / most) ** 2 * (2 if word[0].isdigit() else 1)
