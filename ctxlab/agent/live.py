@@ -19,6 +19,7 @@ from ctxlab.session.responses import is_about_stale_thinking, refusal_in
 from ctxlab.session.writer import ModelSummarizer
 
 DEFAULT_CAP = 1.0  # dollars
+GUESSED_WINDOW = 200_000  # of an unknown model, until its first refusal tells the real one
 THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
 
 
@@ -44,6 +45,7 @@ class Live:
                 f"The model {name!r} is unknown: check its name, or give its window or base_url."
             )
         self.name, self.window, self.on_text = name, window, on_text
+        self._usual_window = None if is_known else GUESSED_WINDOW
         self.client = _client(base_url, api_key)
         # A Claude on this machine is a proxy for the real one, and so is not free.
         is_free = not is_known and self.client.base_url.host in THIS_MACHINE
@@ -62,7 +64,7 @@ class Live:
     ) -> Agent:
         """The scenarios' agent with this model, by default in their tea shop."""
         own: Json = {
-            "window": self.window,
+            "window": self.window or self._usual_window,
             "summarizer": self.summarizer,
             "note_taker": self.note_taker,
         }
@@ -74,9 +76,7 @@ class Live:
     def attach(self, session: Session) -> None:
         """From here on this model counts, summarises and takes the notes for `session`."""
         before = session.model, session.settings.window, session.summarizer, session.note_taker
-        # An unknown model's first refusal will tell its real window.
-        window = self.window or session.settings.window
-        window = window or (None if model_info(self.name) else session.limits.window)
+        window = self.window or session.settings.window or self._usual_window
         session.configure("The user chose a live model.", model=self.name, window=window)
         session.summarizer, session.note_taker = self.summarizer, self.note_taker
         self._before.setdefault(session, before)

@@ -11,6 +11,7 @@ from ctxlab.core.frozen import Json
 from ctxlab.core.models import MODELS, model_info, tokenizer_of
 from ctxlab.core.tokens import block_tokens, count_tokens
 from ctxlab.core.usage import Usage, cost_of
+from ctxlab.session.markers import caches_for_an_hour
 from ctxlab.session.requests import with_reply_within
 from ctxlab.session.responses import Response
 
@@ -41,7 +42,7 @@ class Budget:
         if self.cap is None:
             return request
         model, tokens = _priced(request["model"]), request_tokens(request)
-        hour = tokens if '"ttl": "1h"' in json.dumps(request, default=str) else 0
+        hour = tokens if caches_for_an_hour(request) else 0
         reading = cost_of(Usage(0, 0, tokens, 0, hour), model) or 0
         per_token = (cost_of(Usage(0, 0, tokens, 1, hour), model) or 0) - reading
         affordable = int((self.cap - self.spent - reading) / per_token)

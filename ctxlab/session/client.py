@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from ctxlab.core.aside import aside
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.frozen import Json
 from ctxlab.session.budget import Budget
@@ -35,18 +36,26 @@ class Caller:
     def __call__(self, request: Json) -> Any:
         request = dict(self.budget.allow(request) if self.budget else request)
         asked = request.pop("stream", False) or self.on_text
-        with _needs_key():
+        with aside(), _needs_key():
             if asked or request["max_tokens"] > LONGEST_UNSTREAMED:
                 return self._stream(request)
-            message = self._endpoint(request).create(**request)
-        self._charge(message, request)
-        return message
+            return self._create(request)
 
     def count_tokens(self, request: Json) -> int:
         count = self._endpoint(request).count_tokens
         taken = inspect.signature(count).parameters  # it takes only some of a request's arguments
         with _needs_key():
             return int(count(**{key: request[key] for key in request.keys() & taken}).input_tokens)
+
+    def _create(self, request: Json) -> Any:
+        try:
+            message = self._endpoint(request).create(**request)
+        except ValueError as error:
+            if "Streaming is required" in str(error):  # for some models the SDK's line is lower
+                return self._stream(request)
+            raise
+        self._charge(message, request)
+        return message
 
     def _stream(self, request: Json) -> Any:
         seen = set()

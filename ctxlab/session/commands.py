@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar, cast
 
 from msgspec.structs import replace
 
@@ -25,10 +25,20 @@ from ctxlab.stages.compaction.transaction import Drafter, compact
 from ctxlab.stages.notes import covered, notes_on
 
 Rewind = Literal["restore", "summarize-from", "summarize-up-to"]
+Client = TypeVar("Client")
 
 
 class Session(Loop):
     """A conversation that keeps itself within its window. See docs/reference.md."""
+
+    def wrap(self, client: Client) -> Client:
+        """A copy of an SDK client, sync or async, whose `messages` calls go through this session.
+
+        The caller keeps their own list of messages, and sends all of it as before.
+        """
+        from ctxlab.session.middleware import wrap  # it imports anthropic
+
+        return cast(Client, wrap(client, self))
 
     def compact(self, instructions: str = "") -> Compacted:
         """/compact: summarise now. Raises CompactionFailed, and changes nothing, if it cannot."""
@@ -113,7 +123,8 @@ class Session(Loop):
 
     def fork(self) -> Self:
         """A second session that starts with this one's context, and then goes its own way."""
-        twin = self._like(lineage=Lineage("fork", self._log.events), clock=copy.copy(self.clock))
+        lineage = Lineage("fork", self._log.events, head=self.own_head)
+        twin = self._like(lineage=lineage, clock=copy.copy(self.clock))
         twin.prompt_cache = copy.deepcopy(self.prompt_cache)  # both can read the prefix that is cached
         return twin
 

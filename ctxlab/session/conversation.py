@@ -36,6 +36,7 @@ class Lineage(NamedTuple):
     source: str = "startup"  # as SessionStart hooks are told
     events: Sequence[Event] = ()
     agent_id: str = ""
+    head: Sequence[Block] = ()  # tools and system prompt, with the sizes that they already have
 
 
 class Conversation:
@@ -72,11 +73,11 @@ class Conversation:
         self.summarizer, self.note_taker = summarizer, note_taker
         self.project, self.files = project, files or (project.files if project else None)
         self.clock, self.about = clock or time.time, about or About()
-        source, events, self.agent_id = lineage or Lineage()
+        source, events, self.agent_id, head = lineage or Lineage()
         self._log = Log(events)
         self.watchers = self._log.watchers
         self.make = Maker(model, self._log.history)
-        self.own_head = head_blocks(self.make, system, tools or ())
+        self.own_head = list(head) or head_blocks(self.make, system, tools or ())
         self._load_head()
         if save_to is not None:
             self._log.journal = Journal.new(self.trace, save_to)

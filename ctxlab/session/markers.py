@@ -5,6 +5,7 @@ blocks up to a marker. It takes four markers at most, and an hour's must precede
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ctxlab.core.cache import LOOKBACK_BLOCKS, SMALLEST_PREFIX
@@ -65,6 +66,12 @@ class Markers:
         return [*head, *self._theirs, *_strip(request, range(settled, len(messages)))]
 
 
+def caches_for_an_hour(request: Json) -> bool:
+    parts = range(TOOLS, len(request["messages"]))
+    blocks = (block for part in parts for block in _blocks(request, part))
+    return any("1h" in _lifetimes(each) for each in (request, *blocks))
+
+
 def without_markers(block: Json) -> Json:
     bare = {key: value for key, value in block.items() if key != "cache_control"}
     if isinstance(parts := block.get("content"), list):
@@ -74,6 +81,7 @@ def without_markers(block: Json) -> Json:
 
 def _allowed(theirs: list[Marked]) -> list[Marked]:
     """The caller's markers, as far as the API takes them: the head's, then the latest."""
+    theirs = [mark for mark in theirs if ("5m", "1h") not in pairwise(mark.lifetimes)]
     last_hour = max((mark.place for mark in theirs if "1h" in mark.lifetimes), default=(TOOLS, 0))
     in_order = [mark for mark in theirs if mark.place >= last_hour or "5m" not in mark.lifetimes]
     marks, count = [], 0

@@ -23,7 +23,7 @@ CUT_OFF = (
 # Each captures the request's size and the limit, if the error names them.
 TOO_LONG = (
     re.compile(r"prompt is too long(?:: (\d+) tokens > (\d+))?", re.IGNORECASE),
-    re.compile(r"exceed_context_size_error.*?n_prompt_tokens\W+(\d+).*?n_ctx\W+(\d+)"),  # llama.cpp
+    re.compile(r"\((\d+) tokens\) exceeds the available context size \((\d+) tokens"),  # llama.cpp
 )
 NO_ROOM_FOR_REPLY = re.compile(r"exceed context limit: (\d+) \+ \d+ > (\d+)")  # older models
 STALE_THINKING = re.compile(r"Invalid `(signature|data)` in `(redacted_)?thinking` block")

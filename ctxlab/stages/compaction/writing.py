@@ -6,6 +6,7 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from ctxlab import summary
+from ctxlab.core.aside import aside
 from ctxlab.core.blocks import Block, text_block, to_messages, total
 from ctxlab.core.errors import CompactionFailed
 from ctxlab.core.events import Failed
@@ -33,6 +34,7 @@ def summary_budget(turn: Turn, kept: Sequence[Block] = ()) -> int:
     return max(1, min(int(budget), turn.limits.scaled(turn.recipe.summary_tokens)))
 
 
+@aside()
 def write(
     turn: Turn, old: Sequence[Block], budget: int, instructions: str = "", notes: bool = False
 ) -> str:

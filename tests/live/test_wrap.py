@@ -1,0 +1,190 @@
+"""`session.wrap(client)`: a loop that keeps its own list, and the SDK's tool runner."""
+
+import asyncio
+import json
+
+import anthropic
+import pytest
+
+import ctxlab
+from ctxlab.core.events import Edited
+from tests.support.api_server import Broken, Reply, Status, thinking, tool_use
+from tests.support.api_strict import unmarked
+from tests.support.builder import RULE, TOOLS, keep_querying, rows
+from tests.support.conversations import assistant, events, result, user
+
+CALL = {"model": "claude-haiku-4-5", "max_tokens": 1_000}
+THINK = {**CALL, "system": "You run queries.", "thinking": {"type": "adaptive"}}
+
+
+def query(sql: str) -> str:
+    """Run a query."""
+    return rows()
+
+
+def assert_managed(api, session, calls):
+    """The limit of 6,000 was met once, and the trace has what the API was sent."""
+    assert (api.overflows, len(session.trace.calls)) == (1, calls)
+    assert session.trace.compactions
+    assert not [event for event in events(session, Edited) if event.action == "rewound"]
+    last = session.trace.calls[-1]
+    assert unmarked(last.messages) == unmarked(api.requests[-1]["messages"])
+    assert last.context_tokens == api.count(api.requests[-1])
+    assert RULE in json.dumps(api.requests[-1])
+
+
+@pytest.fixture
+def busy(api):
+    api.limit = 6_000
+    keep_querying(api, think=True)
+    return api
+
+
+@pytest.mark.parametrize("how", ["create", "model_dump", "stream", "gzip"])
+def test_an_unchanged_loop_is_managed(busy, client, how):
+    busy.gzip = how == "gzip"
+    session, messages = ctxlab.Session(), [{"role": "user", "content": RULE}]
+    client = session.wrap(client)
+    for _ in range(25):
+        if how in ("stream", "gzip"):
+            with client.messages.stream(**THINK, tools=TOOLS, messages=messages) as stream:
+                reply = stream.get_final_message()
+        else:
+            reply = client.messages.create(**THINK, tools=TOOLS, messages=messages)
+        content = reply.model_dump()["content"] if how == "model_dump" else reply.content
+        messages += [assistant(*content), user(result({"id": reply.content[-1].id}, rows()))]
+    assert_managed(busy, session, 25)
+    assert (session.model, busy.requests[-1]["system"]) == (CALL["model"], "You run queries.")
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_the_tool_runner(busy, client, stream):
+    session = ctxlab.Session()
+    session.wrap(client).beta.messages.tool_runner(
+        **THINK,
+        tools=[anthropic.beta_tool(query)],
+        messages=[user(RULE)],
+        thread=False,
+        stream=stream,
+        max_iterations=25,
+    ).until_done()
+    assert_managed(busy, session, 25)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_the_async_tool_runner(busy, stream):
+    session = ctxlab.Session()
+
+    @anthropic.beta_async_tool
+    async def query(sql: str) -> str:
+        """Run a query."""
+        return rows()
+
+    async def run():
+        async with busy.client(asynchronous=True) as client:
+            await (
+                session.wrap(client)
+                .beta.messages.tool_runner(
+                    **THINK,
+                    tools=[query],
+                    messages=[user(RULE)],
+                    thread=False,
+                    stream=stream,
+                    max_iterations=25,
+                )
+                .until_done()
+            )
+
+    asyncio.run(run())
+    assert_managed(busy, session, 25)
+
+
+def test_the_runners_default_thread_is_refused_before_anything_is_sent(api, client):
+    messages = ctxlab.Session().wrap(client).beta.messages
+    runner = messages.tool_runner(**CALL, tools=[anthropic.beta_tool(query)], messages=[user("Hi")])
+    with pytest.raises(ctxlab.CtxlabError, match="thread=False"):
+        runner.until_done()
+    assert api.requests == []
+
+
+def test_the_runner_goes_on_after_a_pause(api, client):
+    use = {"type": "server_tool_use", "id": "srv_1", "name": "web_search", "input": {}}
+    found = {"type": "web_search_tool_result", "tool_use_id": "srv_1", "content": []}
+    api.script(Reply([thinking(), use], "pause_turn"), [found, tool_use("query", sql="s")], "Done.")
+    session = ctxlab.Session()
+    session.wrap(client).beta.messages.tool_runner(
+        **THINK, tools=[anthropic.beta_tool(query)], messages=[user("Hi")], thread=False
+    ).until_done()
+    assert [len(message["content"]) for message in session.view.messages()] == [1, 4, 1, 1]
+    assert not events(session, Edited)
+
+
+@pytest.mark.parametrize("fault", [Status(529), Broken("cut"), Broken("ended"), Broken("error")])
+def test_a_call_that_is_made_again_appends_nothing_twice(api, client, fault):
+    session = ctxlab.Session()
+    client = session.wrap(client)
+    api.script(fault, "Whole.")
+    for _ in range(2):
+        try:
+            with client.messages.stream(**CALL, messages=[user("Hi")]) as stream:
+                if stream.get_final_message().stop_reason:
+                    break
+        except anthropic.APIError:
+            assert session.trace.calls == []
+    assert session.view.messages() == [user("Hi"), assistant("Whole.")]
+    assert len(session.trace.calls) == 1
+
+
+def test_an_edit_in_the_callers_list_is_followed(api, client):
+    session, messages = ctxlab.Session(), [user("One."), assistant("Yes."), user("Two.")]
+    client = session.wrap(client)
+    reply = client.messages.create(**THINK, messages=messages)
+    messages[2]["content"][0]["text"] = "Three."
+    client.messages.create(**THINK, messages=[*messages, reply.to_param(), user("Four.")])
+    sent = unmarked(api.requests[-1]["messages"])
+    assert sent == [*messages, assistant(reply.content[-1].text), user("Four.")]
+
+
+def test_moving_a_marker_is_no_edit(api, client):
+    session, messages = ctxlab.Session(), []
+    client = session.wrap(client)
+    for turn in range(8):
+        prompt = {"type": "text", "text": f"Prompt {turn}", "cache_control": {"type": "ephemeral"}}
+        messages.append(user(prompt))
+        reply = client.messages.create(**CALL, messages=messages)
+        del prompt["cache_control"]
+        messages.append({"role": "assistant", "content": reply.content[0].text})
+    assert not events(session, Edited)
+    assert len(session.view.messages()) == 16
+
+
+def test_new_tools_void_old_thinking(api, client):
+    client = ctxlab.Session().wrap(client)
+    reply = client.messages.create(**THINK, messages=[user("One.")])
+    messages = [user("One."), reply.to_param(), user("Two.")]
+    client.messages.create(**THINK, tools=TOOLS, messages=messages)
+    assert api.requests[-1]["tools"] == TOOLS
+    assert "signature" not in json.dumps(api.requests[-1])
+
+
+def test_other_calls_and_a_summarisers_pass_through(api, client):
+    api.limit = 6_000
+    keep_querying(api)
+    session, messages = ctxlab.Session(window=6_000), [user(RULE)]
+    client = session.wrap(client)
+    session.summarizer = ctxlab.ModelSummarizer(client)
+    assert client.messages.count_tokens(model="m", messages=[user("Hi")]).input_tokens
+    for _ in range(25):
+        reply = client.messages.create(**CALL, tools=TOOLS, messages=messages)
+        messages += [reply.to_param(), user(result({"id": reply.content[-1].id}, rows()))]
+    session.compact()
+    assert len(session.trace.calls) == 25
+    assert len(session.trace.compactions) >= 2
+    assert all(c.summary.startswith("The user and the agent") for c in session.trace.compactions)
+
+
+def test_send_with_a_wrapped_client_appends_nothing_twice(client):
+    session = ctxlab.Session()
+    session.append(user("Hi"))
+    session.send(session.wrap(client))
+    assert (len(session.view.blocks), len(session.trace.calls)) == (2, 1)
