@@ -80,8 +80,11 @@ def compaction_rows(trace: Trace) -> Rows:
 
 def drop_rows(trace: Trace) -> Rows:
     """Where the context shrank, and nothing in the record says why."""
-    found = _placed(trace, Drifted)
-    return [place | {"tokens": -event.tokens} for place, event in found if event.tokens < 0]
+    return [
+        place | {"tokens": -event.tokens, "may_be_thinking": "thinking" in event.numbers}
+        for place, event in _placed(trace, Drifted)
+        if event.tokens < 0
+    ]
 
 
 def subagent_rows(trace: Trace) -> Rows:

@@ -61,9 +61,9 @@ def run(args: argparse.Namespace) -> int:
         _write_page(trace, args)
     if args.json:
         inspect_json.write(report | _answers_as_json(trace, args))
-    elif _asks(args):
+    elif _asks(args) or args.html:
         _print_answers(trace, args)
-    elif not args.html:
+    else:
         from ctxlab.cli import inspect_text
 
         inspect_text.show(trace, step, "--sample" if args.sample else "FILE")

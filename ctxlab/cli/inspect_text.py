@@ -29,6 +29,7 @@ def show(trace: Trace, step: int, file_argument: str) -> None:
     _overview(out, trace)
     _window(out, trace, step)
     _compactions(out, trace)
+    _drops(out, trace)
     _subagents(out, trace)
     _cost(out, trace)
     _cache(out, trace)
@@ -74,11 +75,11 @@ def _window(out: Console, trace: Trace, step: int) -> None:
     number = bisect([call.step for call in trace.calls], step)
     fullest = ", the fullest" if step == fullest_step(trace) else ""
     where = f"call {number:,} of {len(trace.calls):,}{fullest}" if number else "at the end"
-    terminal.heading(out, "What filled the window", where)
+    terminal.heading(out, "What filled the window", f"{where}; the parts are estimates")
     out.print(
         f" {parts.tokens:,} tokens ({'recorded' if parts.recorded else 'estimated'}): "
         f"{parts.tokens / max(1, window):.0%} of a {window:,} window"
-        f"{' (inferred)' if trace.about.window_inferred else ''}. The parts are estimates."
+        f"{' (inferred)' if trace.about.window_inferred else ''}."
     )
     out.print()
     out.print(_kinds(trace, parts))
@@ -88,10 +89,15 @@ def _window(out: Console, trace: Trace, step: int) -> None:
         for tool, tokens in parts.by_tool.items()
     ]
     _ranking(out, ("Results by tool", ">Here", ">Whole session"), tools, TOP)
-    files = [(_tail(path, 70), f"{tokens:,}") for path, tokens in parts.by_file.items()]
+    files = [
+        (_tail(path, min(80, out.width - 14)), f"{tokens:,}")
+        for path, tokens in parts.by_file.items()
+    ]
     _ranking(out, ("By file", ">Tokens"), files, TOP)
     calls = {b.data.get("id"): b for b in trace.blocks.values() if b.data["type"] == "tool_use"}
-    blocks = [(_what(b), _about(b, calls), f"{b.tokens:,}") for b in parts.largest[:TOP]]
+    largest = parts.largest[:TOP]
+    room = min(64, out.width - 14 - max([14, *(len(_what(block)) for block in largest)]))
+    blocks = [(_what(b), _about(b, calls, room), f"{b.tokens:,}") for b in largest]
     _ranking(out, ("Largest blocks", "", ">Tokens"), blocks, TOP)
 
 
@@ -117,15 +123,16 @@ def _what(block: Block) -> str:
     return one_line(f"{block.tool or block.origin} {block.kind}", 30)
 
 
-def _about(block: Block, calls: dict[object, Block]) -> str:
+def _about(block: Block, calls: dict[object, Block], width: int) -> str:
     """A result is best known by what its call asked for."""
     if block.path:
-        return _tail(block.path, 56)
+        return _tail(block.path, width)
     call = calls.get(block.data.get("tool_use_id")) if block.data["type"] == "tool_result" else None
-    return one_line((call or block).text, 56)
+    return one_line((call or block).text, max(10, width))
 
 
 def _tail(path: str, width: int) -> str:
+    width = max(10, width)
     line = one_line(path[-width * 2 :], width * 8)
     return line if len(line) <= width else "…" + line[1 - width :]
 
@@ -148,10 +155,18 @@ def _compactions(out: Console, trace: Trace) -> None:
     ]
     columns = (">#", ">After call", "When", "Trigger", ">Before", ">After", ">Summary")
     _ranking(out, columns, rows, 50, gap=False)
-    if drops := sorted(tables.drop_rows(trace), key=lambda row: -row["tokens"]):
+
+
+def _drops(out: Console, trace: Trace) -> None:
+    drops = sorted(tables.drop_rows(trace), key=lambda row: -row["tokens"])
+    if drops:
         terminal.heading(out, "Unexplained drops", "the context shrank, and the file has no record")
-        rows_ = [(f"{row['after_call']:,}", f"~{row['tokens']:,}") for row in drops]
-        _ranking(out, (">After call", ">Tokens"), rows_, TOP, gap=False)
+    hint = "may be earlier thinking, lost at a new prompt"
+    rows = [
+        (f"{row['after_call']:,}", f"~{row['tokens']:,}", hint if row["may_be_thinking"] else "")
+        for row in drops
+    ]
+    _ranking(out, (">After call", ">Tokens", ""), rows, TOP, gap=False)
 
 
 def _subagents(out: Console, trace: Trace) -> None:

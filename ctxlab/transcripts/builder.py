@@ -186,11 +186,12 @@ class LogBuilder:
                 f"An unexplained drop: the call held {recorded:,} tokens where about "
                 f"{expected:,} were expected, and the file does not say what left."
             )
+            numbers = {"expected": expected, "recorded": recorded}
             if any(draft.kind == "prompt" for draft in self._fresh):
                 thinking = _sized([draft for draft in self.context if draft.kind == "thinking"])
                 if thinking * MOST >= expected - recorded:
                     rule += " It may be earlier thinking, which some models lose at a new prompt."
-            numbers = {"expected": expected, "recorded": recorded}
+                    numbers["thinking"] = thinking
             self.note(Drifted(time=time, rule=rule, numbers=numbers, tokens=recorded - expected))
 
     def _flush(self, recorded: int) -> None:

@@ -30,7 +30,7 @@ _OPENINGS = re.compile(
 HIDDEN_TOOLS = (
     "A rollout does not hold the tools' schemas, so they are sized as the first call's remainder."
 )
-ENCRYPTED = "The summary of a compaction is encrypted, so what it kept cannot be known."
+ENCRYPTED = "A compaction's summary is encrypted or left out, so what it kept cannot be known."
 
 
 class TokenInfo(Struct):
@@ -138,9 +138,6 @@ class _Rollout:
     def _take_item(self, item: Item, time: float) -> None:
         drafts = _drafts(item)
         name_results(drafts, self._calls)
-        if item.role in ("developer", "system") and not (self._log or self._waiting):
-            self.head += [text_draft("head", "system", text_of(draft.data)) for draft in drafts]
-            return
         self._waiting += [(draft, time) for draft in drafts]
         if not self.title:
             self.title = next((text_of(d.data) for d in drafts if d.kind == "prompt"), "")
@@ -177,7 +174,7 @@ class _Rollout:
             drafts = [draft for draft in self.log.context if draft.kind == "prompt"]
         if summary and not any(draft.kind == "summary" for draft in drafts):
             drafts.append(text_draft("user", "summary", summary))
-        self.encrypted |= any(draft.opaque and draft.kind == "summary" for draft in drafts)
+        self.encrypted |= not summary
         self.log.compact(drafts, "auto", 0, time)
 
     def _roll_back(self, turns: int, time: float) -> None:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -34,6 +33,8 @@ _ATTACHMENTS = {
 
 def sample() -> Trace:
     """The sample, loaded as any transcript is. Its text is ctxlab's own, so it is not private."""
+    import tempfile
+
     with tempfile.TemporaryDirectory() as folder:
         trace = load(write_sample(Path(folder, "sample.jsonl")))
     return Trace(trace.events, replace(trace.about, path="", private=False))

@@ -12,7 +12,6 @@ import msgspec
 from msgspec import Struct
 
 from ctxlab.core.errors import TranscriptError
-from ctxlab.core.store import is_saved, read_trace
 from ctxlab.core.trace import Trace
 from ctxlab.transcripts.claude.records import BOOKKEEPING, MESSAGE_TYPES
 from ctxlab.transcripts.files import Source, as_text
@@ -43,12 +42,14 @@ def load(path: str | os.PathLike[str]) -> Trace:
 
 def _read(source: Source) -> Trace:
     opening = as_text(next(source.lines(), "")[:100])
-    if is_saved(opening.encode()):
-        return read_trace(source.path)
     lines = () if _ARRAY.match(opening) else islice(source.lines(), LINES_TO_LOOK_AT)
     if name := _first(map(_format_of_line, lines)):
         reader = _reader(name)
         return cast(Trace, reader.read(source, source.records(reader.Record)))
+    from ctxlab.core import store
+
+    if store.is_saved(opening.encode()):
+        return store.read_trace(source.path)
     values = source.document()
     if not values:
         raise TranscriptError(f"{source.path} is empty.")

@@ -109,3 +109,13 @@ def test_the_rows_of_context_add_up_to_the_window(tmp_path):
         **{"system": 19_990, "tools": 0, "memory": 0, "skills": 104, "messages": 1_120},
         **{"buffer": 33_000, "free": 145_786},
     }
+
+
+def test_a_drop_at_a_new_prompt_may_be_thinking(tmp_path):
+    t = Transcript()
+    t.user("go")
+    t.reply({"type": "thinking", "thinking": "x" * 9_300, "signature": "s"}, 20_000, 3_000)
+    t.user("on")
+    t.reply("ok", 20_004)
+    (row,) = records(t.load(tmp_path), "drops")
+    assert (row["tokens"], row["may_be_thinking"]) == (3_000, True)
