@@ -115,8 +115,9 @@ class TraceView(Wired):
             self._session = None
             while self._links:
                 self._links.pop().close()
+            # IPython's Out keeps a closed widget, and the page its state, so both are emptied.
+            self.show(Trace(()))
             super().close()
-            self.show(Trace(()))  # IPython's Out keeps the widget, but need not keep its data
 
     def __repr__(self) -> str:
         name = type(self).__name__

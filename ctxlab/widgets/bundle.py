@@ -7,6 +7,18 @@ from ctxlab.charts import palette
 
 STATIC = Path(__file__).parent / "static"
 FIRST = ("dom.js", "app.js")  # the others use what these define as they load
+# A browser never frees a module, and anywidget makes one for each widget. So each widget's own
+# module is only this, and the page loads the views' code once.
+LOADER = """
+const load = (code) => import(URL.createObjectURL(new Blob([code], { type: "text/javascript" })));
+export default {
+  async render(context) {
+    const [loaded, code] = [(globalThis.ctxlabViews ??= new Map()), context.model.get("_code")];
+    if (!loaded.has(code)) loaded.set(code, load(code));
+    return (await loaded.get(code)).render(context);
+  },
+};
+"""
 COLORS = ("BLUE", "SKY", "GREEN", "AMBER", "PLUM", "RED", "SLATE")
 
 

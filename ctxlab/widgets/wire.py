@@ -19,8 +19,9 @@ _made_by: dict[str, tuple[str, list["Wired"]]] = {}
 
 
 class Wired(anywidget.AnyWidget):
-    _esm = bundle.script()
+    _esm = bundle.LOADER
     _css = bundle.style()
+    _code = traitlets.Unicode(bundle.script()).tag(sync=True)
 
     tab = traitlets.Unicode().tag(sync=True)  # the drawing, by its name in static/
     tabs = traitlets.List(traitlets.Unicode()).tag(sync=True)
@@ -59,6 +60,7 @@ class Wired(anywidget.AnyWidget):
 
     def close(self) -> None:
         if self.comm is not None:
+            self._code, self.tabs, self.hide_text = "", [], True
             self.layout.close()
         super().close()
 

@@ -111,7 +111,7 @@ function frame(app, width) {
 }
 
 function caveats({ scene }) {
-  const summary = `What this ${scene.source} cannot know (${scene.caveats?.length})`;
+  const summary = `About these figures (${count(scene.caveats?.length, "note")})`;
   return scene.caveats?.length > 0 && h("details.caveats", h("summary", summary), scene.caveats.map((text) => note(text)));
 }
 

@@ -17,7 +17,7 @@ VIEWS.compare = {
 };
 
 function sizeLines(outcomes, chosen, width) {
-  const [height, room] = [230, clamp(7 * most(outcomes, (outcome) => outcome.label.length) + 16, 110, 240)];
+  const [height, room] = [230, clamp(7 * most(outcomes, (outcome) => outcome.label.length) + 24, 120, 240)];
   const [peak, window] = [most(outcomes, (outcome) => outcome.peak), most(outcomes, (outcome) => outcome.window)];
   const top = Math.min(peak, 1.25 * window) || 1; // a line far over the window would flatten the others
   const calls = most(outcomes, (outcome) => outcome.sizes.length);
@@ -35,15 +35,16 @@ function sizeLines(outcomes, chosen, width) {
       h("text.axis.halo", { x: AXIS + 2, y: y(tokens) + 13 }, `${short(tokens)} window`)]),
     byEnd.map((outcome, index) => h("g", { opacity: chosen && chosen !== outcome ? 0.25 : 1 },
       h("path.series", { d: path(outcome.sizes), stroke: outcome.color, "stroke-dasharray": outcome.dash || null }),
-      outcome.sizes.at(-1) <= top && h("path.leader", { d: `M${x(outcome.sizes.length - 1) + 2} ${y(outcome.sizes.at(-1))}L${width - room + 10} ${places[index]}` }),
-      h("text", { x: width - room + 13, y: places[index] + 4 }, outcome.label, outcome.sizes.at(-1) > top && ` ↑ ${short(outcome.sizes.at(-1))}`))));
+      outcome.sizes.at(-1) <= top && h("path.leader", { style: `stroke:${outcome.color}`, d: `M${x(outcome.sizes.length - 1) + 2} ${y(outcome.sizes.at(-1))}L${width - room + 10} ${places[index]}` }),
+      h("rect", { x: width - room + 11, y: places[index] - 4, width: 8, height: 8, rx: 4, fill: outcome.color }),
+      h("text", { x: width - room + 23, y: places[index] + 4 }, outcome.label, outcome.sizes.at(-1) > top && ` ↑ ${short(outcome.sizes.at(-1))}`))));
 }
 
 function outcomeTable(app, outcomes, states, chosen) {
   const measure = (value, pick, text) => h("td", h(".measure", h("span.number", text), meter(value ?? 0, most(outcomes, (outcome) => pick(outcome) ?? 0), "var(--cx-slate)")));
   const hasFacts = outcomes.some((outcome) => sum(Object.values(outcome.facts)));
   return h("table.table",
-    h("thead", h("tr", ["Policy", "Peak tokens", "Cost", hasFacts && "Facts in context at the end", "Compactions"].filter(Boolean).map((name) => h("th", name)))),
+    h("thead", h("tr", ["Policy", "Peak tokens", "Cost", hasFacts && "Facts kept at the end", "Compactions"].filter(Boolean).map((name) => h("th", name)))),
     h("tbody", outcomes.map((outcome) => {
       const facts = sum(Object.values(outcome.facts));
       return h("tr", { ...pressable(() => app.set("highlight", outcome === chosen ? null : outcome.label)), role: null, class: outcome === chosen ? "selected" : "" },

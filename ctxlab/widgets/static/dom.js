@@ -47,7 +47,7 @@ function update(node, { attributes, children }) {
     const value = attributes[name];
     if (value === old[name] || name === "key" || PROPERTIES.includes(name)) continue;
     const absent = value == null || (value === false && !name.startsWith("aria-"));
-    if (name.startsWith("on")) node[name] = value ?? null;
+    if (name.startsWith("on")) node[name] = value ? (event) => void value(event) : null; // false would cancel it
     else if (absent) node.removeAttribute(name);
     else node.setAttribute(name, value);
   }

@@ -44,4 +44,4 @@ function renderPage(element, { state, answers, textless }) {
   }, element);
 }
 
-export default { render };
+export { render };

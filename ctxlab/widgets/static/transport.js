@@ -116,6 +116,10 @@ function slider(app, width) {
   const onkeydown = (event) => {
     const action = {
       " ": () => (app.memory("player").timer ? pause(app) : play(app)),
+      ArrowLeft: () => app.go(app.step - 1),
+      ArrowRight: () => app.go(app.step + 1),
+      Home: () => app.go(0),
+      End: () => app.go(app.last),
       PageUp: () => app.go(stopBefore(app)),
       PageDown: () => app.go(stopAfter(app)),
     }[event.key];
