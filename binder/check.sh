@@ -12,7 +12,8 @@ uv="$work/tools/bin/uv"
 
 # What Binder would clone, with changes that are not yet committed.
 mkdir "$work/repo"
-git ls-files -z | tar --null --files-from=- --ignore-failed-read -cf - | tar -xf - -C "$work/repo"
+git ls-files -z --cached --others --exclude-standard |
+  tar --null --files-from=- --ignore-failed-read -cf - | tar -xf - -C "$work/repo"
 cd "$work/repo"
 
 "$uv" pip install --quiet --python "$work/tools" jupyter-repo2docker

@@ -25,6 +25,8 @@ SETTINGS = {
     "LabApp.news_url": "None",
     "LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
     "LabApp.extension_manager": "readonly",
+    # No question about news; and closing a notebook ends its kernel, which frees its memory.
+    "LabApp.app_settings_dir": str(PACKAGE / "cli" / "lab_settings"),
     "MappingKernelManager.default_kernel_name": "ctxlab",
 }
 INTRODUCTION = """# Your session

@@ -2,11 +2,13 @@
 
 import re
 import tokenize
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 COMMAND = re.compile(r"(?P<indent>[ \t]*)/(?P<name>[\w-]*)(?:\s|$)")
 # These take free text, which runs on until the next command or the end of the cell.
 TAKE_TEXT = ("say", "ask", "compact", "recall")
+NOT_PYTHON = (tokenize.TokenError, SyntaxError, ValueError, SystemError)  # Python will report it
 
 
 def transform(lines: list[str]) -> list[str]:
@@ -18,8 +20,12 @@ def transform(lines: list[str]) -> list[str]:
     python_from = 0
     while (at := len(result)) < len(lines):
         found = COMMAND.match(lines[at])
-        if not found or _is_open(lines[python_from:at]):
+        if not found:
             result.append(lines[at])
+            continue
+        if _is_open(lines[python_from:at]):
+            python_from = _end_of_statement(lines, python_from, at)
+            result += lines[at:python_from]
             continue
         takes_text = found["name"].lower() in TAKE_TEXT and not found["indent"]
         python_from = _end_of_text(lines, at) if takes_text else at + 1
@@ -47,10 +53,23 @@ def _opens_command(line: str) -> bool:
 
 def _is_open(python: list[str]) -> bool:
     """Inside a string or brackets, a slash at the start of a line is Python's own."""
-    with suppress(SyntaxError, ValueError, SystemError):  # Python will report it
-        try:
-            for _ in tokenize.generate_tokens(iter(python).__next__):
-                pass
-        except tokenize.TokenError as error:
-            return "EOF" in error.args[0]
+    try:
+        for _ in _tokens(python):
+            pass
+    except NOT_PYTHON as error:
+        return "EOF" in str(error) or "triple-quoted" in str(error)  # not a stray apostrophe
     return False
+
+
+def _end_of_statement(lines: list[str], start: int, at: int) -> int:
+    """The line after the statement that holds line `at`. No statement is open at `start`."""
+    with suppress(*NOT_PYTHON):
+        for token in _tokens(lines[n] for n in range(start, len(lines))):
+            if token.type == tokenize.NEWLINE and start + token.start[0] > at:
+                return start + token.start[0]
+    return len(lines)
+
+
+def _tokens(lines: Iterable[str]) -> Iterator[tokenize.TokenInfo]:
+    flush_left = (line.lstrip(" \t") for line in lines)  # they may start inside an indented block
+    return tokenize.generate_tokens(flush_left.__next__)

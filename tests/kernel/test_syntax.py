@@ -25,6 +25,8 @@ def commands_in(cell):
         ('/say it\'s (open\n/say """\n/fill\n', ["/say it's (open", '/say """', "/fill"]),
         ("/say one\r\ntwo\r\n/fill\r\n", ["/say one\r\ntwo", "/fill"]),
         ("for _ in 'ab':\n    /say hi\n    print()\n", ["/say hi"]),
+        ('x = """\n/a\n/b\n"""\n/fill\ny = (1\n/c)\n/step\n', ["/fill", "/step"]),
+        ('if x:\n    /step\n    y = 1\nz = """\n/clear\n"""\n', ["/step"]),
         ("!echo it's\n/context\n", ["/context"]),
     ],
 )
@@ -36,6 +38,7 @@ def test_commands_are_found(cell, commands):
     "cell",
     [
         'text = """\n/clear\n"""\n',
+        'text = f"""{1}\n/clear\n"""\n',
         "x = (a\n/clear\n)\n",
         "x = (a\n    / b)\n",
         "x = a \\\n/clear\n",

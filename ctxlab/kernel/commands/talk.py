@@ -4,6 +4,7 @@ from ctxlab.analysis.breakdown import context_categories
 from ctxlab.analysis.lookup import lookup
 from ctxlab.analysis.sheet import Line, Table, counted
 from ctxlab.analysis.traffic import speaker_of
+from ctxlab.core.tokens import count_tokens
 from ctxlab.kernel import arguments
 from ctxlab.kernel.arguments import Misused
 from ctxlab.kernel.commands import live
@@ -34,7 +35,9 @@ def say(desk: Desk, text: str) -> Parts:
         return
     desk.session.append({"role": "user", "content": text})
     block = desk.session.view.blocks[-1]
-    yield said(f"Added as block {block.id}: {counted(block.tokens, 'token')}.")
+    own = count_tokens(text, desk.session.model)
+    extra = f", and {block.tokens - own:,} for a message's overhead" if block.tokens > own else ""
+    yield said(f"Added as block {block.id}: {counted(own, 'token')}{extra}.")
 
 
 def ask(desk: Desk, question: str) -> Parts:
