@@ -26,7 +26,7 @@ class Said(NamedTuple):
 
 def user_text(block: Block) -> str:
     """The user also speaks inside results: to reject an edit, or to answer a question."""
-    return block.text if block.kind == "prompt" else block.user_words
+    return block.user_words or (block.text if block.kind == "prompt" else "")
 
 
 def said_in(block: Block) -> list[Said]:
