@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable
 from functools import partial
+from inspect import signature
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, cast
 
@@ -125,7 +126,9 @@ class Session(Loop):
         """A second session that starts with this one's context, and then goes its own way."""
         lineage = Lineage("fork", self._log.events, head=self.own_head)
         twin = self._like(lineage=lineage, clock=copy.copy(self.clock))
-        twin.prompt_cache = copy.deepcopy(self.prompt_cache)  # both can read the prefix that is cached
+        twin.prompt_cache = copy.deepcopy(
+            self.prompt_cache
+        )  # both can read the prefix that is cached
         return twin
 
     def subagent(self, system: str = "", tools: Iterable[Any] = (), **changes: Any) -> Self:
@@ -182,10 +185,11 @@ class Session(Loop):
         """Go on with a saved session. Pass again what is code: a summarizer, a project, stages."""
         trace = store.read_trace(path)
         about = replace(trace.about, skipped=())
+        arguments = saved_arguments(trace.setup, changes, {"self", *signature(cls).parameters})
         return cls(
             lineage=Lineage("resume", trace.events),
             about=about,
-            **saved_arguments(trace.setup, changes),
+            **arguments,
         )
 
     def __repr__(self) -> str:

@@ -1,7 +1,7 @@
 """A session's settings: checked once, and written to the log so that a saved session can go on."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -80,12 +80,14 @@ class Settings:
         }
 
 
-def saved_arguments(setup: Configured, overrides: Json) -> Json:
+def saved_arguments(setup: Configured, overrides: Json, own_arguments: Container[str]) -> Json:
     """The arguments that make a `Session` like the one that logged `setup`."""
     saved = setup.settings
     try:
-        arguments = {name: saved[name] for name in ("window", "max_tokens", "cache")}
-        arguments |= {name: value for name, value in saved["options"].items() if value is not None}
+        # A file may come from anyone, so it sets a request's options and never, say, `save_to`.
+        options = saved["options"].items()
+        arguments = {k: v for k, v in options if v is not None and k not in own_arguments}
+        arguments |= {name: saved[name] for name in ("window", "max_tokens", "cache")}
         if saved["policy"] is not None:
             arguments["policy"] = Policy.preset(setup.policy).replace(**saved["policy"])
     except (LookupError, TypeError, AttributeError):

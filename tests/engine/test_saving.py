@@ -133,3 +133,11 @@ def test_a_kill_while_saving_loses_at_most_the_last_event(tmp_path, how):
         done += writer.stdout.readlines()
     numbers = [int(block.text.split()[0]) for block in ctxlab.Session.open(path).prompts]
     assert numbers[: len(done)] == list(range(len(done)))
+
+
+def test_a_saved_file_cannot_choose_where_a_session_writes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ctxlab.Session(metadata="elsewhere", save_to="s.jsonl")
+    Path("s.jsonl").write_bytes(Path("s.jsonl").read_bytes().replace(b'"metadata"', b'"save_to"'))
+    ctxlab.Session.open("s.jsonl")
+    assert [path.name for path in tmp_path.iterdir()] == ["s.jsonl"]
