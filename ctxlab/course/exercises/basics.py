@@ -1,0 +1,85 @@
+"""The exercises of lessons 1 to 3."""
+
+import copy
+import operator
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+
+from ctxlab.agent import run
+from ctxlab.core.frozen import Json
+from ctxlab.core.tokens import count_tokens
+from ctxlab.course.case import Case
+from ctxlab.course.experiments import kept
+from ctxlab.course.published import NOLIMA
+from ctxlab.summary import stand_in
+
+Chat = Callable[[list[Json]], str]
+
+RULES = (
+    "Never log a customer's address.",
+    "Prices must always be shown with VAT.",
+    "Whatever happens, never rename a public function.",
+)
+PROMPTS = (
+    f"Good morning. The coffee machine is broken again. {RULES[0]}",
+    "The receipt has a typo in its second line. Please fix that first.",
+    f"Legal called about the shop's front page. It was a long call. {RULES[1]}",
+    f"That looks better. Nevertheless, run the tests again. {RULES[2]} Thanks.",
+)
+
+
+def converse(answer: Callable[[Chat, list[str]], list[str]]) -> Iterator[Case]:
+    prompts, replies = ["one", "two", "three"], ["ONE", "TWO", "THREE"]
+    sent: list[list[Json]] = []
+
+    def model(messages: list[Json]) -> str:
+        sent.append(copy.deepcopy(messages))
+        return str(messages[-1]["content"]).upper()
+
+    returned = cache(lambda: answer(model, list(prompts)))
+
+    def call(number: int) -> str | None:
+        returned()
+        messages = sent[number] if number < len(sent) else []
+        return " · ".join(f"{each['role']}: {each['content']}" for each in messages) or None
+
+    hints = (
+        'Call model with a list of messages, each like {"role": "user", "content": prompt}.',
+        "The model remembers nothing, not even its own reply. Keep both sides in one list.",
+        "Keep the whole conversation, not only its latest part.",
+    )
+    history: list[str] = []
+    for number, (prompt, reply, hint) in enumerate(zip(prompts, replies, hints, strict=True)):
+        history.append(f"user: {prompt}")
+        yield Case(f"Call {number + 1} is sent", " · ".join(history), partial(call, number), hint)
+        history.append(f"assistant: {reply}")
+    yield Case("You return", replies, returned, "Return the replies' texts, in a list.")
+
+
+def standing_rules(answer: Callable[[list[str]], list[str]]) -> Iterator[Case]:
+    claude_md = cache(lambda: "\n".join(answer(list(PROMPTS))))
+
+    def survivors() -> int:
+        return len(
+            kept(run("shop", say=PROMPTS, summarizer=stand_in, claude_md=claude_md()), RULES)
+        )
+
+    yield Case(
+        "Rules still in context at the end of the day",
+        len(RULES),
+        survivors,
+        '"Never" or "always" can stand anywhere in a sentence, with or without a capital.',
+    )
+    yield Case(
+        "Tokens added to every call, at most",
+        count_tokens("\n".join(RULES)) + 4,  # room for a dash before each
+        lambda: count_tokens(claude_md()),
+        'Return only the sentences that are rules. "Nevertheless" is not the word "never".',
+        operator.le,
+    )
+
+
+def effective_length(answer: Callable[[float, dict[int, float]], int]) -> Iterator[Case]:
+    hint = "The bar is 85% of the model's own base score. Take the longest length that clears it."
+    for model, (base, scores, published) in NOLIMA.items():
+        yield Case(f"{model}, K tokens", published, partial(answer, base, dict(scores)), hint)

@@ -1,0 +1,117 @@
+"""The stubs and solutions are read from the notebooks, so these are the ones that learners get."""
+
+import pytest
+
+from ctxlab import CtxlabError
+from ctxlab.course import check
+from ctxlab.course.exercises import EXERCISES
+from tests.support.lessons import COURSE, exercises, read
+
+FOUND = [(path.stem, *each) for path in COURSE for each in exercises(read(path))]
+BY_NAME = {name: (cell.source, solution) for _, name, cell, solution in FOUND}
+
+# A slip in the solution: the text that changes, what it becomes, and a part of the hint for it.
+SLIPS = {
+    "converse": [
+        ('messages.append({"role": "assistant", "content": replies[-1]})', "pass", "own reply"),
+        ("model(messages)", "model(messages[-3:])", "whole conversation"),
+        ("return replies", "return messages", "replies' texts"),
+    ],
+    "standing_rules": [
+        (", re.IGNORECASE", "", "capital"),
+        (r"\b(never|always)\b", "never|always", "Nevertheless"),
+        ("for s in sentences", "for s in prompts", "only the sentences"),
+    ],
+    "effective_length": [("0.85 * base", "85", "own base"), ("max(", "min(", "longest")],
+    "thin_test_run": [
+        ("[*failed, count]", "failed", "last line"),
+        ("[*failed, count]", "[*lines, count]", "anywhere"),
+        ('"\\n".join([*failed, count])[-chars:]', "text", "passed"),
+    ],
+    "files_to_restore": [
+        ("dict.fromkeys(reversed(used))", "reversed(used)", "counts once"),
+        ("reversed(used)", "p for p in reversed(used) if tokens[p] <= 5000", "five places"),
+    ],
+    "drop_oldest": [
+        ("latest = latest[1:]", "pass", "lost its call"),
+        ("[messages[0], *latest]", "latest", "task"),
+        ("[messages[0], *latest]", "[messages[0], *latest[-2:]]", "only if you must"),
+    ],
+    "mend": [("not all(", "not any(", "any one"), ("not all(", "True or all(", "only what")],
+    "calls_to_pay_off": [(" + 5 * summary", "", "summary"), ("(1.25 - 0.1)", "0", "1.15")],
+    "remind": [
+        ('== "compact"', '== "startup"', "compact"),
+        ('== "compact"', '!= "startup"', "clean"),
+    ],
+    "tokens_sent": [
+        ("tokens_sent(child)", "sum(c.context_tokens for c in child.calls)", "subagents too"),
+        ("call.context_tokens", "call.usage.input_tokens", "context_tokens"),
+    ],
+    "tokens_by_tool": [
+        (" and block.replaces is None", "", "twice"),
+        ('block.kind == "result"', "block.tool", "result"),
+    ],
+    "forget_old_tests": [
+        ("1_500", "0", "Wait until"),
+        ("runs[:-1]", "runs", "never the latest"),
+        (' and b.tool == "RunTests"', "", "Touch only"),
+    ],
+}
+
+
+def checked(name, stub, code=""):
+    """The report on `code`, typed into the exercise's cell."""
+    namespace = {"check": lambda _: None}
+    exec(compile(f"{stub}\n{code}", "<cell>", "exec"), namespace)
+    return check(namespace[name])
+
+
+def test_every_exercise_is_in_a_lesson_and_has_its_slips():
+    assert BY_NAME.keys() == EXERCISES.keys() == SLIPS.keys()
+    assert all(len(slips) >= 2 for slips in SLIPS.values())
+
+
+@pytest.mark.parametrize("found", FOUND, ids=lambda found: f"{found[0]}-{found[1]}")
+def test_the_solution_passes_and_the_stub_fails(found):
+    _, name, cell, solution = found
+    solved = checked(name, cell.source, solution)
+    assert solved.passed, solved
+    assert not checked(name, cell.source).passed
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong", "hint"),
+    [(name, *slip) for name, slips in SLIPS.items() for slip in slips],
+)
+def test_a_plausible_slip_fails_with_its_hint(name, right, wrong, hint):
+    stub, solution = BY_NAME[name]
+    assert right in solution
+    report = checked(name, stub, solution.replace(right, wrong))
+    assert not report.passed
+    assert hint in report.verdict
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+@pytest.mark.parametrize("body", ["pass", "return 1 / 0"])
+def test_an_answer_that_is_empty_or_raises_is_reported(name, body):
+    report = checked(name, f"def {name}(*arguments): {body}")
+    assert report.verdict.startswith("Not yet.")
+    assert ("ZeroDivisionError" in report.verdict) == ("/" in body)
+    assert "Target" in report._repr_html_()
+
+
+def test_an_error_names_the_learners_line():
+    def tokens_sent(trace):
+        return trace.cals
+
+    assert "`return trace.cals` raised AttributeError" in check(tokens_sent).verdict
+
+
+def test_a_result_is_shown_as_text():
+    html = checked("effective_length", "def effective_length(*_): return '<b>'")._repr_html_()
+    assert "&lt;b&gt;" in html
+
+
+def test_a_renamed_function_is_refused():
+    with pytest.raises(CtxlabError, match="keep the name"):
+        check(len)
