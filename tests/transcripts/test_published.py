@@ -43,6 +43,10 @@ def test_each_call_is_what_the_server_received(transcripts, name):
         assert found(sent, "assistant", "tool_use", "id") == wanted["tool_use_ids"]
         assert found(sent, "user", "tool_result", "tool_use_id") == wanted["tool_result_ids"]
         assert found(sent, "assistant", "text", "text") == wanted["assistant_texts"]
+        roles = [message["role"] for message in sent]
+        if name == "manual_compact" and wanted["summaries_in_context"]:
+            roles.insert(1, "system")  # the client sent an empty one there, and no row records it
+        assert roles == wanted["roles"]
         summaries = [block.text for block in call.blocks if block.kind == "summary"]
         assert len(summaries) == len(wanted["summaries_in_context"])
         assert all(map(str.__contains__, summaries, wanted["summaries_in_context"]))

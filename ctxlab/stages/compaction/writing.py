@@ -44,9 +44,10 @@ def write(
     if not blocks:
         return NOTHING_READABLE
     try:
-        if own is None:
-            keyless = summary.write_notes if notes else summary.summarize
-            text = keyless(to_messages(blocks), budget, instructions) or NOTHING_READABLE
+        if own in (None, summary.summarize, summary.write_notes, summary.stand_in):
+            keyless = own or (summary.write_notes if notes else summary.summarize)  # no window
+            text = keyless(to_messages(blocks), budget=budget, instructions=instructions)
+            text = text or NOTHING_READABLE
         elif getattr(own, "reads_context", False):  # a model that has the context in its cache
             text = own(to_messages(old), budget=budget, instructions=instructions)
             # It saw results as stages had left them; what it dropped is taken from the whole ones.
@@ -107,7 +108,11 @@ def _in_parts(
 ) -> str:
     """A summariser has a window too. Each part starts with the summary of the parts before it."""
     text = ""
-    for part in _parts(turn, blocks, max(turn.limits.compact_at - 2 * budget, 500)):
+    reserve = round(budget * tokenizer_of(turn.make.model).factor)  # for that, and for the answer
+    limit = turn.limits.window - reserve
+    for part in _parts(
+        turn, blocks, limit if total(blocks) <= limit else max(limit - reserve, 500)
+    ):
         if text or part[0].role != "user":
             part.insert(0, turn.make.text(f"<summary>\n{text}\n</summary>", "summary"))
         text = summarizer(thaw(to_messages(part)), budget=budget, instructions=instructions)

@@ -8,7 +8,7 @@ last one, so only its new end is walked.
 
 from bisect import bisect
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import groupby, islice, takewhile
 
 from msgspec import Struct
 
@@ -71,6 +71,8 @@ class Walk:
 
     def _respond(self, row: Row, response: Response) -> None:
         self._move_to(row.parent)
+        if self.thread.system_turns:
+            self._notices_last(row.time)
         called = None if response.id in self.counted else response.called()
         if self.timed:
             self._catch_up(row.time)
@@ -84,6 +86,15 @@ class Walk:
             self.log.add(_results(response.results), response.results[-1].time)
         self.present.add(response)
         self.tip, self.reached = row, row.index
+
+    def _notices_last(self, time: float) -> None:
+        """`system` messages left by a /compact are sent after the prompt that follows it."""
+        context = self.log.context
+        unread = [*takewhile(lambda draft: draft.role != "assistant", reversed(context))][::-1]
+        ordered = sorted(unread, key=lambda draft: draft.role == "system")
+        if ordered != unread:
+            rule = "The client sends its system messages after the user's."
+            self.log.edit([*context[: -len(unread)], *ordered], "mended", rule, time)
 
     def _mark(self, row: Row, record: Record) -> None:
         self._move_past(row.index)
