@@ -8,11 +8,35 @@ from ctxlab.core.errors import (
     ContextFull,
     CtxlabError,
     InvalidMessage,
+    OverBudget,
     TranscriptError,
 )
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # for editors and type checkers; a test holds these to `_HOMES`
+    from ctxlab.agent import run as run
+    from ctxlab.agent.live import Live as Live
+    from ctxlab.analysis.advice import advise as advise
+    from ctxlab.analysis.compare import compare as compare
+    from ctxlab.analysis.find import find as find
+    from ctxlab.analysis.losses import losses as losses
+    from ctxlab.analysis.replay import replay as replay
+    from ctxlab.analysis.tables import records as records
+    from ctxlab.core.clock import Clock as Clock
     from ctxlab.core.tokens import count_tokens as count_tokens
+    from ctxlab.core.trace import Fact as Fact
+    from ctxlab.core.trace import Trace as Trace
+    from ctxlab.kernel import load_ipython_extension as load_ipython_extension
+    from ctxlab.memory import Project as Project
+    from ctxlab.policy import Policy as Policy
+    from ctxlab.session import Session as Session
+    from ctxlab.session.budget import Budget as Budget
+    from ctxlab.session.writer import ModelSummarizer as ModelSummarizer
+    from ctxlab.summary import summarize as summarize
+    from ctxlab.transcripts import list_sessions as list_sessions
+    from ctxlab.transcripts import load as load
+    from ctxlab.transcripts import sample as sample
+    from ctxlab.widgets import Lab as Lab
+    from ctxlab.widgets import pick as pick
 
 # Each name is imported on first use, so that an agent loop never pays for Jupyter or plotly.
 _HOMES = {
@@ -26,7 +50,6 @@ _HOMES = {
     "Session": "session",
     "Budget": "session.budget",
     "ModelSummarizer": "session.writer",
-    "OverBudget": "core.errors",
     "Live": "agent.live",
     "run": "agent",
     "load": "transcripts",
@@ -43,10 +66,19 @@ _HOMES = {
     "load_ipython_extension": "kernel",
 }
 
-__all__ = ["CompactionFailed", "ContextFull", "CtxlabError", "InvalidMessage", "TranscriptError"]
+__all__ = [
+    "CompactionFailed",
+    "ContextFull",
+    "CtxlabError",
+    "InvalidMessage",
+    "OverBudget",
+    "TranscriptError",
+]
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("agent", "analysis", "charts", "memory", "stages", "summary", "widgets"):
+        return import_module(f"ctxlab.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'ctxlab' has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"ctxlab.{_HOMES[name]}"), name)
