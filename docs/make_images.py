@@ -1,4 +1,4 @@
-"""Draws docs/images/ afresh, in real JupyterLab. Run from the repository: python -m docs.make_images
+"""Draws docs/images/ in real JupyterLab. Run from the repository: python -m docs.make_images
 
 It shows only built-in scenarios and the generated sample, never anyone's transcript.
 """
@@ -50,7 +50,7 @@ def animation(notebook):
     """From just before the first compaction, so that the first frame is a full window."""
     scene = scene_of(ctxlab.run("shop"))
     holds = {mark.step: HOLD_MS[mark.symbol] for mark in scene.marks if mark.symbol in HOLD_MS}
-    first, second = [mark.step for mark in scene.marks if mark.symbol == "compact"][:2]
+    first, second = [mark.step for mark in scene.compactions][:2]
     holds |= {first - 1: 1_200, second - 1: 1_200}
     steps = sorted(step for step in {*range(first, second, STRIDE), *holds})
     steps = [step for step in steps if first - 1 <= step <= second]
@@ -62,9 +62,8 @@ def animation(notebook):
     sheet = Image.new("RGB", (frames[0].width * 2, frames[0].height))
     for x, frame in enumerate((frames[0], frames[-1])):
         sheet.paste(frame, (x * frame.width, 0))
-    palette = sheet.quantize(
-        255, Image.Quantize.MAXCOVERAGE, kmeans=1
-    )  # one for all, so only changes are kept
+    # One palette for all frames, so that the file keeps only what changes.
+    palette = sheet.quantize(96, Image.Quantize.MAXCOVERAGE, kmeans=1)
     head, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     times = [holds.get(step, FRAME_MS) for step in steps]
     head.save(IMAGES / "lab.gif", save_all=True, append_images=rest, duration=times, loop=0)

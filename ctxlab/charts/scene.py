@@ -56,13 +56,17 @@ class Scene(Struct):
     window_inferred: bool
     caveats: tuple[str, ...]
     kinds: list[dict[str, str]]
-    gated: bool  # whether stages decided anything, as they do not in a loaded transcript
+    levels: list[int]  # the gates that have a stage; a loaded transcript has none
     peak: int  # the tokens of the largest call
     top: int  # the tokens at the top of a chart
     limits: list[tuple[int, Limits]]  # each with the step from which it holds
     rows: list[Row]  # in an order that every step's context agrees with
     steps: list[Step]
     marks: list[Mark]
+
+    @property
+    def compactions(self) -> list[Mark]:
+        return [mark for mark in self.marks if mark.symbol == "compact"]
 
     def live(self, step: int) -> list[Row]:
         return [r for r in self.rows if r.born <= step and (r.died is None or step < r.died)]
@@ -94,7 +98,7 @@ def scene_of(trace: Trace) -> Scene:
         elif isinstance(event, Edited | Configured):
             shown = cached = min(cached, total([*view.setup.head, *view.blocks][: view.intact]))
         if isinstance(event, Configured):
-            limits.append((step, event.limits))
+            limits.append((step, _in_force(event.limits, trace, levels)))
         if mark := mark_of(step, event, levels):
             marks.append(mark)
         sizes = [rows.sizes[kind] + max(view.drift, 0) * (kind == "unseen") for kind in kinds]
@@ -108,7 +112,7 @@ def scene_of(trace: Trace) -> Scene:
         window_inferred=about.window_inferred,
         caveats=(*about.caveats, *_skipped(trace)),
         kinds=[{"key": key, **swatch._asdict()} for key, swatch in kinds.items()],
-        gated=bool(levels),
+        levels=sorted(set(levels.values())),
         peak=peak,
         top=_top(peak, steps, max((each.window for _, each in limits), default=0)),
         limits=limits,
@@ -116,6 +120,15 @@ def scene_of(trace: Trace) -> Scene:
         steps=steps,
         marks=marks,
     )
+
+
+def _in_force(limits: Limits, trace: Trace, levels: dict[str, int]) -> Limits:
+    """A line that no stage watches, as under the policy "none", is not drawn."""
+    if trace.about.source == "transcript" or not trace.calls:
+        return limits
+    compact_at = limits.compact_at if 2 in levels.values() else limits.window
+    block_at = limits.block_at if 3 in levels.values() else limits.window
+    return Limits(limits.window, compact_at, block_at)
 
 
 def _shows_tools(trace: Trace) -> bool:

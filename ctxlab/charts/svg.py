@@ -5,10 +5,12 @@ from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from html import escape
+from math import ceil
 
 from ctxlab.charts.palette import FONT, GRID, INK, MUTED, PAPER
 
 WIDTH, MARGIN = 720, 16
+LEGEND_COLUMNS = 6
 _NOT_XML = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -52,15 +54,11 @@ class Picture:
 
     def legend(self, entries: Sequence[tuple[str, str]]) -> None:
         """Each entry is a label and its colour."""
-        x = 0.0
-        for label, color in entries:
-            width = 28 + 6.3 * len(label)
-            if x + width > WIDTH:
-                x, self.top = 0, self.top + 18
-            self.rect(x, 3, 10, 10, color)
-            self.text(x + 14, 12, label, MUTED)
-            x += width
-        self.top += 22
+        for index, (label, color) in enumerate(entries):
+            x, y = index % LEGEND_COLUMNS * WIDTH / LEGEND_COLUMNS, index // LEGEND_COLUMNS * 18
+            self.rect(x, y + 3, 10, 10, color)
+            self.text(x + 14, y + 12, label, MUTED)
+        self.top += 18 * ceil(len(entries) / LEGEND_COLUMNS) + 6
 
     def __str__(self) -> str:
         width, height = WIDTH + 2 * MARGIN, round(self.top + MARGIN)

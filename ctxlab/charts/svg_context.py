@@ -1,5 +1,6 @@
-"""Static pictures of the context, drawn from a scene. They hold none of the conversation's text."""
+"""Static pictures of the context, drawn from a scene."""
 
+from collections.abc import Mapping
 from itertools import accumulate, groupby
 from textwrap import wrap
 
@@ -41,7 +42,9 @@ def reservoir(picture: Picture, scene: Scene, step: int) -> None:
     picture.top += TANK + 8
 
 
-def messages(picture: Picture, scene: Scene, step: int, width: float = WIDTH) -> None:
+def messages(
+    picture: Picture, scene: Scene, step: int, previews: Mapping[int, str], width: float = WIDTH
+) -> None:
     """The largest blocks and the newest, in their order. A row stands for each run of others."""
     rows, now = scene.live(step), scene.steps[step]
     picture.heading(
@@ -55,19 +58,22 @@ def messages(picture: Picture, scene: Scene, step: int, width: float = WIDTH) ->
     for is_listed, run in groupby(rows, lambda row: id(row) in listed):
         group = list(run)
         for row in group if is_listed else ():
-            _row(picture, row, width, by_size[0].tokens)
+            _row(picture, row, previews.get(row.id, ""), width, by_size[0].tokens)
         if not is_listed:
             picture.text(0, 13, f"… {counted(len(group), 'more block')}", MUTED)
             picture.text(width, 13, f"{sum(row.tokens for row in group):,}", MUTED, end=True)
             picture.top += ROW
 
 
-def _row(picture: Picture, row: Row, width: float, largest: int) -> None:
+def _row(picture: Picture, row: Row, preview: str, width: float, largest: int) -> None:
     name = " ".join(filter(None, [row.kind, row.origin, row.how and f"({row.how})"]))
     picture.text(0, 13, "preamble" if row.role == "head" else row.role, MUTED)
     picture.text(66, 13, name)
-    size = (width - 290) * row.tokens / max(1, largest)
-    picture.rect(236, 4, max(1, size), 10, KINDS[row.kind].color)
+    if preview:
+        picture.text(236, 13, preview, MUTED)
+    start = max(236, width - 160)
+    size = (width - 54 - start) * row.tokens / max(1, largest)
+    picture.rect(start, 4, max(1, size), 10, KINDS[row.kind].color)
     picture.text(width, 13, f"{row.tokens:,}", end=True)
     picture.top += ROW
 
@@ -86,10 +92,9 @@ def _ribbon(picture: Picture, rows: list[Row], x: float, scale: float) -> None:
 
 def timeline(picture: Picture, scene: Scene, step: int | None = None, height: int = 170) -> None:
     steps, width = scene.steps, WIDTH - AXIS
-    compactions = [mark for mark in scene.marks if mark.symbol == "compact"]
     picture.heading(
         "Tokens in the context, call by call",
-        f"{counted(steps[-1].calls, 'call')}, {counted(len(compactions), 'compaction')} (◆), "
+        f"{counted(steps[-1].calls, 'call')}, {counted(len(scene.compactions), 'compaction')} (◆), "
         f"at most {scene.peak:,} tokens in a call",
     )
     count = min(len(steps), COLUMNS)
@@ -113,16 +118,20 @@ def timeline(picture: Picture, scene: Scene, step: int | None = None, height: in
     limits = scene.limits_at(len(steps))
     if limits.compact_at < min(scene.top, limits.window):
         picture.rule(AXIS, y(limits.compact_at), width, COMPACT_LINE, "5 3")
-    for x in sorted({AXIS + width * mark.step // len(steps) for mark in compactions}):
-        picture.path(f"M{x} 0l5 5-5 5-5-5z", COMPACT_LINE)
+    diamonds(picture, scene, AXIS, width)
     if step is not None:
         picture.rect(AXIS + width * (step + 0.5) / len(steps) - 1, 12, 2, height - 12, INK)
     picture.top += height + 8
     picture.legend([(scene.kinds[k]["label"], scene.kinds[k]["color"]) for k in used])
 
 
+def diamonds(picture: Picture, scene: Scene, left: int, width: int) -> None:
+    for x in sorted({left + width * mark.step // len(scene.steps) for mark in scene.compactions}):
+        picture.path(f"M{x} 0l5 5-5 5-5-5z", COMPACT_LINE)
+
+
 def diff(picture: Picture, scene: Scene, step: int) -> None:
-    found = [mark for mark in scene.marks if mark.symbol == "compact"]
+    found = scene.compactions
     if not found:
         picture.line("There is no compaction in this trace.", MUTED)
         return
@@ -159,7 +168,7 @@ def overview(picture: Picture, scene: Scene, step: int) -> None:
     left, top = picture.left, picture.top
     reservoir(picture, scene, step)
     bottom, picture.top, picture.left = picture.top, top, left + 345
-    messages(picture, scene, step, WIDTH - 345)
+    messages(picture, scene, step, {}, WIDTH - 345)
     picture.left, picture.top = left, max(bottom, picture.top)
 
 

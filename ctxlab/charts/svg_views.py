@@ -14,7 +14,7 @@ from ctxlab.charts import svg_context
 from ctxlab.charts.marks import LEVELS
 from ctxlab.charts.palette import DASHES, INK, MUTED, PLUM, SERIES, STATES
 from ctxlab.charts.routes import COLUMNS, through_columns
-from ctxlab.charts.scene import scene_of
+from ctxlab.charts.scene import Scene, scene_of
 from ctxlab.charts.svg import WIDTH, Picture, spread
 from ctxlab.core.events import Gate
 from ctxlab.core.trace import Trace
@@ -85,11 +85,15 @@ def gates(title: str, verdicts: Sequence[Gate]) -> str:
     return str(picture)
 
 
-def facts(fates: Sequence[Fate], steps: int, step: int) -> str:
+def facts(fates: Sequence[Fate], scene: Scene, step: int) -> str:
     picture = Picture("The fate of facts")
-    picture.heading(picture.title, "Each row follows one fact through the session.")
+    picture.heading(
+        picture.title, "Each row follows one fact through the session. ◆ is a compaction."
+    )
     picture.legend([(name, swatch.color) for name, swatch in STATES.items()])
-    left, width = 200, WIDTH - 310
+    left, width, steps = 200, WIDTH - 310, len(scene.steps)
+    svg_context.diamonds(picture, scene, left, width)
+    picture.top += 12
     for fate in fates:
         picture.text(0, 12, shorten(fate.fact.name, 32, placeholder="…"))
         ends = [*(change.step for change in fate.changes[1:]), steps]
@@ -112,6 +116,10 @@ def comparison(compared: Comparison) -> str:
     for tokens in (0, top // 2, top):
         picture.rule(left, HEIGHT - HEIGHT * tokens / top, width)
         picture.text(left - 6, HEIGHT - HEIGHT * tokens / top + 4, short(tokens), MUTED, end=True)
+    for window in sorted({outcome.trace.limits.window for outcome in outcomes}):
+        if 0 < window < top:
+            picture.rule(left, HEIGHT - HEIGHT * window / top, width, MUTED)
+            picture.text(left, HEIGHT - HEIGHT * window / top - 4, f"{short(window)} window", MUTED)
     ends = []
     for index, outcome in enumerate(outcomes):
         points = {  # one for each pixel across, at most

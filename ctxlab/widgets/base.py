@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import ipywidgets
 import traitlets
 
+from ctxlab.analysis.facts import facts_of
 from ctxlab.analysis.sheet import counted
 from ctxlab.charts import svg_views
 from ctxlab.charts.scene import Scene, scene_of
@@ -60,7 +61,7 @@ class TraceView(Wired):
         if unknown := traits.keys() - self.class_trait_names():
             raise CtxlabError(f"{type(self).__name__} has no setting {min(unknown)!r}.")
         self._session = trace if isinstance(trace, Session) else None
-        self._facts = facts if facts is None or isinstance(facts, str | Fact) else list(facts)
+        self._facts = None if facts is None else facts_of(Trace(()), facts)
         self._timer: threading.Timer | None = None
         self._wait = SHORTEST_WAIT
         self._lock = threading.RLock()
@@ -113,6 +114,7 @@ class TraceView(Wired):
             if self._session:
                 self._session.watchers.remove(self._on_event)
             self._session = None
+            self.unobserve_all()
             while self._links:
                 self._links.pop().close()
             # IPython's Out keeps a closed widget, and the page its state, so both are emptied.
@@ -190,9 +192,17 @@ def link(*views: TraceView) -> ipywidgets.VBox:
     for view in others:
         view.controls = False
         for name in LINKED:
-            # One link works in the page, with no kernel, and the other in Python, with no page.
-            traitlets.link((first, name), (view, name))
+            setattr(view, name, getattr(first, name))
             first._links.append(ipywidgets.jslink((first, name), (view, name)))
+
+    def spread(change: Any) -> None:
+        # The page has passed on its own changes, and an echo from here would undo a later one.
+        if change.name not in change.owner._property_lock:
+            for view in views:
+                setattr(view, change.name, change.new)
+
+    for view in views:
+        view.observe(spread, LINKED)
     return box
 
 

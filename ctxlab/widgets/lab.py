@@ -71,6 +71,7 @@ class Lab(TraceView):
         return self._panel
 
     def show(self, trace: Trace, step: Place = None) -> None:
+        self._original = None
         super().show(trace, step)
         self._offer_tabs()
 
@@ -92,13 +93,14 @@ class Lab(TraceView):
             source = self.original
             calls = self._drawn.steps[self.step].calls if self._drawn.steps else 0
             trace = replayed or source
-            self._original, self._timer = replayed and source, None
+            self._timer = None
             place = trace.calls[min(calls, len(trace.calls)) - 1] if calls and trace.calls else 0
-            self.show(trace, place)
+            super().show(trace, place)
+            self._original = replayed and source
 
     def _offer_tabs(self) -> None:
         if not self._fixed_tabs:
-            self.tabs = list(dict.fromkeys([*tabs_for(self._original or self._trace), self.tab]))
+            self.tabs = list(dict.fromkeys([*tabs_for(self._trace), self.tab]))
 
     @traitlets.observe("tuning")
     def _toggle_panel(self, _change: object) -> None:

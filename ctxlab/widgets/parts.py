@@ -131,8 +131,9 @@ class Parts:
         }
 
     def diff(self, step: int, with_text: bool) -> Json:
-        event = self.trace.events[step]
-        assert isinstance(event, Compacted)
+        event = self.trace.events[step] if step < len(self.trace.events) else None
+        if not isinstance(event, Compacted):  # the page asked just as the trace was replaced
+            raise CtxlabError(f"There is no compaction at step {step}.")
         lines = []
         for line, source in link_lines(event.summary, View(self.trace.events[:step]).blocks):
             if line.strip():

@@ -98,7 +98,7 @@ def _answers(
         *(PARTS_OF_TABS[tab] for tab in tabs if tab in PARTS_OF_TABS),
     ]
     wanted: list[tuple[str, int | None]] = [(name, None) for name in names]
-    wanted += [("diff", mark.step) for mark in scene.marks if mark.symbol == "compact"]
+    wanted += [("diff", mark.step) for mark in scene.compactions]
     keys = [(*each, shown) for shown in sorted({False, with_text}) for each in wanted]
     keys += [("block", id_, True) for id_ in trace.blocks if with_text]
     for key in keys:

@@ -13,6 +13,7 @@ from ctxlab.core.trace import Fact, Trace
 from ctxlab.memory import MemoryStore
 from ctxlab.policy import PRESETS
 from ctxlab.session import Session
+from ctxlab.summary.text import one_line
 from ctxlab.widgets.base import Place, TraceView
 from ctxlab.widgets.gates import requests_of
 from ctxlab.widgets.parts import Parts
@@ -20,7 +21,7 @@ from ctxlab.widgets.parts import Parts
 
 def first_compaction(scene: Scene) -> int:
     """Its step, or -1 for the last step if there is none."""
-    return next((mark.step for mark in scene.marks if mark.symbol == "compact"), -1)
+    return scene.compactions[0].step if scene.compactions else -1
 
 
 class MessagesArray(TraceView):
@@ -29,7 +30,10 @@ class MessagesArray(TraceView):
     view = "messages"
 
     def _draw(self, picture: Picture, scene: Scene) -> None:
-        svg_context.messages(picture, scene, self.step)
+        blocks = self._trace.blocks
+        rows = [] if scene.private or self.hide_text else scene.live(self.step)
+        previews = {row.id: one_line(blocks[row.id].text[:400], 46) for row in rows}
+        svg_context.messages(picture, scene, self.step, previews)
 
 
 class Reservoir(TraceView):
@@ -97,7 +101,7 @@ class FactSurvival(TraceView):
     view = "facts"
 
     def _picture(self) -> str:
-        return svg_views.facts(self._parts.fates, len(self._trace.events), self.step)
+        return svg_views.facts(self._parts.fates, self._drawn, self.step)
 
 
 class PolicyComparison(TraceView):

@@ -200,6 +200,10 @@ def test_linked_views_scrub_while_the_kernel_is_busy(notebook):
     )
     scrub(views, 12)
     expect(views.locator(".cx").last).to_have_attribute("data-step", "12")
+    for _ in range(30):
+        views.locator(".cx-slider").press("ArrowRight")
+    notebook.run(2, "pass")  # by now, any echo of an earlier step has come back
+    expect(views.locator(".cx").last).to_have_attribute("data-step", "42")
 
 
 def test_a_lab_follows_a_live_session(notebook):

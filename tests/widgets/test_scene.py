@@ -56,6 +56,12 @@ def test_rows_say_what_a_stage_did_to_them(shop):
     assert thinned and all(row.tokens < row.was for row in thinned)
 
 
+def test_lines_that_no_stage_watches_are_left_out(shop):
+    limits = scene_of(ctxlab.replay(shop, "none")).limits_at(0)
+    assert limits.compact_at == limits.block_at == limits.window
+    assert scene_of(shop).limits_at(0) == shop.limits
+
+
 def test_skipped_lines_are_listed():
     trace = Trace((), About(skipped=(Skipped(3, "torn"), Skipped(9, "null"))))
     assert "2 records could not be read (line 3, 9)" in scene_of(trace).caveats[-1]

@@ -70,6 +70,7 @@ def test_a_step_is_an_index_a_call_or_an_event(shop):
         (lambda shop: Lab("session.jsonl"), "takes a Trace or a Session, not a str"),
         (lambda shop: Lab(shop, tab="nope"), "no tab 'nope'"),
         (lambda shop: Lab(shop, colour="red"), "no setting 'colour'"),
+        (lambda shop: Lab(shop, facts=[1]), "Each fact"),
         (lambda shop: Lab(shop, gate=7), "gate"),
         (lambda shop: Timeline(shop, "end"), "whole number"),
         (lambda shop: link(Timeline(shop), shop), "link takes"),

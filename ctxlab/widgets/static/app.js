@@ -8,7 +8,15 @@ const KEPT_WHILE_WAITING = new Set(["labels", "flow"]); // better a moment old t
 
 class App {
   constructor(host, element) {
-    Object.assign(this, { host, element, memories: {}, memos: new Map(), parts: new Map(), stale: new Map() });
+    Object.assign(this, {
+      host,
+      element,
+      memories: {},
+      memos: new Map(),
+      parts: new Map(),
+      stale: new Map(),
+      asked: new Set(),
+    });
     this.root = element.appendChild(document.createElement("div"));
     this.root.className = "cx";
     this.root.dataset.lmSuppressShortcuts = "true"; // or Jupyter would take the arrow keys
@@ -18,23 +26,61 @@ class App {
     this.draw();
   }
 
-  get scene() { return this.host.get("scene"); }
-  get last() { return this.scene.steps.length - 1; }
-  get step() { return clamp(this.host.get("step"), 0, this.last); }
-  get now() { return this.scene.steps[this.step]; }
-  get withText() { return !this.host.get("hide_text"); }
-  get selection() { return this.host.get("selection"); }
-  get limits() { return this.scene.limits.findLast(([since]) => since <= this.step)?.[1] ?? { window: 0 }; }
-  get mark() { return this.memo("marks", [], () => new Map(this.scene.marks.map((m) => [m.step, m]))).get(this.step); }
-  get kinds() { return this.memo("kinds", [], () => Object.fromEntries(this.scene.kinds.map((k) => [k.key, k]))); }
-  get rowsById() { return this.memo("ids", [], () => new Map(this.scene.rows.map((row) => [row.id, row]))); }
-  get live() { return this.memo("live", [this.step], () => this.liveAt(this.step)); }
+  get scene() {
+    return this.host.get("scene");
+  }
+  get last() {
+    return this.scene.steps.length - 1;
+  }
+  get step() {
+    return clamp(this.host.get("step"), 0, this.last);
+  }
+  get now() {
+    return this.scene.steps[this.step];
+  }
+  get withText() {
+    return !this.host.get("hide_text");
+  }
+  get selection() {
+    return this.host.get("selection");
+  }
+  get limits() {
+    return this.scene.limits.findLast(([since]) => since <= this.step)?.[1] ?? { window: 0 };
+  }
+  get mark() {
+    return this.memo("marks", [], () => new Map(this.scene.marks.map((m) => [m.step, m]))).get(
+      this.step,
+    );
+  }
+  get kinds() {
+    return this.memo("kinds", [], () =>
+      Object.fromEntries(this.scene.kinds.map((k) => [k.key, k])),
+    );
+  }
+  get rowsById() {
+    return this.memo("ids", [], () => new Map(this.scene.rows.map((row) => [row.id, row])));
+  }
+  get live() {
+    return this.memo("live", [this.step], () => this.liveAt(this.step));
+  }
 
-  liveAt(step) { return this.scene.rows.filter((row) => row.born <= step && !(row.died <= step)); }
-  callAt(step) { return this.scene.steps[step]?.calls ?? 0; }
-  when(step) { return this.callAt(step) ? `call ${num(this.callAt(step))}` : "start"; }
-  go(step) { this.set("gate", 0); this.set("step", clamp(step, 0, this.last)); }
-  select(id) { this.set("fact", null); this.set("selection", id); }
+  liveAt(step) {
+    return this.scene.rows.filter((row) => row.born <= step && !(row.died <= step));
+  }
+  callAt(step) {
+    return this.scene.steps[step]?.calls ?? 0;
+  }
+  when(step) {
+    return this.callAt(step) ? `call ${num(this.callAt(step))}` : "start";
+  }
+  go(step) {
+    this.set("gate", 0);
+    this.set("step", clamp(step, 0, this.last));
+  }
+  select(id) {
+    this.set("fact", null);
+    this.set("selection", id);
+  }
 
   set(name, value) {
     this.host.set(name, value);
@@ -42,7 +88,9 @@ class App {
   }
 
   /** A view's own state, such as a scroll position. Python never hears of it. */
-  memory(name, initial = {}) { return (this.memories[name] ??= initial); }
+  memory(name, initial = {}) {
+    return (this.memories[name] ??= initial);
+  }
 
   keep(memory, changes) {
     Object.assign(memory, changes);
@@ -52,35 +100,49 @@ class App {
   /** Computes again only when the scene or one of `inputs` has changed. */
   memo(name, inputs, compute) {
     const [all, old] = [[this.scene, ...inputs], this.memos.get(name)];
-    if (!old || all.some((input, index) => input !== old.all[index])) this.memos.set(name, { all, value: compute() });
+    if (!old || all.some((input, index) => input !== old.all[index]))
+      this.memos.set(name, { all, value: compute() });
     return this.memos.get(name).value;
   }
 
   /** Something that Python works out on demand. Undefined until it comes; then all is redrawn. */
   part(name, argument = null) {
     const key = JSON.stringify([name, argument, this.withText]);
-    if (!this.parts.has(key)) {
-      const parts = this.parts.set(key, KEPT_WHILE_WAITING.has(name) ? this.stale.get(key) : undefined);
-      this.host.ask(name, argument, this.withText).then((answer) => {
-        parts.set(key, answer);
-        this.redraw();
-      });
-    }
-    return this.parts.get(key);
+    if (!this.parts.has(key) && !this.asked.has(key)) this.ask(key, name, argument);
+    return this.parts.get(key) ?? (KEPT_WHILE_WAITING.has(name) ? this.stale.get(key) : undefined);
+  }
+
+  /** Only one question of a kind is out at a time, so a fast live session builds no queue. */
+  async ask(key, name, argument) {
+    const parts = this.parts;
+    this.asked.add(key);
+    const answer = await this.host.ask(name, argument, this.withText);
+    this.asked.delete(key);
+    parts.set(key, answer);
+    if (KEPT_WHILE_WAITING.has(name)) this.stale.set(key, answer);
+    this.redraw();
   }
 
   /** Draws a part once it is here, and until then says why not. */
   using(name, argument, draw) {
     const part = this.part(name, argument);
-    if (part === undefined) return h(".empty.waiting", { role: "status" }, "Waiting for Python…");
+    if (part === undefined)
+      return h(
+        ".empty.waiting",
+        { role: "status" },
+        "Waiting for Python…",
+        h("span.late", "If the kernel was restarted, run this cell again."),
+      );
     return part.error ? h(".empty", { role: "alert" }, part.error) : draw(part);
   }
 
-  redraw() { this.frame ??= requestAnimationFrame(() => this.draw()); }
+  redraw() {
+    this.frame ??= requestAnimationFrame(() => this.draw());
+  }
 
   draw() {
     this.frame = null;
-    if (this.drawnScene !== this.scene) [this.stale, this.parts, this.drawnScene] = [this.parts, new Map(), this.scene];
+    if (this.drawnScene !== this.scene) [this.parts, this.drawnScene] = [new Map(), this.scene];
     this.width = this.root.clientWidth;
     patch(this.root, [frame(this, Math.max(320, (this.width || 900) - 2 * PADDING))]);
     this.root.dataset.step = this.host.get("step");
@@ -102,37 +164,63 @@ function frame(app, width) {
   const view = VIEWS[app.host.get("tab")];
   const blank = !view.standsAlone && !app.scene.steps.some((step) => step.event !== "Configured");
   const controls = app.host.get("controls") && !view.timeless && !blank;
-  return h(".frame", { "data-view": app.host.get("tab") },
+  return h(
+    ".frame",
+    { "data-view": app.host.get("tab") },
     tabs.length > 1 && h("div", header(app), tabBar(app, tabs)),
     controls && transport(app, width, !view.hasTrack),
-    h(".panel", { key: app.host.get("tab"), role: tabs.length > 1 ? "tabpanel" : null },
-      blank ? empty("Nothing has been said yet. The picture starts with the first message.") : view.draw(app, width)),
-    h(".foot", caveats(app), tabs.length <= 1 && view.hasText && textSwitch(app)));
+    h(
+      ".panel",
+      { key: app.host.get("tab"), role: tabs.length > 1 ? "tabpanel" : null },
+      blank
+        ? empty("Nothing has been said yet. The picture starts with the first message.")
+        : view.draw(app, width),
+    ),
+    h(".foot", caveats(app), tabs.length <= 1 && view.hasText && textSwitch(app)),
+  );
 }
 
 function caveats({ scene }) {
   const summary = `About these figures (${count(scene.caveats?.length, "note")})`;
-  return scene.caveats?.length > 0 && h("details.caveats", h("summary", summary), scene.caveats.map((text) => note(text)));
+  return (
+    scene.caveats?.length > 0 &&
+    h(
+      "details.caveats",
+      h("summary", summary),
+      scene.caveats.map((text) => note(text)),
+    )
+  );
 }
 
 function header(app) {
   const { scene, host } = app;
   const title = app.withText && (scene.title || app.part("labels")?.title);
   const facts = [
-    { transcript: "As recorded", replay: `Replayed under ${scene.policy}, so all is estimated` }[scene.source] ?? `Policy ${scene.policy}`,
+    { transcript: "As recorded", replay: `Replayed under ${scene.policy}, so all is estimated` }[
+      scene.source
+    ] ?? `Policy ${scene.policy}`,
     `${short(app.limits.window)} window${scene.window_inferred ? " (inferred)" : ""}`,
     count(app.callAt(app.last), "call"),
   ];
   const tuning = host.get("tuning");
-  return h(".header",
-    h(".heading-text", h(".name", title || capital(scene.source)), h(".subtitle", facts.join(" · "))),
-    host.hasKernel && button("Change the policy", () => app.set("tuning", !tuning), { "aria-pressed": tuning }),
-    textSwitch(app));
+  return h(
+    ".header",
+    h(
+      ".heading-text",
+      h(".name", title || capital(scene.source)),
+      h(".subtitle", facts.join(" · ")),
+    ),
+    host.hasKernel &&
+      button("Change the policy", () => app.set("tuning", !tuning), { "aria-pressed": tuning }),
+    textSwitch(app),
+  );
 }
 
 function textSwitch(app) {
   if (app.host.textless) return h("span.facts", "This page holds no text of the conversation");
-  return button("Hide text", () => app.set("hide_text", app.withText), { "aria-pressed": !app.withText });
+  return button("Hide text", () => app.set("hide_text", app.withText), {
+    "aria-pressed": !app.withText,
+  });
 }
 
 function tabBar(app, tabs) {
@@ -140,11 +228,24 @@ function tabBar(app, tabs) {
   const onkeydown = (event) => {
     const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     const next = move && event.currentTarget.children[(current + move + tabs.length) % tabs.length];
-    if (next) next.focus(), next.click();
+    if (next) (next.focus(), next.click());
   };
-  return h(".tabs", { role: "tablist", onkeydown }, tabs.map((name, index) =>
-    h("button.tab", { role: "tab", "aria-selected": index === current, tabindex: index === current ? 0 : -1, onclick: () => app.set("tab", name) },
-      VIEWS[name].name)));
+  return h(
+    ".tabs",
+    { role: "tablist", onkeydown },
+    tabs.map((name, index) =>
+      h(
+        "button.tab",
+        {
+          role: "tab",
+          "aria-selected": index === current,
+          tabindex: index === current ? 0 : -1,
+          onclick: () => app.set("tab", name),
+        },
+        VIEWS[name].name,
+      ),
+    ),
+  );
 }
 
 VIEWS.overview = {
@@ -153,9 +254,12 @@ VIEWS.overview = {
     const left = width < 820 ? 304 : 360;
     const beside = width >= 600;
     return [
-      h(".pair", { style: beside ? `grid-template-columns:${left}px minmax(0,1fr)` : "" },
+      h(
+        ".pair",
+        { style: beside ? `grid-template-columns:${left}px minmax(0,1fr)` : "" },
         VIEWS.reservoir.draw(app, beside ? left : width),
-        VIEWS.messages.draw(app, beside ? width - left - 24 : width)),
+        VIEWS.messages.draw(app, beside ? width - left - 24 : width),
+      ),
       h(".below", VIEWS.flow.draw(app, width, 190)),
     ];
   },

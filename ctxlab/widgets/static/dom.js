@@ -47,19 +47,22 @@ function update(node, { attributes, children }) {
     const value = attributes[name];
     if (value === old[name] || name === "key" || PROPERTIES.includes(name)) continue;
     const absent = value == null || (value === false && !name.startsWith("aria-"));
-    if (name.startsWith("on")) node[name] = value ? (event) => void value(event) : null; // false would cancel it
+    if (name.startsWith("on"))
+      node[name] = value ? (event) => void value(event) : null; // false would cancel it
     else if (absent) node.removeAttribute(name);
     else node.setAttribute(name, value);
   }
   patch(node, children);
   // These come last: nothing scrolls before it has a size, and a <select> needs its options.
   for (const name of PROPERTIES) {
-    if (name in attributes && String(node[name]) !== String(attributes[name])) node[name] = attributes[name];
+    if (name in attributes && String(node[name]) !== String(attributes[name]))
+      node[name] = attributes[name];
   }
 }
 
 const sum = (items, size = (item) => item) => items.reduce((total, item) => total + size(item), 0);
-const most = (items, size = (item) => item) => items.reduce((top, item) => Math.max(top, size(item)), 0);
+const most = (items, size = (item) => item) =>
+  items.reduce((top, item) => Math.max(top, size(item)), 0);
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const NUMBERS = new Intl.NumberFormat("en-US");
 const num = (value) => NUMBERS.format(value);
@@ -85,27 +88,52 @@ function ticks(top, wanted) {
 /** Moves ascending positions as little as need be to lie `gap` apart, between low and high. */
 function spread(positions, gap, low, high) {
   const moved = [];
-  for (const position of positions) moved.push(Math.max(position, (moved.at(-1) ?? low - gap) + gap));
-  for (let i = moved.length - 1; i >= 0; i--) moved[i] = Math.min(moved[i], (moved[i + 1] ?? high + gap) - gap);
+  for (const position of positions)
+    moved.push(Math.max(position, (moved.at(-1) ?? low - gap) + gap));
+  for (let i = moved.length - 1; i >= 0; i--)
+    moved[i] = Math.min(moved[i], (moved[i + 1] ?? high + gap) - gap);
   return moved;
 }
 
-const button = (label, onclick, attributes = {}) => h("button.button", { type: "button", onclick, ...attributes }, label);
-const swatch = (color, texture = "") => h("span.swatch", { class: texture, style: `background-color:${color}` });
+const button = (label, onclick, attributes = {}) =>
+  h("button.button", { type: "button", onclick, ...attributes }, label);
+const swatch = (color, texture = "") =>
+  h("span.swatch", { class: texture, style: `background-color:${color}` });
 const note = (...text) => h("p.note", ...text);
 const empty = (...text) => h(".empty", ...text);
 
 function heading(title, explanation, ...tools) {
-  return h(".heading", h(".heading-text", h(".title", { role: "heading", "aria-level": 3 }, title), h(".subtitle", explanation)), tools);
+  return h(
+    ".heading",
+    h(
+      ".heading-text",
+      h(".title", { role: "heading", "aria-level": 3 }, title),
+      h(".subtitle", explanation),
+    ),
+    tools,
+  );
 }
 
 function meter(part, whole, color, texture = "") {
-  return h("span.meter", h("span.fill", { class: texture, style: `width:${share(part, whole)};background-color:${color}` }));
+  return h(
+    "span.meter",
+    h("span.fill", {
+      class: texture,
+      style: `width:${share(part, whole)};background-color:${color}`,
+    }),
+  );
+}
+
+/** How far across its element a click was, from 0 to 1. */
+function across(event) {
+  const box = event.currentTarget.getBoundingClientRect();
+  return (event.clientX - box.left) / box.width;
 }
 
 /** Lets Enter and Space do what a click does, on what cannot be a <button>. */
 function pressable(onclick) {
-  const onkeydown = (event) => ["Enter", " "].includes(event.key) && (event.preventDefault(), onclick(event));
+  const onkeydown = (event) =>
+    ["Enter", " "].includes(event.key) && (event.preventDefault(), onclick(event));
   return { onclick, onkeydown, tabindex: 0, role: "button" };
 }
 
@@ -120,9 +148,15 @@ function windowed(app, memory, height, items, drawRow, attributes = {}) {
   const first = Math.max(0, Math.floor(memory.top / ROW) - 4);
   const rows = items.slice(first, first + Math.ceil(height / ROW) + 8);
   const onscroll = (event) => app.keep(memory, { top: event.target.scrollTop });
-  return h(".list", { style: `height:${height}px`, onscroll, scrollTop: memory.top, tabindex: 0, ...attributes },
-    h(".list-rows", { style: `height:${items.length * ROW}px;padding-top:${first * ROW}px` },
-      rows.map((item, index) => drawRow(item, first + index))));
+  return h(
+    ".list",
+    { style: `height:${height}px`, onscroll, scrollTop: memory.top, tabindex: 0, ...attributes },
+    h(
+      ".list-rows",
+      { style: `height:${items.length * ROW}px;padding-top:${first * ROW}px` },
+      rows.map((item, index) => drawRow(item, first + index)),
+    ),
+  );
 }
 
 function scrollTo(memory, index, height) {

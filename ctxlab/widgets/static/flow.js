@@ -1,6 +1,7 @@
 // The lifecycle flow: a Sankey in which every column adds up to all the tokens that ever entered.
 
-const NODE = 10, NODE_GAP = 12;
+const NODE = 10,
+  NODE_GAP = 12;
 
 VIEWS.flow = {
   name: "Lifecycle",
@@ -8,12 +9,30 @@ VIEWS.flow = {
   draw(app, width, height = 300) {
     const facts = app.part("flow")?.facts ?? [];
     const fact = app.host.get("fact");
-    const onchange = (event) => followFact(app, facts.find((each) => each.name === event.target.value));
-    return h(".flow",
-      heading("Where the tokens went", "All that has entered the context so far, and what became of it. Estimated.",
-        facts.length > 0 && h("select.search", { onchange, value: fact ?? "", "aria-label": "Follow a fact" },
-          h("option", { value: "" }, "Follow a fact…"), facts.map(({ name }) => h("option", { value: name }, name)))),
-      h("div", { style: `min-height:${height + 46}px` }, app.using("flow", null, (flow) => sankey(app, flow, width, height))));
+    const onchange = (event) =>
+      followFact(
+        app,
+        facts.find((each) => each.name === event.target.value),
+      );
+    return h(
+      ".flow",
+      heading(
+        "Where the tokens went",
+        "All that has entered the context so far, and what became of it. Estimated.",
+        facts.length > 0 &&
+          h(
+            "select.search",
+            { onchange, value: fact ?? "", "aria-label": "Follow a fact" },
+            h("option", { value: "" }, "Follow a fact…"),
+            facts.map(({ name }) => h("option", { value: name }, name)),
+          ),
+      ),
+      h(
+        "div",
+        { style: `min-height:${height + 46}px` },
+        app.using("flow", null, (flow) => sankey(app, flow, width, height)),
+      ),
+    );
   },
 };
 
@@ -44,7 +63,11 @@ function sankey(app, flow, width, height) {
   const nodes = {};
   flow.columns.forEach((column, c) => {
     const present = column
-      .map((node) => ({ ...node, c, tokens: sum(flow.routes.map((route, r) => (route[c] === node.key ? all[r] : 0))) }))
+      .map((node) => ({
+        ...node,
+        c,
+        tokens: sum(flow.routes.map((route, r) => (route[c] === node.key ? all[r] : 0))),
+      }))
       .filter((node) => node.tokens > 0);
     const gap = c === flow.columns.length - 1 ? NODE_GAP : 3 * NODE_GAP;
     let y = (height - total * scale - gap * (present.length - 1)) / 2;
@@ -54,41 +77,94 @@ function sankey(app, flow, width, height) {
     }
   });
   const ends = Object.values(nodes).filter((node) => node.c === flow.columns.length - 1);
-  const places = spread(ends.map((node) => node.y + node.size / 2), width < 820 ? 29 : 19, 10, height - (width < 820 ? 18 : 8));
+  const places = spread(
+    ends.map((node) => node.y + node.size / 2),
+    width < 820 ? 29 : 19,
+    10,
+    height - (width < 820 ? 18 : 8),
+  );
   const following = own.some((tokens) => tokens > 0);
   return [
-    h(".questions", flow.questions.map((question, c) => h("span", { style: `left:${xOf(c)}px` }, question))),
-    h("svg.sankey", { class: following ? "following" : "", width, height, role: "img", "data-total": total, "aria-label": ends.map((node) => `${node.label} ${num(node.tokens)}`).join(", ") },
+    h(
+      ".questions",
+      flow.questions.map((question, c) => h("span", { style: `left:${xOf(c)}px` }, question)),
+    ),
+    h(
+      "svg.sankey",
+      {
+        class: following ? "following" : "",
+        width,
+        height,
+        role: "img",
+        "data-total": total,
+        "aria-label": ends.map((node) => `${node.label} ${num(node.tokens)}`).join(", "),
+      },
       h("g", bands(flow, nodes, all, own, scale)),
-      Object.values(nodes).map((node) => h("g", { "data-node": node.key, "data-tokens": node.tokens },
-        h("title", `${node.label}: ${num(node.tokens)} tokens; ${node.meaning}`),
-        h("rect", { x: node.x, y: node.y, width: NODE, height: Math.max(1.5, node.size), rx: 2, fill: node.color }),
-        ends.includes(node) ? endLabel(node, places[ends.indexOf(node)], width) : middleLabel(node)))),
+      Object.values(nodes).map((node) =>
+        h(
+          "g",
+          { "data-node": node.key, "data-tokens": node.tokens },
+          h("title", `${node.label}: ${num(node.tokens)} tokens; ${node.meaning}`),
+          h("rect", {
+            x: node.x,
+            y: node.y,
+            width: NODE,
+            height: Math.max(1.5, node.size),
+            rx: 2,
+            fill: node.color,
+          }),
+          ends.includes(node)
+            ? endLabel(node, places[ends.indexOf(node)], width)
+            : middleLabel(node),
+        ),
+      ),
+    ),
     following ? life(app, flow, row) : note("Select a block or a fact to follow it through."),
   ];
 }
 
 function bands(flow, nodes, all, own, scale) {
   const listed = Object.values(nodes);
-  return listed.flatMap((from) => listed.filter((to) => to.c === from.c + 1).map((to) => {
-    const through = (totals) => sum(flow.routes.map((route, r) => (route[from.c] === from.key && route[to.c] === to.key ? totals[r] : 0)));
-    const size = through(all) * scale;
-    if (!size) return null;
-    const [x0, x1, y0, y1] = [from.x + NODE, to.x, from.out, to.in];
-    from.out += size;
-    to.in += size;
-    return [
-      h("path.band", { d: band(x0, y0, size, x1, y1, size), class: to.c < flow.columns.length - 1 ? "neutral" : "", fill: to.color }),
-      through(own) > 0 && h("path.thread", { d: curve(x0 - NODE, y0 + size / 2, x1, y1 + size / 2) }),
-    ];
-  }));
+  return listed.flatMap((from) =>
+    listed
+      .filter((to) => to.c === from.c + 1)
+      .map((to) => {
+        const through = (totals) =>
+          sum(
+            flow.routes.map((route, r) =>
+              route[from.c] === from.key && route[to.c] === to.key ? totals[r] : 0,
+            ),
+          );
+        const size = through(all) * scale;
+        if (!size) return null;
+        const [x0, x1, y0, y1] = [from.x + NODE, to.x, from.out, to.in];
+        from.out += size;
+        to.in += size;
+        return [
+          h("path.band", {
+            d: band(x0, y0, size, x1, y1, size),
+            class: to.c < flow.columns.length - 1 ? "neutral" : "",
+            fill: to.color,
+          }),
+          through(own) > 0 &&
+            h("path.thread", { d: curve(x0 - NODE, y0 + size / 2, x1, y1 + size / 2) }),
+        ];
+      }),
+  );
 }
 
-const curve = (x0, y0, x1, y1, pen = "M") => `${pen}${x0} ${y0}C${(x0 + x1) / 2} ${y0} ${(x0 + x1) / 2} ${y1} ${x1} ${y1}`;
-const band = (x0, y0, size0, x1, y1, size1) => `${curve(x0, y0, x1, y1)}${curve(x1, y1 + size1, x0, y0 + size0, "L")}z`;
+const curve = (x0, y0, x1, y1, pen = "M") =>
+  `${pen}${x0} ${y0}C${(x0 + x1) / 2} ${y0} ${(x0 + x1) / 2} ${y1} ${x1} ${y1}`;
+const band = (x0, y0, size0, x1, y1, size1) =>
+  `${curve(x0, y0, x1, y1)}${curve(x1, y1 + size1, x0, y0 + size0, "L")}z`;
 
 function middleLabel(node) {
-  return h("text.halo", { x: node.x + NODE + 6, y: node.y + node.size / 2 + 4 }, h("tspan.strong", node.label), ` ${short(node.tokens)}`);
+  return h(
+    "text.halo",
+    { x: node.x + NODE + 6, y: node.y + node.size / 2 + 4 },
+    h("tspan.strong", node.label),
+    ` ${short(node.tokens)}`,
+  );
 }
 
 function endLabel(node, y, width) {
@@ -104,10 +180,22 @@ function endLabel(node, y, width) {
 
 function life(app, flow, row) {
   const moments = (flow.lives[wholeId(row)] ?? []).map(([step, what]) =>
-    button(`${what} · ${app.when(step)}`, () => app.go(step), { class: step > app.step ? "chip later" : "chip" }));
+    button(`${what} · ${app.when(step)}`, () => app.go(step), {
+      class: step > app.step ? "chip later" : "chip",
+    }),
+  );
   const fact = flow.facts.find((each) => each.name === app.host.get("fact"));
   const state = fact && stateAt(fact, app.step);
-  return h(".life", h("b", fact ? `The block that first held “${fact.name}”:` : `${labelOf(app, row).noun}, block ${row.id}:`),
+  return h(
+    ".life",
+    h(
+      "b",
+      fact
+        ? `The block that first held “${fact.name}”:`
+        : `${labelOf(app, row).noun}, block ${row.id}:`,
+    ),
     moments.map((moment, index) => [index > 0 && "→", moment]),
-    state && h("b", `The fact itself is ${state === "word for word" ? "still there, " : ""}${state}.`));
+    state &&
+      h("b", `The fact itself is ${state === "word for word" ? "still there, " : ""}${state}.`),
+  );
 }

@@ -11,37 +11,51 @@ function render({ model, el }) {
   let parsed = {};
   const scene = () => {
     const json = model.get("_scene");
-    if (!parsed.scene || parsed.json !== json) parsed = { json, scene: json ? JSON.parse(json) : { steps: [] } };
+    if (!parsed.scene || parsed.json !== json)
+      parsed = { json, scene: json ? JSON.parse(json) : { steps: [] } };
     return parsed.scene;
   };
-  const app = new App({
-    hasKernel: true,
-    get: (name) => (name === "scene" ? scene() : model.get(name)),
-    set: (name, value) => (model.set(name, value), model.save_changes()),
-    watch: (callback) => model.on("change", callback),
-    // Text travels in messages, never in traits, because traits can be saved with the notebook.
-    ask: (part, argument, with_text, buffers) => new Promise((resolve) => {
-      const id = `${prefix}${asked++}`;
-      waiting.set(id, resolve);
-      model.send({ id, part, argument, with_text }, undefined, buffers);
-    }),
-  }, el);
+  const app = new App(
+    {
+      hasKernel: true,
+      get: (name) => (name === "scene" ? scene() : model.get(name)),
+      set: (name, value) => (model.set(name, value), model.save_changes()),
+      watch: (callback) => model.on("change", callback),
+      // Text travels in messages, never in traits, because traits can be saved with the notebook.
+      ask: (part, argument, with_text, buffers) =>
+        new Promise((resolve) => {
+          const id = `${prefix}${asked++}`;
+          waiting.set(id, resolve);
+          model.send({ id, part, argument, with_text }, undefined, buffers);
+        }),
+    },
+    el,
+  );
   return () => app.close();
 }
 
 function renderPage(element, { state, answers, textless }) {
   const saved = (...key) => answers[JSON.stringify(key)];
   const search = (query) => ({
-    ids: state.scene.rows.map((row) => row.id).filter((id) => saved("block", id, true).text.toLowerCase().includes(query.toLowerCase())),
+    ids: state.scene.rows
+      .map((row) => row.id)
+      .filter((id) => saved("block", id, true).text.toLowerCase().includes(query.toLowerCase())),
   });
-  new App({
-    textless,
-    get: (name) => state[name],
-    set: (name, value) => (state[name] = value),
-    watch() {},
-    ask: async (part, argument, withText) =>
-      part === "search" ? search(argument) : saved(part, argument, withText) ?? { error: "This needs Python: open the transcript with ctxlab lab." },
-  }, element);
+  new App(
+    {
+      textless,
+      get: (name) => state[name],
+      set: (name, value) => (state[name] = value),
+      watch() {},
+      ask: async (part, argument, withText) =>
+        part === "search"
+          ? search(argument)
+          : (saved(part, argument, withText) ?? {
+              error: "This needs Python: open the transcript with ctxlab lab.",
+            }),
+    },
+    element,
+  );
 }
 
 export { render };

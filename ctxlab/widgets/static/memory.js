@@ -6,17 +6,57 @@ VIEWS.memory = {
   standsAlone: true,
   draw(app) {
     return app.using("memory", null, ({ versions }) => {
-      const latest = new Map(versions.filter((each) => each.step == null || each.step <= app.step).map((each) => [each.name, each]));
+      const latest = new Map(
+        versions
+          .filter((each) => each.step == null || each.step <= app.step)
+          .map((each) => [each.name, each]),
+      );
       const files = [...latest.values()].filter((file) => file.action !== "deleted");
       const chosen = latest.get(app.memory("memory").name) ?? files[0];
-      return h(".memory",
-        heading(`The memory store: ${count(files.filter((file) => file.type !== "index").length, "file")}`, "Files on the side. They outlive a compaction, /clear and the session."),
-        !files.length ? empty("Nothing has been saved to memory yet.") : h(".files",
-          h(".list", files.map((file) => h(".row", { ...pressable(() => app.keep(app.memory("memory"), { name: file.name })), class: file === chosen ? "selected" : "" },
-            h("span.what", `${file.name}.md`), file.type && h("span.badge.re-injected", file.type)))),
-          h(".detail",
-            h(".detail-head", h("span.what", h("b", `${chosen.name}.md`), chosen.step != null && ` · ${chosen.action} after call ${num(app.callAt(chosen.step))}`, chosen.description && ` · ${chosen.description}`)),
-            h("pre.text", { tabindex: 0 }, chosen.text || (app.withText ? "" : "The text is hidden.")))));
+      return h(
+        ".memory",
+        heading(
+          `The memory store: ${count(files.filter((file) => file.type !== "index").length, "file")}`,
+          "Files on the side. They outlive a compaction, /clear and the session.",
+        ),
+        !files.length
+          ? empty("Nothing has been saved to memory yet.")
+          : h(
+              ".files",
+              h(
+                ".list",
+                files.map((file) =>
+                  h(
+                    ".row",
+                    {
+                      ...pressable(() => app.keep(app.memory("memory"), { name: file.name })),
+                      class: file === chosen ? "selected" : "",
+                    },
+                    h("span.what", `${file.name}.md`),
+                    file.type && h("span.badge.re-injected", file.type),
+                  ),
+                ),
+              ),
+              h(
+                ".detail",
+                h(
+                  ".detail-head",
+                  h(
+                    "span.what",
+                    h("b", `${chosen.name}.md`),
+                    chosen.step != null &&
+                      ` · ${chosen.action} after call ${num(app.callAt(chosen.step))}`,
+                    chosen.description && ` · ${chosen.description}`,
+                  ),
+                ),
+                h(
+                  "pre.text",
+                  { tabindex: 0 },
+                  chosen.text || (app.withText ? "" : "The text is hidden."),
+                ),
+              ),
+            ),
+      );
     });
   },
 };

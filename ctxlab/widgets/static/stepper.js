@@ -3,29 +3,45 @@
 VIEWS.stages = {
   name: "Stages",
   draw(app) {
-    if (!app.scene.gated) return noGates(app);
+    if (!app.scene.levels.length) return noGates(app);
     return app.using("gates", null, ({ requests, sources }) => {
       const request = requests.find((each) => each.step >= app.step) ?? requests.at(-1);
-      const fired = request.gates.filter((gate) => gate.fired && gate.level === app.mark?.level)[0] ?? request.gates.find((gate) => gate.fired);
+      const fired =
+        request.gates.filter((gate) => gate.fired && gate.level === app.mark?.level)[0] ??
+        request.gates.find((gate) => gate.fired);
       const level = app.host.get("gate") || fired?.level || 1;
       const move = (by) => () => app.set("gate", clamp(level + by, 1, 4));
       const name = request.blocked ? "A blocked request" : `Call ${num(app.callAt(request.step))}`;
-      return h(".stepper",
-        heading(`${name} at the four gates`, "Every request passes them in order. A gate fires only when its rule is met.",
-          button("← Back", move(-1), { disabled: level === 1 }), button("Next gate →", move(1), { disabled: level === 4 })),
-        h(".gates", GATES.map((gate) => gateCard(app, request, gate, level))),
-        gateDetail(app, request, level, sources));
+      return h(
+        ".stepper",
+        heading(
+          `${name} at the four gates`,
+          "Every request passes them in order. A gate fires only when its rule is met.",
+          button("← Back", move(-1), { disabled: level === 1 }),
+          button("Next gate →", move(1), { disabled: level === 4 }),
+        ),
+        h(
+          ".gates",
+          GATES.map((gate) => gateCard(app, request, gate, level)),
+        ),
+        gateDetail(app, request, level, sources),
+      );
     });
   },
 };
 
 function noGates(app) {
-  if (app.scene.source !== "transcript") return empty("No stage has judged a request in this trace.");
+  if (app.scene.source !== "transcript")
+    return empty("No stage has judged a request in this trace.");
   return empty(
-    h("p", "A transcript records what happened, but not how it was decided. Replay it to watch each stage decide."),
+    h(
+      "p",
+      "A transcript records what happened, but not how it was decided. Replay it to watch each stage decide.",
+    ),
     app.host.hasKernel && app.host.get("tabs").length > 1
       ? button("Choose a policy to replay it under", () => app.set("tuning", true))
-      : h("code", 'ctxlab.replay(trace, policy="flood")'));
+      : h("code", 'ctxlab.replay(trace, policy="flood")'),
+  );
 }
 
 function verdictOf(request, level) {
@@ -40,45 +56,107 @@ function gateCard(app, request, { level, name, does }, current) {
   const [before, after] = [request.tokens[level - 1], request.tokens[level]];
   const last = request.gates.findLast((gate) => gate.level === level && gate.fired);
   const sign = { fired: "●", passed: "✓" }[verdict] ?? "–";
-  return h(".gate", { ...pressable(() => app.set("gate", level)), class: `${verdict === "fired" ? "fired" : ""} ${level > current ? "ahead" : ""}`, "aria-pressed": level === current, "data-verdict": verdict },
+  return h(
+    ".gate",
+    {
+      ...pressable(() => app.set("gate", level)),
+      class: `${verdict === "fired" ? "fired" : ""} ${level > current ? "ahead" : ""}`,
+      "aria-pressed": level === current,
+      "data-verdict": verdict,
+    },
     h(".gate-name", h("span.gate-number", level), name),
     h(".gate-does", does),
-    h(".gate-verdict", `${sign} ${capital({ passed: "did not fire", fired: `${last?.stage} fired` }[verdict] ?? verdict)}`),
-    h("span.meter",
+    h(
+      ".gate-verdict",
+      `${sign} ${capital({ passed: "did not fire", fired: `${last?.stage} fired` }[verdict] ?? verdict)}`,
+    ),
+    h(
+      "span.meter",
       h("span.fill.ghost", { style: `width:${share(before, app.limits.window)}` }),
-      h("span.fill", { style: `width:${share(after, app.limits.window)};background-color:var(--cx-sky)` })),
-    h(".gate-size", before === after ? `${num(after)} tokens` : `${num(before)} → ${num(after)} tokens`));
+      h("span.fill", {
+        style: `width:${share(after, app.limits.window)};background-color:var(--cx-sky)`,
+      }),
+    ),
+    h(
+      ".gate-size",
+      before === after ? `${num(after)} tokens` : `${num(before)} → ${num(after)} tokens`,
+    ),
+  );
 }
 
 function gateDetail(app, request, level, sources) {
   const gates = request.gates.filter((gate) => gate.level === level);
   const memory = app.memory("stepper");
   if (!gates.length) {
-    return h(".gate-detail", empty(level < 4 ? "The policy has no stage at this gate, or the request did not get this far."
-      : request.blocked ? "The request was never sent, so the API could not refuse it."
-      : "The API took the request. This gate opens only after a refusal."));
+    return h(
+      ".gate-detail",
+      empty(
+        level < 4
+          ? "The policy has no stage at this gate, or the request did not get this far."
+          : request.blocked
+            ? "The request was never sent, so the API could not refuse it."
+            : "The API took the request. This gate opens only after a refusal.",
+      ),
+    );
   }
-  const shown = gates.find((gate) => gate.stage === memory.stage) ?? gates.findLast((gate) => gate.fired) ?? gates.at(-1);
-  return h(".gate-detail",
-    h(".verdicts", gates.map((gate) =>
-      h(".verdict", { ...pressable(() => app.keep(memory, { stage: gate.stage })), class: gate.fired ? "fired" : "", "aria-pressed": gate.stage === shown.stage },
-        h("b", capital(gate.stage), h("span.tally", gate.fired ? "● fired" : "✓ did not fire")),
-        h("p", gate.rule),
-        gauge(gate.numbers)))),
-    h(".source", h(".source-name", `The code that decided: ${shown.function}`),
-      h("pre.code", { key: shown.function, tabindex: 0 }, sources[shown.function] ? highlighted(sources[shown.function]) : "Its source is not loaded in this Python.")));
+  const shown =
+    gates.find((gate) => gate.stage === memory.stage) ??
+    gates.findLast((gate) => gate.fired) ??
+    gates.at(-1);
+  return h(
+    ".gate-detail",
+    h(
+      ".verdicts",
+      gates.map((gate) =>
+        h(
+          ".verdict",
+          {
+            ...pressable(() => app.keep(memory, { stage: gate.stage })),
+            class: gate.fired ? "fired" : "",
+            "aria-pressed": gate.stage === shown.stage,
+          },
+          h("b", capital(gate.stage), h("span.tally", gate.fired ? "● fired" : "✓ did not fire")),
+          h("p", gate.rule),
+          gauge(gate.numbers),
+        ),
+      ),
+    ),
+    h(
+      ".source",
+      h(".source-name", `The code that decided: ${shown.function}`),
+      h(
+        "pre.code",
+        { key: shown.function, tabindex: 0 },
+        sources[shown.function]
+          ? highlighted(sources[shown.function])
+          : "Its source is not loaded in this Python.",
+      ),
+    ),
+  );
 }
 
 /** A stage's measure against the line at which it fires. */
 function gauge({ tokens, line, ...others }) {
   const top = 1.08 * Math.max(tokens, line);
-  const rest = Object.entries(line ? others : { tokens, ...others }).filter(([, value]) => value != null);
+  const rest = Object.entries(line ? others : { tokens, ...others }).filter(
+    ([, value]) => value != null,
+  );
   return [
-    line > 0 && tokens != null && h(".gauge",
-      h("span.meter", h("span.fill", { style: `width:${share(tokens, top)};background-color:var(--cx-sky)` }), h("span.tick", { style: `left:${share(line, top)}` })),
-      h("span", `${num(tokens)} ${tokens < line ? "<" : "≥"} ${num(line)}`)),
-    rest.length > 0 && note(rest.map(([name, value]) => `${name.replaceAll("_", " ")} ${num(value)}`).join(" · ")),
+    line > 0 &&
+      tokens != null &&
+      h(
+        ".gauge",
+        h(
+          "span.meter",
+          h("span.fill", { style: `width:${share(tokens, top)};background-color:var(--cx-sky)` }),
+          h("span.tick", { style: `left:${share(line, top)}` }),
+        ),
+        h("span", `${num(tokens)} ${tokens < line ? "<" : "≥"} ${num(line)}`),
+      ),
+    rest.length > 0 &&
+      note(rest.map(([name, value]) => `${name.replaceAll("_", " ")} ${num(value)}`).join(" · ")),
   ];
 }
 
-const highlighted = (pieces) => pieces.map(([style, text]) => (style ? h("span", { class: style }, text) : text));
+const highlighted = (pieces) =>
+  pieces.map(([style, text]) => (style ? h("span", { class: style }, text) : text));
