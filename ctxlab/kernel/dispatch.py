@@ -35,7 +35,7 @@ def execute(desk: Desk, line: str, show: Callable[[object], object]) -> None:
             show(report(session, _with_news(desk, parts, known), with_text))
         raise
     if desk.session is not session:  # the events that it came with are no news
-        known = 0 if name == "/run" else len(desk.session.trace.events)
+        known = len(desk.session.trace.events)
     show(report(desk.session, _with_news(desk, parts, known), with_text))
     if desk.widget is not None:
         show(desk.widget)

@@ -62,10 +62,20 @@ def test_fill_says_when_it_cannot_get_there(cells):
     assert "stopped short of 24,000" in cells("/fill 100%")
 
 
-@pytest.mark.parametrize("name", ["shop", "research", "memory"])
-def test_run_in_a_new_session_is_the_scenario(cells, name):
-    cells(f"/run {name}")
-    assert cells.session.trace == ctxlab.run(name)
+def test_run_in_a_new_session_is_the_scenario(cells):
+    cells("/run shop")
+    assert cells.session.trace == ctxlab.run("shop")
+
+
+def test_run_keeps_a_line_that_was_added_to_claude_md(cells):
+    cells(f"/memory add {FACT}\n/run memory")
+    assert FACT in str(cells.session.request()["system"])
+    assert len(cells.session.trace.calls) == len(ctxlab.run("memory").calls)
+
+
+def test_back_returns_to_the_place_in_the_script(cells):
+    cells("/step 5\n/fork\n/step 2\n/back\n/step 5")
+    assert cells.session.trace.calls[-1].messages == ctxlab.run("shop").calls[9].messages
 
 
 def test_run_keeps_what_was_said_and_step_goes_on(cells):

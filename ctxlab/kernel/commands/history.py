@@ -67,7 +67,7 @@ def rewind(desk: Desk, text: str) -> Parts:
 def fork(desk: Desk, _: str) -> Parts:
     """/fork
     Go on in a copy of the session. /back returns to the original.
-    The two have a context each, but share their files and their memory.
+    The two have a context each, but share files and memory. The copy's script starts anew.
     """
     twin = desk.session.fork()
     if desk.session in desk.own:

@@ -2,7 +2,6 @@
 
 from ctxlab.analysis.sheet import Line, counted
 from ctxlab.core.clock import Clock
-from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Edited
 from ctxlab.core.frozen import Json
 from ctxlab.core.limits import parse_tokens
@@ -10,7 +9,7 @@ from ctxlab.core.models import DEFAULT_MODEL
 from ctxlab.core.trace import Trace
 from ctxlab.kernel import arguments
 from ctxlab.kernel.commands.base import Parts, said
-from ctxlab.kernel.desk import FIRST_SCENARIO, Desk
+from ctxlab.kernel.desk import Desk
 from ctxlab.policy import PRESETS
 from ctxlab.session import Session
 from ctxlab.session.conversation import Lineage
@@ -24,7 +23,7 @@ def new(desk: Desk, _: str) -> Parts:
     """/new
     Start again as the kernel did: a new session, new files and no memory.
     """
-    desk.begin(FIRST_SCENARIO)
+    desk.begin()
     yield said("This is a new session. /back returns to the last one.")
 
 
@@ -32,9 +31,7 @@ def back(desk: Desk, _: str) -> Parts:
     """/back
     Return to the session from before /fork, /new or /load.
     """
-    if desk.session not in desk.before:
-        raise CtxlabError("There is no session before this one.")
-    desk.switch(desk.before[desk.session])
+    desk.back()
     yield said("You are back in the earlier session.")
 
 
@@ -119,7 +116,7 @@ def _going_on_from(trace: Trace) -> Session:
         "cache": next((n for n, s in CACHE_SECONDS.items() if s == setup.cache_seconds), "5m"),
     }
     if setup.settings.get("policy"):  # ctxlab saved it, with its thresholds
-        saved = saved_arguments(setup, {})
+        saved = saved_arguments(setup, {}, ())
         settings |= {name: saved[name] for name in ("policy", "max_tokens")}
     session = Session(
         setup.model or DEFAULT_MODEL,

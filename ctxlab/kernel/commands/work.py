@@ -10,12 +10,11 @@ from ctxlab.agent.script import script_of
 from ctxlab.analysis.sheet import Line, counted
 from ctxlab.core.clock import Clock
 from ctxlab.core.errors import CtxlabError
-from ctxlab.core.events import Blocked, Compacted, Configured, Edited, Event
+from ctxlab.core.events import Blocked, Compacted, Edited, Event
 from ctxlab.kernel import arguments
 from ctxlab.kernel.arguments import Misused
 from ctxlab.kernel.commands.base import Parts, narrated, said
 from ctxlab.kernel.desk import FIRST_SCENARIO, Desk
-from ctxlab.session import Session
 
 MOST_CALLS = 2_000  # of one command
 NARRATED = 5  # calls; more are only counted
@@ -33,12 +32,9 @@ def run(desk: Desk, text: str) -> Parts:
     name, _, limit = text.partition(" ")
     name = arguments.choice(name, SCENARIOS, "scenario")
     most = _call_count(limit.strip()) if limit else MOST_CALLS
-    if desk.session in desk.own and _is_untouched(desk.session):
-        desk.begin(name)  # with its own window and system prompt
-    else:
-        desk.play = _play_in(desk, name)
+    play = desk.play = _play_in(desk, name)
     made = sum(1 for _ in islice(_calls(desk), most))
-    more = " /step goes on." if desk.play and not desk.play.done else ""
+    more = "" if play.done or play.blocked else " /step goes on."
     yield said(f"The scripted agent made {counted(made, 'call')} of {name}.{more}")
 
 
@@ -116,10 +112,6 @@ def _call_count(word: str) -> int:
     if (number := arguments.count(word)) > MOST_CALLS:
         raise Misused(f"One command makes {MOST_CALLS:,} calls at most")
     return number
-
-
-def _is_untouched(session: Session) -> bool:
-    return [type(event) for event in session.trace.events] == [Configured]
 
 
 def _makes_room(event: Event) -> bool:
