@@ -23,9 +23,9 @@ T = TypeVar("T")
 HEADER = ("Setting", "Peak", "Sent", "Cost", "Compactions", "No room", "Misses", "Facts kept")
 CAVEAT = (
     "A replay sends the same messages under other rules, so its figures are estimated, and it "
-    "cannot know how the agent would have acted. Unless given another summariser it uses the "
-    "keyless one, which quotes the user more faithfully than a model does: set a replay's facts "
-    "against another replay's, not against a recording's."
+    "cannot know how the agent would have acted. By default its summaries are written by rules, "
+    "which keep more of the user's words than a model does. So compare replays with each other, "
+    "not with a recording."
 )
 
 

@@ -95,8 +95,8 @@ class Losses(Readable):
         again = audit.names_used_again
         yield Line(
             "note",
-            f"Names and numbers dropped: {audit.names_dropped:,}, "
-            f"of which the next calls used {len(again) or 'none'} again.",
+            f"Names and numbers dropped: {audit.names_dropped:,}. "
+            f"The next calls needed {len(again) or 'none'} of them{':' if again else '.'}",
         )
         if again:
             yield Line("quote", one_line(", ".join(again[:8]) + ", …" * (len(again) > 8), 200))
@@ -202,12 +202,14 @@ def _horizon(trace: Trace, steps: list[int], index: int) -> int:
 
 
 def _beside(next_: Rates, usual: Rates) -> str:
-    rereads, failures = counted(next_.rereads, "re-read"), counted(next_.failures, "failure")
-    if usual.calls:
-        scale = next_.calls / usual.calls
-        rereads += f" ({usual.rereads * scale:.1f} at the rate before any compaction)"
-        failures += f" ({usual.failures * scale:.1f})"
-    return f"In the next {counted(next_.calls, 'call')}: {rereads}, {failures}."
+    text = (
+        f"The next {counted(next_.calls, 'call')} had {counted(next_.rereads, 're-read')} of a "
+        f"file and {counted(next_.failures, 'failed tool call')}."
+    )
+    if not usual.calls:
+        return text
+    rereads, failures = (n * next_.calls / usual.calls for n in (usual.rereads, usual.failures))
+    return f"{text} Before any compaction, as many calls had {rereads:.1f} and {failures:.1f}."
 
 
 def _other_removals(trace: Trace) -> Iterator[Line]:

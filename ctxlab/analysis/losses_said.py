@@ -185,9 +185,7 @@ def overall(counts: Counter[Verdict]) -> Verdict:
 
 
 def tally(counts: Counter[Verdict]) -> str:
-    return (
-        f"{counts[WHOLE]} kept word for word, {counts[PARTLY]} partly, {counts[MISSING]} not at all"
-    )
+    return f"{counts[WHOLE]} kept word for word, {counts[PARTLY]} partly, {counts[MISSING]} missing"
 
 
 def _earlier(saying: Saying, sentence: Sentence) -> str:

@@ -86,7 +86,7 @@ def _add_levels(figure: Figure, trace: Trace, scene: Scene) -> None:
 
 def _add_lines(figure: Figure, trace: Trace, scene: Scene) -> None:
     """Only where a policy drew them: a transcript does not say where its client's lines were."""
-    if not scene.gated:
+    if not scene.levels:
         return
     limits = [scene.limits_at(call.step) for call in trace.calls]
     for name, tokens, color, dash in (
