@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.api_server import ApiServer
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -17,8 +19,12 @@ def examples(page):
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
-    for number, example in enumerate(examples(page), start=1):
-        exec(compile(example, f"{page.name}, example {number}", "exec"), names)
+    with ApiServer() as api:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", api.url)
+        monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
+        for number, example in enumerate(examples(page), start=1):
+            exec(compile(example, f"{page.name}, example {number}", "exec"), names)
+    assert api.invalid == []
 
 
 def anchors(page):

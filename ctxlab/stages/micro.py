@@ -33,7 +33,7 @@ class MicroCompact:
         old = [result for result in turn.old_results(self.keep_results) if self.may_shrink(result)]
         piled_up, batch = total(old), max(1, round(self.batch * turn.limits.window))
         if piled_up < batch:
-            rule = f"Old results hold {piled_up:,} tokens, short of a batch of {batch:,}."
+            rule = f"Old tool results hold {piled_up:,} tokens; they shrink together at {batch:,}."
             return turn.passed(rule, tokens=piled_up, line=batch)
 
         copies = [
@@ -41,7 +41,7 @@ class MicroCompact:
         ]
         if not copies:
             return turn.passed("No old result would get smaller.")
-        rule = f"{len(old)} old results held {piled_up:,} tokens, a full batch of {batch:,}."
+        rule = f"Old tool results had piled up to {piled_up:,} tokens; they shrink at {batch:,}."
         return turn.swap(self.action, copies, rule, tokens=piled_up, line=batch, results=len(old))
 
     @property

@@ -10,7 +10,7 @@ Part = Literal["boundary", "instructions", "summary", "kept", "files", "skills",
 class Recipe:
     """Token figures are for a window of 100,000 or more, and shrink with a smaller one."""
 
-    summary_tokens: int = 4_000  # in o200k
+    summary_tokens: int = 4_000  # in o200k; it shrinks to no less than a quarter, if that fits
     room_share: float = 0.5  # of the room under the line, for all that a compaction leaves
     files: int = 5
     file_tokens: int = 5_000  # a larger file comes back as its path alone

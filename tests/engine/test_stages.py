@@ -262,3 +262,12 @@ def test_a_claude_md_broken_in_mid_session_keeps_its_old_text(policy):
     session.compact()
     assert json.dumps(session.request()).count("Use cents.") == 1
     assert "CLAUDE.md" in events(session, Failed)[0].detail
+
+
+@pytest.mark.parametrize("window", [2_048, 4_096, 8_192])
+def test_a_local_models_small_window_still_keeps_the_first_rule(window):
+    session = ctxlab.Session("local", window=window, max_tokens=200)
+    session.append(user("Never write to the ledger_archive table."))
+    chat(session, 60, words=150)
+    assert session.trace.compactions
+    assert "Never write to the ledger_archive table." in session.trace.compactions[-1].summary

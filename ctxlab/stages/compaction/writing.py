@@ -31,7 +31,8 @@ def summary_budget(turn: Turn, kept: Sequence[Block] = ()) -> int:
     # Half of a short history would be too little to say anything, so that may get nearly all.
     worthwhile = max(freed / 2, min(freed * 0.9, SHORT_HISTORY))
     budget = min(worthwhile, turn.room / 4) / factor
-    return max(1, min(int(budget), turn.limits.scaled(turn.recipe.summary_tokens)))
+    usual = turn.recipe.summary_tokens
+    return max(1, min(int(budget), max(turn.limits.scaled(usual), usual // 4)))
 
 
 @aside()
