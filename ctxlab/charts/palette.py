@@ -31,7 +31,7 @@ KINDS = {
 }
 
 BLUE, SKY, GREEN, AMBER = "#2f6fc4", "#62b8ea", "#1f9e77", "#f0a01e"
-PLUM, RED, SLATE, MIST = "#b8408c", "#d9532c", "#66748a", "#c3c8d0"
+PLUM, RED, SLATE, MIST, BROWN = "#b8408c", "#d9532c", "#66748a", "#c3c8d0", "#a8803c"
 
 STATES = {  # of a fact, best first
     "word for word": Swatch("Word for word", BLUE),
@@ -42,13 +42,13 @@ STATES = {  # of a fact, best first
 }
 FATES = {  # the stages and ends of a block's life
     "entered": Swatch("Entered", SLATE),
-    "used": Swatch("Used", "#14808c"),
-    "aged": Swatch("Aged", "#9a8468"),
-    "in context": Swatch("In context", SKY),
+    "used": Swatch("Used", SLATE),
+    "aged": Swatch("Aged", SLATE),
+    "in context": Swatch("In context", BLUE),
     "memory": Swatch("Copied to memory", GREEN),
-    "thinned": Swatch("Thinned", BLUE),
+    "thinned": Swatch("Thinned", BROWN),
     "summarised": Swatch("Summarised", PLUM),
-    "overwritten": Swatch("Overwritten", AMBER),
+    "overwritten": Swatch("Overwritten", "#b49be0"),
     "gone": Swatch("Gone", RED),
 }
 

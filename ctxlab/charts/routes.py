@@ -13,28 +13,28 @@ class Node(Struct):
     color: str
 
 
-def _node(key: str, meaning: str) -> Node:
-    label, color = FATES[key][:2] if key in FATES else (key.capitalize(), MIST)
-    return Node(key, label, meaning, color)
+def _end(key: str, meaning: str) -> Node:
+    return Node(key, FATES[key].label, meaning, FATES[key].color)
 
 
-QUESTIONS = (
-    "Entered the context",
-    "Repeated later?",
-    f"Unused for {AGE} calls?",
-    "Where it is now",
-)
+QUESTIONS = ("All that entered", "Referred to again?", f"Then idle {AGE} calls?", "Where it is now")
 COLUMNS = (
-    (_node("entered", "all so far"),),
-    (_node("used", "a later message repeats it"), _node("not used", "never repeated")),
-    (_node("not aged", "recent, or part of the setup"), _node("aged", f"unused for {AGE} calls")),
+    (_end("entered", "all so far"),),
     (
-        _node("in context", "the model still sees it"),
-        _node("memory", "it outlives the session"),
-        _node("thinned", "cut out of tool results"),
-        _node("summarised", "a summary stands for it"),
-        _node("overwritten", "its summary was replaced"),
-        _node("gone", "nothing stands for it"),
+        Node("used", "Yes: used", "the agent later repeated some of it", FATES["used"].color),
+        Node("not used", "No", "never repeated, though it may have helped", MIST),
+    ),
+    (
+        Node("not aged", "No", "recent, recently used, or part of the setup", MIST),
+        Node("aged", "Yes: aged", f"not referred to for {AGE} calls", FATES["aged"].color),
+    ),
+    (
+        _end("in context", "the model still sees it"),
+        _end("memory", "it outlives the session"),
+        _end("thinned", "cut from results; key lines stay"),
+        _end("summarised", "replaced by the current summary"),
+        _end("overwritten", "summarised, then summarised again"),
+        _end("gone", "removed, with nothing in its place"),
     ),
 )
 

@@ -21,6 +21,9 @@ from ctxlab.core.view import View
 
 ROOM_ABOVE_PEAK = 1.15
 LISTED_LINES = 10
+ASSUMED_LINES = (
+    "The file does not record its compaction and blocking lines; those drawn are assumed."
+)
 
 
 class Row(Struct, omit_defaults=True):
@@ -110,7 +113,11 @@ def scene_of(trace: Trace) -> Scene:
         policy=trace.setup.policy,
         private=about.private,
         window_inferred=about.window_inferred,
-        caveats=(*about.caveats, *_skipped(trace)),
+        caveats=(
+            *about.caveats,
+            *_skipped(trace),
+            *[ASSUMED_LINES] * (about.source == "transcript"),
+        ),
         kinds=[{"key": key, **swatch._asdict()} for key, swatch in kinds.items()],
         levels=sorted(set(levels.values())),
         peak=peak,

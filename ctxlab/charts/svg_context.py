@@ -23,22 +23,25 @@ def reservoir(picture: Picture, scene: Scene, step: int) -> None:
         f"The window is {now.tokens / max(1, limits.window):.1%} full",
         f"{now.tokens:,} of {limits.window:,} tokens, {_basis(now)}",
     )
-    picture.rect(100, 0, 76, TANK, "#f4f6f8")
+    picture.rect(115, 0, 76, TANK, "#f4f6f8")
     edges = [TANK - TANK * tokens / top for tokens in (0, *_stacked(now))]
     layers = [(index, tokens) for index, tokens in enumerate(now.levels) if tokens][::-1]
     places = spread([(edges[k] + edges[k + 1]) / 2 + 4 for k, _ in layers], 15, TANK)
     for (k, tokens), y in zip(layers, places, strict=True):
         kind = scene.kinds[k]
-        picture.rect(100, edges[k + 1], 76, edges[k] - edges[k + 1], kind["color"])
-        picture.rect(184, y - 9, 9, 9, kind["color"])
-        picture.text(197, y, f"{kind['label']} {short(tokens)}")
-    lines = [("Blocks", limits.block_at, BLOCK_LINE), ("Compacts", limits.compact_at, COMPACT_LINE)]
+        picture.rect(115, edges[k + 1], 76, edges[k] - edges[k + 1], kind["color"])
+        picture.rect(197, y - 9, 9, 9, kind["color"])
+        picture.text(210, y, f"{kind['label']} {short(tokens)}")
+    lines = [
+        ("Blocking", limits.block_at, BLOCK_LINE),
+        ("Compaction", limits.compact_at, COMPACT_LINE),
+    ]
     lines = [line for line in lines if 0 < line[1] < limits.window]
     heights = [TANK - TANK * tokens / top for _, tokens, _ in lines]
     for (name, tokens, color), y, at in zip(lines, heights, spread(heights, 14, TANK), strict=True):
-        picture.rule(100, y, 76, color, "5 3" * (name == "Compacts"))
-        picture.text(95, at + 3, f"{name} {tokens / limits.window:.1%}", color, end=True)
-    picture.path(f"M100 0v{TANK}h76V0", stroke=MUTED, stroke_width=2)
+        picture.rule(115, y, 76, color, "5 3" * (name == "Compaction"))
+        picture.text(110, at + 3, f"{name} {tokens / limits.window:.1%}", color, end=True)
+    picture.path(f"M115 0v{TANK}h76V0", stroke=MUTED, stroke_width=2)
     picture.top += TANK + 8
 
 
@@ -67,7 +70,7 @@ def messages(
 
 def _row(picture: Picture, row: Row, preview: str, width: float, largest: int) -> None:
     name = " ".join(filter(None, [row.kind, row.origin, row.how and f"({row.how})"]))
-    picture.text(0, 13, "preamble" if row.role == "head" else row.role, MUTED)
+    picture.text(0, 13, "setup" if row.role == "head" else row.role, MUTED)
     picture.text(66, 13, name)
     if preview:
         picture.text(236, 13, preview, MUTED)

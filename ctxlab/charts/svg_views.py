@@ -13,7 +13,7 @@ from ctxlab.analysis.traffic import step_of
 from ctxlab.charts import svg_context
 from ctxlab.charts.marks import LEVELS
 from ctxlab.charts.palette import DASHES, INK, MUTED, PLUM, SERIES, STATES
-from ctxlab.charts.routes import COLUMNS, through_columns
+from ctxlab.charts.routes import COLUMNS, QUESTIONS, through_columns
 from ctxlab.charts.scene import Scene, scene_of
 from ctxlab.charts.svg import WIDTH, Picture, spread
 from ctxlab.core.events import Gate
@@ -46,13 +46,16 @@ def flow(trace: Trace, step: int = -1) -> str:
         links.update(dict.fromkeys(pairwise(through_columns(route)), tokens))
     picture = Picture("Where the tokens went")
     picture.heading(picture.title, f"{sizes['entered']:,} tokens have entered so far. Estimated.")
+    for index, question in enumerate(QUESTIONS):
+        picture.text(index * 175, 8, question, MUTED)
+    picture.top += 16
     scale = (HEIGHT - 5 * GAP) / max(1, sizes["entered"])
     places: dict[str, tuple[float, float]] = {}
     for index, column in enumerate(COLUMNS):
         keys = [node.key for node in column if sizes[node.key]]
         y = GAP * (6 - len(keys)) / 2
         for key in keys:
-            places[key], y = (index * 180, y), y + sizes[key] * scale + GAP
+            places[key], y = (index * 175, y), y + sizes[key] * scale + GAP
     nodes = {node.key: node for column in COLUMNS for node in column if node.key in places}
     left, entered = Counter[str](), Counter[str]()
     for a, b in ((a, b) for a in nodes for b in nodes if links[a, b]):
@@ -65,21 +68,21 @@ def flow(trace: Trace, step: int = -1) -> str:
         entered[b] += links[a, b]
     for key, (x, y) in places.items():
         picture.rect(x, y, 10, max(1, sizes[key] * scale), nodes[key].color)
-        picture.text(x + 16, y + sizes[key] * scale / 2 + 4, f"{nodes[key].label} {sizes[key]:,}")
+        picture.text(x + 16, y + sizes[key] * scale / 2 + 4, f"{nodes[key].label} · {sizes[key]:,}")
     picture.top += HEIGHT
     return str(picture)
 
 
 def gates(title: str, verdicts: Sequence[Gate]) -> str:
     picture = Picture(title)
-    picture.heading(title, "Every request passes them in order.")
+    picture.heading(title, "Gates 1 to 3 check each request. Gate 4 acts if the API refuses it.")
     for level, name in LEVELS.items():
         here = [gate for gate in verdicts if gate.level == level]
         fired = any(gate.fired for gate in here)
         verdict = "fired" if fired else "did not fire" if here else "no stage ran"
         picture.line(f"{level}  {name}: {verdict}", PLUM if fired else INK, bold=True)
         for gate in here:
-            for line in wrap(f"{'●' if gate.fired else '✓'} {gate.stage}: {gate.rule}", 115):
+            for line in wrap(f"{'●' if gate.fired else '○'} {gate.stage}: {gate.rule}", 115):
                 picture.line(line, MUTED)
         picture.top += 6
     return str(picture)

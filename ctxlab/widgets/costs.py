@@ -18,9 +18,9 @@ def costs_of(trace: Trace, with_text: bool) -> Json:
         "calls": [
             {"step": c.step, "cost": c.cost, "cause": causes.get(c.step)} for c in trace.calls
         ],
+        "own": spent.agent.dollars,
         "total": spent.total.dollars,
-        "basis": f"{'recorded' if spent.total.recorded else 'estimated'} usage at list prices"
-        + ", with sub-agents" * bool(spent.subagents.calls),
+        "basis": f"{'recorded' if spent.total.recorded else 'estimated'} usage at list prices",
         "lanes": list(_lanes(trace, with_text)),
         "sheet": [part._asdict() for part in _sheet(spent, breaks, trace.about.caveats)],
     }

@@ -1,7 +1,7 @@
 """What the page asks for when it needs it: text, and whatever takes time to work out.
 
 Each part is a method that takes the page's argument and `with_text`. Without it, the answer holds
-no text, path or title of the conversation. That serves the "Hide text" switch and the report.
+no text, path or title of the conversation. That serves the switch that hides text, and the report.
 """
 
 import json
@@ -11,12 +11,12 @@ from itertools import takewhile
 from typing import Any
 
 from ctxlab.analysis.advice import Advice, advise
-from ctxlab.analysis.compare import CAVEAT, Comparison, compare
+from ctxlab.analysis.compare import CAVEAT, Comparison, Outcome, compare
 from ctxlab.analysis.facts import IN_CONTEXT, Change, Fate, fates
 from ctxlab.analysis.find import Found, find
 from ctxlab.analysis.lifecycle import lifecycle
 from ctxlab.analysis.losses import Losses, losses
-from ctxlab.analysis.sheet import Line, Readable
+from ctxlab.analysis.sheet import Line, Readable, counted
 from ctxlab.analysis.sources import link_lines
 from ctxlab.analysis.traffic import name_of, speaker_of
 from ctxlab.analysis.wording import Phrase, closest_line
@@ -37,9 +37,16 @@ PREVIEW_CHARS, QUOTE_CHARS, DETAIL_CHARS = 110, 400, 200_000
 MEANINGS = {
     "word for word": "in the context, as it was said",
     "summarised": "in the context, reworded",
-    "in memory": "out of it, but in a memory file",
-    "only recallable": "out of it, but can be looked up",
-    "gone": "nothing leads back to it",
+    "in memory": "not in the context, but saved in a memory file",
+    "only recallable": "not in the context; the agent would have to look it up",
+    "gone": "not in the context, and nothing leads back to it",
+}
+PRESET_NOTES = {
+    "flood": "four stages",
+    "claude-code": "imitates Claude Code",
+    "clear-results": "blanks old results",
+    "sliding": "drops the oldest rounds",
+    "none": "removes nothing",
 }
 FACT_STATES = {
     name: {**swatch._asdict(), "meaning": MEANINGS[name], "in_context": name in IN_CONTEXT}
@@ -140,9 +147,11 @@ class Parts:
                 texts = {"text": line, "quote": self._quote(source, line)} if with_text else {}
                 lines.append({"source": source, "text": "", **texts})
         lost = [
-            {"name": fate.fact.name, "text": fate.fact.text * with_text, "state": fate.at(step)}
+            {"name": fate.fact.name, "text": fate.fact.text * with_text, "state": state}
+            | {"meaning": MEANINGS[state]}
             for fate in (self.fates if self.chosen_facts or self.trace.facts else ())
-            if fate.at(step - 1) in IN_CONTEXT and fate.at(step) not in IN_CONTEXT
+            if fate.at(step - 1) in IN_CONTEXT
+            and (state := fate.at(step) or "gone") not in IN_CONTEXT
         ]
         audits = tuple(audit for audit in self.losses.audits if audit.step == step)
         _, *parts = _sheet(Losses(self.trace, audits), with_text)
@@ -159,7 +168,9 @@ class Parts:
             {**self._followed(fate), "text": one_line(fate.fact.text, QUOTE_CHARS) * with_text}
             for fate in self.fates
         ]
-        return {"facts": rows, "states": FACT_STATES}
+        given = self.chosen_facts or self.trace.facts
+        chosen_as = "the facts marked in advance" if given else "the user's weightiest sentences"
+        return {"facts": rows, "states": FACT_STATES, "chosen_as": chosen_as}
 
     def outcomes(self, _: None, _with_text: bool) -> Json:
         return _outcomes(self.comparison)
@@ -206,7 +217,9 @@ class Parts:
     def _quote(self, source: int | None, line: str) -> str:
         if source is None:
             return ""
-        return one_line(closest_line(self.trace.blocks[source].text, Phrase(line)), QUOTE_CHARS)
+        text = self.trace.blocks[source].text
+        whole = len(text) <= QUOTE_CHARS
+        return one_line(text if whole else closest_line(text, Phrase(line)), QUOTE_CHARS)
 
     def _followed(self, fate: Fate) -> Json:
         return {
@@ -238,11 +251,18 @@ def _capped(text: str) -> str:
     )
 
 
+def _about(outcome: Outcome, is_replay: bool) -> str:
+    what = "The original"
+    if is_replay:
+        what = f"Replay: {PRESET_NOTES.get(outcome.trace.setup.policy, 'your own policy')}"
+    return what + f"; {counted(outcome.compactions, 'compaction')}" * bool(outcome.compactions)
+
+
 def _outcomes(comparison: Comparison) -> Json:
-    fields = ("label", "sizes", "peak", "cost", "compactions", "blocked", "facts", "kept")
+    fields = ("label", "sizes", "peak", "cost", "blocked", "facts", "kept")
     outcomes = [
         {name: getattr(outcome, name) for name in fields}
-        | {"window": outcome.trace.limits.window}
+        | {"window": outcome.trace.limits.window, "about": _about(outcome, is_replay=index > 0)}
         | dict(zip(("color", "dash"), line_style(index), strict=True))
         for index, outcome in enumerate(comparison.outcomes)
     ]

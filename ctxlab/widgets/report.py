@@ -89,7 +89,7 @@ def html_of(trace: Trace, with_text: bool = False) -> str:
 def _answers(
     trace: Trace, scene: Scene, tabs: list[str], with_text: bool
 ) -> Iterator[tuple[str, Any]]:
-    """Each under the key that the page looks for. With text, "Hide text" needs both forms."""
+    """Each under the key that the page looks for. With text, hiding it needs both forms."""
     parts = Parts(trace)
     names = [
         "labels",

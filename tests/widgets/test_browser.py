@@ -100,7 +100,7 @@ def test_scrubbing_across_a_compaction(notebook, shop):
     lab.locator(".cx-slider").press("ArrowRight")
     expect(lab.locator(".cx-reservoir")).to_contain_text(f"{compaction.tokens_after:,} of")
     expect(lab.locator(".cx-caption")).to_contain_text(compaction.rule)
-    expect(lab.locator(".cx-firing")).to_contain_text("2 Compact")
+    expect(lab.locator(".cx-firing")).to_contain_text("Auto-compaction")
     expect(lab.locator(".cx-boundary")).to_be_in_viewport()
     expect(lab.locator(".cx-fold").first).to_contain_text("compacted away")
     messages = len(shop.view_at(step).messages())
@@ -154,7 +154,7 @@ def test_the_stepper_goes_both_ways(notebook, shop):
     view.get_by_role("button", name="Next gate").click()
     expect(view.locator(".cx-code")).to_contain_text("block_at")
     for _ in range(2):
-        view.get_by_role("button", name="← Back").click()
+        view.get_by_role("button", name="Previous gate").click()
         settle(view)
     expect(view.locator(".cx-source-name")).to_contain_text(re.compile("MicroCompact|CutOnArrival"))
 
@@ -178,7 +178,7 @@ def test_the_other_tabs_of_a_scenario(notebook, shop):
     expect(lab.locator(".cx-thread")).not_to_have_count(0)
     open_tab(lab, "Policies")
     expect(lab.locator("tbody tr")).to_have_count(6)
-    expect(lab.locator("tbody tr").last).to_contain_text("no room for")
+    expect(lab.locator("tbody tr").last).to_contain_text("would not fit")
 
 
 def test_the_policy_panel_redraws_the_run(notebook, shop):
@@ -223,9 +223,9 @@ def test_markup_stays_text_and_is_not_saved(notebook):
     expect(lab.locator(".cx-name")).to_have_text(MARKUP)
     assert sum(SECRET in text for text in each_tab(lab)) > 5
     assert lab.locator(".cx img").count() == 0 and not lab.page.evaluate("window.hacked")
-    lab.get_by_role("button", name="Hide text").click()
+    lab.get_by_role("button", name="Hide message text").click()
     assert not any(SECRET in text for text in each_tab(lab))
-    lab.get_by_role("button", name="Hide text").click()
+    lab.get_by_role("button", name="Hide message text").click()
     saved = notebook.save()
     assert "_scene" in saved and SECRET not in saved
 

@@ -51,7 +51,7 @@ def test_the_picture_has_the_real_numbers(shop, tmp_path):
     Reservoir(shop, compaction).save_svg(tmp_path / "slide.svg")
     picture = (tmp_path / "slide.svg").read_text(encoding="utf-8")
     assert f"{compaction.tokens_before:,} → {compaction.tokens_after:,} tokens" in picture
-    assert "Compacts 83.5%" in picture and "Blocks 88.5%" in picture
+    assert "Compaction 83.5%" in picture and "Blocking 88.5%" in picture
 
 
 def test_a_step_is_an_index_a_call_or_an_event(shop):

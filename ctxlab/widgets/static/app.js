@@ -71,7 +71,8 @@ class App {
     return this.scene.steps[step]?.calls ?? 0;
   }
   when(step) {
-    return this.callAt(step) ? `call ${num(this.callAt(step))}` : "start";
+    const { calls, event } = this.scene.steps[step];
+    return calls ? `${event === "Called" ? "" : "after "}call ${num(calls)}` : "at the start";
   }
   go(step) {
     this.set("gate", 0);
@@ -176,19 +177,7 @@ function frame(app, width) {
         ? empty("Nothing has been said yet. The picture starts with the first message.")
         : view.draw(app, width),
     ),
-    h(".foot", caveats(app), tabs.length <= 1 && view.hasText && textSwitch(app)),
-  );
-}
-
-function caveats({ scene }) {
-  const summary = `About these figures (${count(scene.caveats?.length, "note")})`;
-  return (
-    scene.caveats?.length > 0 &&
-    h(
-      "details.caveats",
-      h("summary", summary),
-      scene.caveats.map((text) => note(text)),
-    )
+    h(".foot", smallPrint(app), tabs.length <= 1 && view.hasText && textSwitch(app)),
   );
 }
 
@@ -196,11 +185,11 @@ function header(app) {
   const { scene, host } = app;
   const title = app.withText && (scene.title || app.part("labels")?.title);
   const facts = [
-    { transcript: "As recorded", replay: `Replayed under ${scene.policy}, so all is estimated` }[
+    { transcript: "As recorded", replay: `Estimated by a replay under “${scene.policy}”` }[
       scene.source
-    ] ?? `Policy ${scene.policy}`,
+    ] ?? `Run under the “${scene.policy}” policy`,
     `${short(app.limits.window)} window${scene.window_inferred ? " (inferred)" : ""}`,
-    count(app.callAt(app.last), "call"),
+    count(app.callAt(app.last), "model call"),
   ];
   const tuning = host.get("tuning");
   return h(
@@ -218,7 +207,7 @@ function header(app) {
 
 function textSwitch(app) {
   if (app.host.textless) return h("span.facts", "This page holds no text of the conversation");
-  return button("Hide text", () => app.set("hide_text", app.withText), {
+  return button("Hide message text", () => app.set("hide_text", app.withText), {
     "aria-pressed": !app.withText,
   });
 }
@@ -251,7 +240,7 @@ function tabBar(app, tabs) {
 VIEWS.overview = {
   name: "Overview",
   draw(app, width) {
-    const left = width < 820 ? 304 : 360;
+    const left = width < 820 ? 320 : 370;
     const beside = width >= 600;
     return [
       h(
@@ -260,7 +249,7 @@ VIEWS.overview = {
         VIEWS.reservoir.draw(app, beside ? left : width),
         VIEWS.messages.draw(app, beside ? width - left - 24 : width),
       ),
-      h(".below", VIEWS.flow.draw(app, width, 190)),
+      h(".below", VIEWS.flow.draw(app, width, 200)),
     ];
   },
 };

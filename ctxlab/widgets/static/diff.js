@@ -22,11 +22,11 @@ VIEWS.diff = {
       { "data-compaction": index + 1 },
       heading(
         `Compaction ${index + 1} of ${all.length}, after call ${num(app.callAt(step))}`,
-        `${num(before)} tokens became ${num(after)}. Click a line of the summary to see where it came from.`,
+        `${num(before)} tokens became ${num(after)}.`,
         all.length > 1 && [turn("← Earlier", -1), turn("Later →", 1)],
       ),
       app.memo("funnel", [step, width], () => funnel(app, sides, all[index], width)),
-      app.using("diff", step, (diff) => [diffLists(app, sides, diff, step), lostPanel(diff)]),
+      app.using("diff", step, (diff) => [lostPanel(diff), diffLists(app, sides, diff, step)]),
     );
   },
 };
@@ -74,6 +74,9 @@ function funnel(app, [before, after], mark, width) {
       }),
     );
   const end = left + sum(below, (each) => each.size);
+  const injected = sum(after, (row) =>
+    row.how === "re-injected" && row.born === mark.step ? row.tokens : 0,
+  );
   const tokens = sum(removed, ({ row }) => row.tokens);
   return h(
     "div",
@@ -94,25 +97,18 @@ function funnel(app, [before, after], mark, width) {
       blocks(below, lower),
       h("text.strong", { y: 14 }, "Before"),
       h("text.strong", { y: lower + 14 }, "After"),
-      width - end > 250 &&
+      width - end > 350 &&
         h(
           "text.muted",
           { x: end + 10, y: lower + 14 },
-          `${short(tokens)} of old turns → a summary of ${short(summary?.row.tokens ?? 0)}`,
+          `${short(tokens)} of old turns → a ${short(summary?.row.tokens ?? 0)} summary`,
+          injected > 0 && `, and ${short(injected)} injected`,
         ),
     ),
     kindLegend(
       app,
       [mark.step - 1, mark.step].map((step) => app.scene.steps[step]),
     ),
-  );
-}
-
-function kindLegend(app, steps) {
-  const used = app.scene.kinds.filter((_, k) => steps.some((step) => step.levels[k]));
-  return h(
-    ".legend.wrap",
-    used.map((kind) => h("span", swatch(kind.color), kind.label)),
   );
 }
 
@@ -192,7 +188,7 @@ function diffLists(app, sides, { lines }, step) {
         ? h(
             ".row.fold",
             pressable(() => app.keep(memory, { open: memory.open.add(run[0].id) })),
-            h("span.what", `▸ ${count(run.length, "block")} that no line quotes`),
+            h("span.what", `▸ ${count(run.length, "block")}, not quoted`),
             h("span.number", num(sum(run, (each) => each.tokens))),
           )
         : blockRow(
@@ -200,7 +196,7 @@ function diffLists(app, sides, { lines }, step) {
             stays.has(wholeId(row))
               ? badge("kept", "kept")
               : quoted.has(row.id)
-                ? badge("quoted", `→ ${count(quoted.get(row.id).length, "line")}`)
+                ? badge("quoted", `quoted ${quoted.get(row.id).length}×`)
                 : badge("hidden", "not quoted"),
             pressable(() => pickRow(row)),
           ),
@@ -252,12 +248,15 @@ function diffLists(app, sides, { lines }, step) {
     h(
       ".sides",
       { style: `grid-template-columns:minmax(0,1fr) ${GUTTER}px minmax(0,1fr)` },
-      h("b", "Before: the conversation's blocks"),
+      h(".title", "Before: the old turns"),
       h("span"),
-      h("b", "After: the summary, line by line"),
+      h(".title", "After: click a line for its source"),
       left,
       h("svg", { width: GUTTER, height, "aria-hidden": true }, ties),
       right,
+      h(".list-foot", scrollCue(memory.left, sources, height)),
+      h("span"),
+      h(".list-foot", scrollCue(memory.right, items, height)),
     ),
     chosen?.text &&
       h(
@@ -265,24 +264,29 @@ function diffLists(app, sides, { lines }, step) {
         { style: `grid-template-columns:minmax(0,1fr) ${GUTTER}px minmax(0,1fr)` },
         chosen.source == null
           ? note("No block shares this line's wording: it is a heading, or a free paraphrase.")
-          : h(".quote", chosen.quote),
+          : h("div", note("The source says"), h(".quote", chosen.quote)),
         h("span.arrow", "→"),
-        h(".quote", chosen.text),
+        h("div", note("The summary says"), h(".quote", chosen.text)),
       ),
   ];
 }
 
 function lostPanel({ facts, sheet: parts }) {
+  const first = parts.findIndex((part) => part.style === "note");
+  const notes = first < 0 ? parts.length : first;
   return h(
     ".lost",
     h(".title", "What was lost"),
-    facts.map(({ name, text, state }) =>
+    facts.map(({ name, text, state, meaning }) =>
       h(
         ".item",
-        h("b", `The fact “${name}” left the context, and is now ${state}.`),
+        h("b", `The fact “${name}” is now ${state}: `),
+        `${meaning}.`,
         text && h(".quote", text),
       ),
     ),
-    sheet(parts),
+    sheet(parts.slice(0, notes)),
+    notes < parts.length &&
+      h("details.caveats", h("summary", "What else was checked"), sheet(parts.slice(notes))),
   );
 }

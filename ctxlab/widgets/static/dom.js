@@ -70,6 +70,7 @@ const count = (n, noun) => `${num(n)} ${noun}${n === 1 ? "" : "s"}`;
 const percent = (part, whole) => `${+((100 * part) / (whole || 1)).toFixed(1)}%`;
 const share = (part, whole) => `${clamp((100 * part) / (whole || 1), 0, 100).toFixed(3)}%`;
 const dollars = (value) => (value == null ? "unknown" : `$${value.toFixed(value < 0.1 ? 3 : 2)}`);
+const basisOf = (step) => (step.recorded ? "recorded" : "estimated");
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 function short(tokens) {
@@ -124,6 +125,18 @@ function meter(part, whole, color, texture = "") {
   );
 }
 
+const label = (style, x, y, ...text) => h("text", { class: style, x, y }, ...text);
+const rule = (style, x1, x2, y) => h("line", { class: style, x1, x2, y1: y, y2: y });
+const leader = (x0, y0, x1, y1) => h("path.leader", { d: `M${x0} ${y0}L${x1} ${y1}` });
+const dot = (x, y, fill) => h("rect", { x: x - 4.5, y: y - 4.5, width: 9, height: 9, rx: 2, fill });
+
+function gridLines(top, left, right, yOf) {
+  return ticks(top, 4).map((tokens) => [
+    rule("grid", left, right, yOf(tokens)),
+    label("axis end", left - 6, yOf(tokens) + 4, short(tokens)),
+  ]);
+}
+
 /** How far across its element a click was, from 0 to 1. */
 function across(event) {
   const box = event.currentTarget.getBoundingClientRect();
@@ -156,6 +169,16 @@ function windowed(app, memory, height, items, drawRow, attributes = {}) {
       { style: `height:${items.length * ROW}px;padding-top:${first * ROW}px` },
       rows.map((item, index) => drawRow(item, first + index)),
     ),
+  );
+}
+
+/** Many systems hide scrollbars, so a list says how much of it is out of sight. */
+function scrollCue(memory, items, height) {
+  const above = Math.round(memory.top / ROW);
+  const below = Math.max(0, items.length - above - height / ROW);
+  return h(
+    "span",
+    [above && `↑ ${num(above)} more`, below && `↓ ${num(below)} more`].filter(Boolean).join(" · "),
   );
 }
 

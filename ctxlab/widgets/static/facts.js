@@ -1,17 +1,19 @@
 // Facts against steps: in what form each one is still within the model's reach.
 
-const stateAt = (fact, step) => fact.changes.findLast(([since]) => since <= step)?.[1];
-const stateSwatch = (state, style = "") =>
-  h("span.swatch", {
-    class: `${state.texture} ${style}`,
-    style: `background-color:${state.color}`,
-  });
+const changeAt = (fact, step) => fact.changes.findLast(([since]) => since <= step);
+const stateAt = (fact, step) => changeAt(fact, step)?.[1];
 
-function stateLegend(states) {
+function stateLegend(states, occurs, title) {
+  const entries = Object.entries(states).filter(([name]) => occurs(name));
   return h(
     ".legend.meanings",
-    Object.entries(states).map(([name, state]) =>
-      h("span", stateSwatch(state, "wide"), h("b", `${name}:`), state.meaning),
+    entries.map(([name, { color, texture, meaning }]) =>
+      h(
+        "span",
+        swatch(color, `${texture} wide`),
+        h("b", title ? `${title}, ${name}:` : `${capital(name)}:`),
+        meaning,
+      ),
     ),
   );
 }
@@ -21,36 +23,37 @@ VIEWS.facts = {
   hasText: true,
   hasTrack: true,
   draw(app, width) {
-    return app.using("facts", null, ({ facts, states }) => {
+    return app.using("facts", null, ({ facts, states, chosen_as }) => {
       if (!facts.length) return empty("There is no fact to follow. Name some with facts=[…].");
-      const [left, right] = [Math.round(clamp(width * 0.3, 170, 340)), 112];
+      const [left, right] = [Math.round(clamp(width * 0.36, 170, 400)), 150];
       const inner = width - left - right - 20;
-      const stateNow = (fact) => states[stateAt(fact, app.step)];
-      const said = facts.filter(stateNow);
-      const kept = said.filter((fact) => stateNow(fact).in_context).length;
+      const said = facts.map((fact) => states[stateAt(fact, app.step)]).filter(Boolean);
+      const kept = said.filter((state) => state.in_context).length;
       return h(
         ".facts-view",
         heading(
-          `${kept} of ${count(said.length, "fact")} so far ${kept === 1 ? "is" : "are"} still in the context`,
-          "Each row follows one fact through the session. Click one for its story.",
+          `Still in the context: ${kept} of the ${count(said.length, "fact")} said so far`,
+          `Each row follows one of ${chosen_as}. Click it for its story.`,
         ),
-        symbolLegend(app),
         h(
           ".fact-grid",
           { style: `--columns:${left}px ${inner}px ${right}px` },
           h(
-            ".fact.head",
+            ".fact",
             h("span.scale-name", "Context size"),
-            track(app, inner, 54),
-            h("span.scale-name.at", "At this step"),
+            track(app, inner, 70),
+            h("span.scale-name.at", capital(app.when(app.step))),
           ),
           facts.map((fact) => factRow(app, fact, states, inner)),
         ),
-        stateLegend(states),
         factStory(
           app,
           facts.find((fact) => fact.name === app.host.get("fact")),
         ),
+        stateLegend(states, (name) =>
+          facts.some((fact) => fact.changes.some(([, state]) => state === name)),
+        ),
+        symbolLegend(app),
       );
     });
   },
@@ -58,45 +61,60 @@ VIEWS.facts = {
 
 function factRow(app, fact, states, width) {
   const chosen = fact.name === app.host.get("fact");
-  const now = stateAt(fact, app.step);
-  const runs = fact.changes.map(([step, name], index) => {
-    const end = fact.changes[index + 1]?.[0] ?? app.last + 1;
-    return h("span.run", {
-      class: states[name].texture,
-      title: name,
-      style: `left:${share(step, app.last + 1)};width:${share(end - step, app.last + 1)};background-color:${states[name].color}`,
-    });
-  });
+  const change = changeAt(fact, app.step);
+  const [, state, cause] = change ?? [];
+  const runs = fact.changes.map(([step, name], index) =>
+    run(
+      app,
+      step,
+      fact.changes[index + 1]?.[0] ?? app.last + 1,
+      states[name].color,
+      states[name].texture,
+    ),
+  );
   return h(
     ".fact",
     {
       ...pressable(() => followFact(app, chosen ? null : fact)),
       class: chosen ? "selected" : "",
-      "data-state": now ?? "",
+      "data-state": state ?? "",
     },
     h(
-      "span.what",
+      "span.fact-text",
       { title: fact.text },
-      app.scene.private && fact.text
-        ? fact.text
-        : [h("span.noun", fact.name), h("span.preview", fact.text)],
+      !(app.scene.private && fact.text) && h("b", `${fact.name} `),
+      fact.text,
     ),
-    h("span.runs", runs, h("span.now", { style: `left:${xOfStep(app, app.step, width)}px` })),
-    h("span.state", now ? [stateSwatch(states[now]), now] : h("span.muted", "not said yet")),
+    runStrip(app, runs, width),
+    h(
+      "span.state",
+      state ?? h("span.muted", "not said yet"),
+      state && !states[state].in_context && h(".subtitle", `since ${cause}`),
+    ),
   );
 }
 
+function run(app, from, to, color, texture = "") {
+  const place = `left:${share(from, app.last + 1)};width:${share(to - from, app.last + 1)}`;
+  return h("span.run", { class: texture, style: `${place};background-color:${color}` });
+}
+
+const runStrip = (app, runs, width) =>
+  h("span.runs", runs, h("span.now", { style: `left:${xOfStep(app, app.step, width)}px` }));
+
 function factStory(app, fact) {
-  if (!fact) return null;
-  return h(
-    "div",
-    fact.text && h(".quote", fact.text),
+  return (
+    fact &&
     h(
-      ".life",
-      fact.changes.map(([step, state, why], index) => [
-        index > 0 && "→",
-        button(`${state} · ${why} · ${app.when(step)}`, () => app.go(step), { class: "chip" }),
-      ]),
-    ),
+      "div",
+      fact.text && h(".quote", fact.text),
+      h(
+        ".life",
+        fact.changes.map(([step, state, cause], index) => [
+          index > 0 && "→",
+          button(`${state} · ${cause} · ${app.when(step)}`, () => app.go(step), { class: "chip" }),
+        ]),
+      ),
+    )
   );
 }

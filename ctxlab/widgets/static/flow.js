@@ -57,7 +57,7 @@ function sankey(app, flow, width, height) {
   const { all, own } = routeTotals(flow, app.step, row && wholeId(row));
   const total = sum(all);
   if (!total) return empty("Nothing has entered the context yet.");
-  const labelRoom = width < 820 ? 190 : 330;
+  const labelRoom = width < 820 ? 225 : 260;
   const scale = (height - 5 * NODE_GAP) / total;
   const xOf = (column) => (column * (width - labelRoom - NODE)) / (flow.columns.length - 1);
   const nodes = {};
@@ -79,9 +79,9 @@ function sankey(app, flow, width, height) {
   const ends = Object.values(nodes).filter((node) => node.c === flow.columns.length - 1);
   const places = spread(
     ends.map((node) => node.y + node.size / 2),
-    width < 820 ? 29 : 19,
+    29,
     10,
-    height - (width < 820 ? 18 : 8),
+    height - 18,
   );
   const following = own.some((tokens) => tokens > 0);
   return [
@@ -113,13 +113,13 @@ function sankey(app, flow, width, height) {
             rx: 2,
             fill: node.color,
           }),
-          ends.includes(node)
-            ? endLabel(node, places[ends.indexOf(node)], width)
-            : middleLabel(node),
+          ends.includes(node) ? endLabel(node, places[ends.indexOf(node)]) : middleLabel(node),
         ),
       ),
     ),
-    following ? life(app, flow, row) : note("Select a block or a fact to follow it through."),
+    following
+      ? life(app, flow, row)
+      : note("To follow one thing through, choose a fact, or click a row of the Messages array."),
   ];
 }
 
@@ -142,7 +142,7 @@ function bands(flow, nodes, all, own, scale) {
         to.in += size;
         return [
           h("path.band", {
-            d: band(x0, y0, size, x1, y1, size),
+            d: band(x0, y0, x1, y1, Math.max(1.5, size)),
             class: to.c < flow.columns.length - 1 ? "neutral" : "",
             fill: to.color,
           }),
@@ -155,26 +155,27 @@ function bands(flow, nodes, all, own, scale) {
 
 const curve = (x0, y0, x1, y1, pen = "M") =>
   `${pen}${x0} ${y0}C${(x0 + x1) / 2} ${y0} ${(x0 + x1) / 2} ${y1} ${x1} ${y1}`;
-const band = (x0, y0, size0, x1, y1, size1) =>
-  `${curve(x0, y0, x1, y1)}${curve(x1, y1 + size1, x0, y0 + size0, "L")}z`;
+const band = (x0, y0, x1, y1, size) =>
+  `${curve(x0, y0, x1, y1)}${curve(x1, y1 + size, x0, y0 + size, "L")}z`;
 
+const tokensOf = (node) => (node.tokens < 1000 ? count(node.tokens, "token") : short(node.tokens));
+
+/** On a plate of its own, because ribbons pass under it. */
 function middleLabel(node) {
-  return h(
-    "text.halo",
-    { x: node.x + NODE + 6, y: node.y + node.size / 2 + 4 },
-    h("tspan.strong", node.label),
-    ` ${short(node.tokens)}`,
-  );
+  const [x, y] = [node.x + NODE + 3, node.y + node.size / 2];
+  const width = 6.7 * `${node.label} · ${tokensOf(node)}`.length + 8;
+  return [
+    h("rect.plate", { x, y: y - 9, width, height: 18, rx: 4 }),
+    label("middle", x + width / 2, y + 4, h("tspan.strong", node.label), ` · ${tokensOf(node)}`),
+  ];
 }
 
-function endLabel(node, y, width) {
+function endLabel(node, y) {
   const x = node.x + NODE + 12;
-  const name = [h("tspan.strong", node.label), ` ${short(node.tokens)}`];
   return [
-    h("path.leader", { d: `M${node.x + NODE + 1} ${node.y + node.size / 2}L${x - 3} ${y}` }),
-    width < 820
-      ? [h("text", { x, y: y + 3 }, name), h("text.small.muted", { x, y: y + 15 }, node.meaning)]
-      : h("text", { x, y: y + 4 }, name, h("tspan.small.muted", { dx: 8 }, node.meaning)),
+    leader(node.x + NODE + 1, node.y + node.size / 2, x - 3, y),
+    label("", x, y + 3, h("tspan.strong", node.label), ` · ${tokensOf(node)}`),
+    label("small muted", x, y + 15, node.meaning),
   ];
 }
 

@@ -17,7 +17,7 @@ VIEWS.memory = {
         ".memory",
         heading(
           `The memory store: ${count(files.filter((file) => file.type !== "index").length, "file")}`,
-          "Files on the side. They outlive a compaction, /clear and the session.",
+          "Files that the agent saves for later sessions. They are kept outside the context, so no compaction can touch them.",
         ),
         !files.length
           ? empty("Nothing has been saved to memory yet.")
@@ -33,7 +33,7 @@ VIEWS.memory = {
                       class: file === chosen ? "selected" : "",
                     },
                     h("span.what", `${file.name}.md`),
-                    file.type && h("span.badge.re-injected", file.type),
+                    file.type && h("span.muted", `type: ${file.type}`),
                   ),
                 ),
               ),

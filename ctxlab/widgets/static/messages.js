@@ -4,7 +4,7 @@ const NOUNS = {
   tools: "Schema",
   prompt: "Prompt",
   reply: "Reply",
-  call: "Call",
+  call: "Tool call",
   result: "Result",
   media: "Image",
 };
@@ -24,12 +24,17 @@ const isSelected = (app, row) =>
 const textureOf = (row) => (row.kind === "unseen" ? "unseen" : "");
 
 function labelOf(app, row) {
-  const [tool, text] = app.part("labels")?.blocks?.[row.id] ?? [];
-  const noun =
-    row.kind === "injected" && row.origin
-      ? `Injected ${row.origin}`
-      : (NOUNS[row.kind] ?? app.kinds[row.kind].label);
-  return { noun: tool ? `${tool} ${noun.toLowerCase()}` : noun, text: text ?? "" };
+  const [tool, text = ""] = app.part("labels")?.blocks?.[row.id] ?? [];
+  if (row.kind === "injected")
+    return {
+      noun: `Injected ${row.origin === "claude-md" ? "CLAUDE.md" : (row.origin ?? "")}`,
+      text,
+    };
+  const noun = NOUNS[row.kind] ?? app.kinds[row.kind].label;
+  return {
+    noun: !tool ? noun : row.kind === "call" ? `Tool: ${tool}` : `${tool} ${noun.toLowerCase()}`,
+    text,
+  };
 }
 
 VIEWS.messages = {
@@ -56,7 +61,7 @@ VIEWS.messages = {
     }[app.now.event];
     return h(
       ".messages",
-      { class: width < 520 ? "narrow" : "", "data-messages": items.messages },
+      { class: width < 440 ? "narrow" : "", "data-messages": items.messages },
       heading(
         "The Messages array",
         found
@@ -64,12 +69,14 @@ VIEWS.messages = {
           : (sent ?? `${messages}, sent with each call`),
         app.withText && searchBox(app, memory, "Search"),
       ),
+      app.host.get("tab") === "messages" && kindLegend(app, [app.now]),
       ribbon(app, width),
       windowed(app, memory, height, items, (item) => messageRow(app, memory, item, largest), {
         role: "list",
         "aria-label": "Blocks. The arrow keys select one.",
         onkeydown: (event) => selectByKey(app, items, event),
       }),
+      h(".list-foot", scrollCue(memory, items, height), h("span", "tokens")),
       chosen && blockDetail(app, chosen, DETAIL),
     );
   },
@@ -172,11 +179,11 @@ function messageRow(app, memory, item, largest) {
     return h(
       ".row.boundary",
       { role: "listitem", onclick },
-      h("span", "boundary marker: the conversation starts again here"),
+      h("span", "boundary marker: the old turns end here"),
     );
   const { noun, text } = labelOf(app, row);
   const badge = hidden ? "hidden" : row.how || (fresh ? "new" : "");
-  const who = row.role === "head" ? "preamble" : [h("span.index", item.index), row.role];
+  const who = row.role === "head" ? "setup" : [h("span.index", item.index), row.role];
   const classes = [
     opens && "opens",
     cached && "cached",
@@ -192,7 +199,7 @@ function messageRow(app, memory, item, largest) {
       "data-kind": row.kind,
       onclick,
     },
-    h("span.who", opens && who),
+    h("span.who", (opens || row.role === "head") && who),
     swatch(app.kinds[row.kind].color, textureOf(row)),
     h("span.what", h("span.noun", noun), h("span.preview", text)),
     badge && h("span.badge", { class: badge }, badge),
@@ -220,7 +227,7 @@ function foldRow(app, memory, { fold, blocks, tokens, last }) {
     },
     h(
       "span.what",
-      `${isOpen ? "▾" : "▸"} ${count(blocks, "block")} ${HIDDEN_BY[last.fate] ?? "removed"}: in the log, no longer sent`,
+      `${isOpen ? "▾" : "▸"} ${count(blocks, "block")} ${HIDDEN_BY[last.fate] ?? "removed"}: no longer sent`,
     ),
     h("span.number", num(tokens)),
   );
@@ -260,7 +267,7 @@ function ribbon(app, width) {
     },
     Object.entries(paths).map(([kind, d]) => h("path", { d, fill: app.kinds[kind].color })),
     selected,
-    h("rect.cache-line", { y: 24, width: cached, height: 3, rx: 1.5 }),
+    cached > 0 && h("path.cache-line", { d: `M.5 23v4H${cached - 0.5}v-4` }),
     h(
       "text.small.muted",
       { y: 39 },

@@ -67,9 +67,9 @@ VIEWS.filled = {
     return h(
       ".filled",
       heading(
-        `What filled the window at call ${num(now.calls)}`,
-        `${num(now.tokens)} tokens, ${now.recorded ? "recorded" : "estimated"}. The split between the parts is estimated.`,
-        button("Go to the fullest call", () => app.go(fullest), { disabled: app.step === fullest }),
+        `What filled the window: ${app.when(app.step)}${app.step === fullest ? ", its fullest" : ""}`,
+        `${num(now.tokens)} tokens, ${basisOf(now)}. Each row gives its tokens and its share of these, both estimated.`,
+        app.step !== fullest && button("Go to the fullest call", () => app.go(fullest)),
       ),
       h(
         ".rankings",
@@ -120,9 +120,9 @@ function ranking(app, title, parts, limit = TOP, style = "") {
               class: row && isSelected(app, row) ? "selected" : "",
             },
             h("span.what", { class: style, title: name }, h("bdi", name)),
-            meter(tokens, ranked[0].tokens, color),
+            meter(tokens, most(app.now.levels), color),
             h("span.number", num(tokens)),
-            h("span.number.muted", percent(tokens, app.now.tokens)),
+            h("span.number.muted", `${((100 * tokens) / (app.now.tokens || 1)).toFixed(1)}%`),
           ),
         ),
       ranked.length > limit &&
@@ -166,15 +166,10 @@ VIEWS.find = {
                 ".track-legend",
                 h("span", swatch("var(--cx-blue)"), " when it was in the context"),
               ),
-              h(
-                "span.runs",
-                { onclick: jumpOnClick(app) },
-                spans.map(([from, to]) =>
-                  h("span.run", {
-                    style: `left:${share(from, app.last + 1)};width:${share(to - from, app.last + 1)};background-color:var(--cx-blue)`,
-                  }),
-                ),
-                h("span.now", { style: `left:${xOfStep(app, app.step, width)}px` }),
+              runStrip(
+                app,
+                spans.map(([from, to]) => run(app, from, to, "var(--cx-blue)")),
+                width,
               ),
             ),
           sheet(parts),

@@ -7,17 +7,19 @@ VIEWS.stages = {
     return app.using("gates", null, ({ requests, sources }) => {
       const request = requests.find((each) => each.step >= app.step) ?? requests.at(-1);
       const fired =
-        request.gates.filter((gate) => gate.fired && gate.level === app.mark?.level)[0] ??
-        request.gates.find((gate) => gate.fired);
+        request.gates.find((gate) => gate.fired && gate.level === app.mark?.level) ??
+        request.gates.findLast((gate) => gate.fired);
       const level = app.host.get("gate") || fired?.level || 1;
       const move = (by) => () => app.set("gate", clamp(level + by, 1, 4));
-      const name = request.blocked ? "A blocked request" : `Call ${num(app.callAt(request.step))}`;
+      const name = request.blocked
+        ? "A blocked request"
+        : `The request for call ${num(app.callAt(request.step))}`;
       return h(
         ".stepper",
         heading(
-          `${name} at the four gates`,
-          "Every request passes them in order. A gate fires only when its rule is met.",
-          button("← Back", move(-1), { disabled: level === 1 }),
+          `${name}, gate by gate`,
+          "Gates 1 to 3 check each request before it is sent. Gate 4 acts only if the API refuses it.",
+          button("← Previous gate", move(-1), { disabled: level === 1 }),
           button("Next gate →", move(1), { disabled: level === 4 }),
         ),
         h(
@@ -46,41 +48,23 @@ function noGates(app) {
 
 function verdictOf(request, level) {
   const gates = request.gates.filter((gate) => gate.level === level);
-  if (gates.some((gate) => gate.fired)) return "fired";
-  if (gates.length) return "passed";
-  return level === 4 ? "not needed" : "no stage";
+  const fired = gates.findLast((gate) => gate.fired);
+  if (fired) return `● ${capital(fired.stage)} fired`;
+  return gates.length ? "○ Did not fire" : "○ No stage ran";
 }
 
 function gateCard(app, request, { level, name, does }, current) {
   const verdict = verdictOf(request, level);
   const [before, after] = [request.tokens[level - 1], request.tokens[level]];
-  const last = request.gates.findLast((gate) => gate.level === level && gate.fired);
-  const sign = { fired: "●", passed: "✓" }[verdict] ?? "–";
+  const change = before === after ? num(after) : `${num(before)} → ${num(after)}`;
+  const style = level > current ? "ahead" : verdict.startsWith("●") ? "fired" : "";
   return h(
     ".gate",
-    {
-      ...pressable(() => app.set("gate", level)),
-      class: `${verdict === "fired" ? "fired" : ""} ${level > current ? "ahead" : ""}`,
-      "aria-pressed": level === current,
-      "data-verdict": verdict,
-    },
+    { ...pressable(() => app.set("gate", level)), class: style, "aria-pressed": level === current },
     h(".gate-name", h("span.gate-number", level), name),
     h(".gate-does", does),
-    h(
-      ".gate-verdict",
-      `${sign} ${capital({ passed: "did not fire", fired: `${last?.stage} fired` }[verdict] ?? verdict)}`,
-    ),
-    h(
-      "span.meter",
-      h("span.fill.ghost", { style: `width:${share(before, app.limits.window)}` }),
-      h("span.fill", {
-        style: `width:${share(after, app.limits.window)};background-color:var(--cx-sky)`,
-      }),
-    ),
-    h(
-      ".gate-size",
-      before === after ? `${num(after)} tokens` : `${num(before)} → ${num(after)} tokens`,
-    ),
+    h(".gate-verdict", level > current ? "Still ahead" : verdict),
+    h(".gate-size", level > current ? "Click to go on" : `${change} tokens`),
   );
 }
 
@@ -105,6 +89,7 @@ function gateDetail(app, request, level, sources) {
     gates.at(-1);
   return h(
     ".gate-detail",
+    h("b", `Inside gate ${level}: ${count(gates.length, "stage")}`),
     h(
       ".verdicts",
       gates.map((gate) =>
@@ -115,7 +100,7 @@ function gateDetail(app, request, level, sources) {
             class: gate.fired ? "fired" : "",
             "aria-pressed": gate.stage === shown.stage,
           },
-          h("b", capital(gate.stage), h("span.tally", gate.fired ? "● fired" : "✓ did not fire")),
+          h("b", capital(gate.stage), h("span.tally", gate.fired ? "● fired" : "○ did not fire")),
           h("p", gate.rule),
           gauge(gate.numbers),
         ),
@@ -123,7 +108,7 @@ function gateDetail(app, request, level, sources) {
     ),
     h(
       ".source",
-      h(".source-name", `The code that decided: ${shown.function}`),
+      h(".source-name", `The real code of “${shown.stage}”: ${shown.function}`),
       h(
         "pre.code",
         { key: shown.function, tabindex: 0 },
@@ -151,7 +136,7 @@ function gauge({ tokens, line, ...others }) {
           h("span.fill", { style: `width:${share(tokens, top)};background-color:var(--cx-sky)` }),
           h("span.tick", { style: `left:${share(line, top)}` }),
         ),
-        h("span", `${num(tokens)} ${tokens < line ? "<" : "≥"} ${num(line)}`),
+        h("span", `${num(tokens)}, ${tokens < line ? "under" : "over"} its line of ${num(line)}`),
       ),
     rest.length > 0 &&
       note(rest.map(([name, value]) => `${name.replaceAll("_", " ")} ${num(value)}`).join(" · ")),

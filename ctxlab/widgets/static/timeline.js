@@ -10,7 +10,11 @@ VIEWS.timeline = {
     const inner = width - AXIS;
     return h(
       ".timeline",
-      heading("Tokens in the context, call by call", "Click or drag to jump.", symbolLegend(app)),
+      heading(
+        "Tokens in the context, call by call",
+        "Every message and call, in order. Click or drag to jump.",
+        symbolLegend(app),
+      ),
       h(
         "div",
         { style: `margin-left:${AXIS}px` },
@@ -34,7 +38,7 @@ const cursor = (app, width, height) =>
 
 const jumpOnClick = (app) => (event) => app.go(Math.floor(across(event) * app.scene.steps.length));
 
-function costStrip(app, { calls, total, basis }, width) {
+function costStrip(app, { calls, own, total, basis }, width) {
   const height = 76;
   const top = most(calls, (call) => call.cost ?? 0);
   if (!top) return note("The cost is unknown: there is no call, or no price for this model.");
@@ -76,7 +80,12 @@ function costStrip(app, { calls, total, basis }, width) {
     ".cost",
     h(
       ".track-legend",
-      h("span", h("b", "Cost of each call"), ` · ${dollars(total)} in all, ${basis}`),
+      h(
+        "span",
+        h("b", "Cost of each call"),
+        ` · together ${dollars(own)}`,
+        total > own && `, or ${dollars(total)} with sub-agents and summaries`,
+      ),
       breaks > 0 && h("span.legend", h("span", h("span.ring"), `cache break (${breaks})`)),
     ),
     h(
@@ -95,6 +104,7 @@ function costStrip(app, { calls, total, basis }, width) {
       current
         ? `Call ${num(app.callAt(current.step))} cost ${dollars(current.cost)}.${current.cause ? ` Cache break: ${current.cause}` : ""}`
         : "No call yet.",
+      ` From ${basis}.`,
     ),
   );
 }
@@ -116,7 +126,7 @@ function lanes(app, agents, width) {
             ? `left:0;width:${x - 12}px;text-align:right`
             : `left:${x + size + 6}px;right:0`,
         },
-        h("b", `${count(calls, "call")}, up to ${short(peak)} tokens`),
+        h("b", `${count(calls, "call")}, peak ${short(peak)} tokens`),
         ` · ${name}`,
       ),
     );
@@ -128,7 +138,7 @@ function lanes(app, agents, width) {
       h(
         "span",
         h("b", "Sub-agents"),
-        " · each works in a context of its own, and returns only a result",
+        " · each has its own context. A bar runs until its result comes back.",
       ),
     ),
     h(".lanes", drawn),

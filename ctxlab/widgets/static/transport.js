@@ -2,7 +2,7 @@
 
 const SYMBOLS = {
   // each is drawn around the origin, about ten pixels across
-  thin: { path: "M-4.5-3.5h9L0 4.5z", color: "var(--cx-blue)", label: "results thinned" },
+  thin: { path: "M-4.5-3.5h9L0 4.5z", color: "var(--cx-brown)", label: "micro-compaction" },
   compact: { path: "M0-6l6 6-6 6-6-6z", color: "var(--cx-plum)", label: "compaction" },
   drop: { path: "M-4-4h8v8h-8z", color: "var(--cx-red)", label: "rounds dropped" },
   stop: {
@@ -26,6 +26,7 @@ const ICONS = {
   earlier: "M-5-5h2v10h-2zM5-5v10L-2 0z",
   later: "M5-5H3v10h2zM-5-5v10L2 0z",
 };
+const PILL = 48; // half the width of the playhead's label, at most
 const SNAP = 4; // pixels: a stage fires in a single step, which a drag would otherwise jump over
 const PLAY_SECONDS = 40,
   HOLD_MS = 1600;
@@ -60,9 +61,7 @@ function transport(app, width, withTrack) {
           ".track-legend",
           h(
             "span",
-            width < 820
-              ? "Context size. Drag it."
-              : "Context size, call by call. Drag to move through the session.",
+            width < 820 ? "Context size. Drag it." : "Context size, call by call. Drag to move.",
           ),
           symbolLegend(app),
         ),
@@ -100,7 +99,12 @@ function symbolLegend(app) {
     Object.keys(SYMBOLS)
       .filter((name) => used.has(name))
       .map((name) => h("span", symbol(name), SYMBOLS[name].label)),
-    showsLine(app, app.limits) && h("span", h("span.dashes"), "compaction line"),
+    showsLine(app, app.limits) &&
+      h(
+        "span",
+        h("span.dashes"),
+        `${app.scene.source === "transcript" ? "assumed to compact" : "compacts"} at ${short(app.limits.compact_at)}`,
+      ),
     app.limits.window < app.scene.top && h("span", h("span.dashes.solid"), "window"),
   );
 }
@@ -125,7 +129,7 @@ function pause(app) {
 
 function caption(app, roomy = true) {
   const { now, mark, step } = app;
-  const size = `${num(now.tokens)} tokens (${now.recorded ? "recorded" : "estimated"})`;
+  const size = `${num(now.tokens)} tokens (${basisOf(now)})`;
   if (mark && !mark.before) return { title: mark.title, detail: mark.rule };
   if (mark) {
     const change = `${num(mark.before)} → ${num(mark.after)} tokens`;
@@ -140,10 +144,10 @@ function caption(app, roomy = true) {
     };
   if (now.event === "Called") {
     const cache = now.cached
-      ? `${num(now.cached)} of them read from the cache`
+      ? `${num(now.cached)} of them at the cache's lower price`
       : "none of them from the cache";
     return {
-      title: `Call ${num(now.calls)} sends the whole array to the model`,
+      title: `Call ${num(now.calls)} sends the whole context to the model`,
       detail: `${size}, ${cache}.`,
     };
   }
@@ -188,8 +192,8 @@ function playhead(app, x, width, height) {
     { style: `left:${x}px;height:${height - 14}px` },
     h(
       "span.playhead-label",
-      { style: `left:${clamp(x, 30, width - 30) - x}px` },
-      app.now.calls ? `call ${num(app.now.calls)}` : "start",
+      { style: `left:${clamp(x, PILL, width - PILL) - x}px` },
+      app.when(app.step),
     ),
   );
 }
@@ -264,18 +268,13 @@ function trackChart(app, width, height, withAxis) {
     const [x1, x2] = [since, limits[index + 1]?.[0] ?? steps.length].map(
       (step) => (width * step) / steps.length,
     );
-    const line = (style, tokens) => h(`line.${style}`, { x1, x2, y1: y(tokens), y2: y(tokens) });
+    const line = (style, tokens) => rule(style, x1, x2, y(tokens));
     return [
       showsLine(app, each) && line("compact-line", each.compact_at),
       each.window < top && line("window-line", each.window),
     ];
   });
-  const grid =
-    withAxis &&
-    ticks(top, 4).map((tokens) => [
-      h("line.grid", { x1: 0, x2: width, y1: y(tokens), y2: y(tokens) }),
-      h("text.axis", { x: -6, y: y(tokens) + 4, "text-anchor": "end" }, short(tokens)),
-    ]);
+  const grid = withAxis && gridLines(top, 0, width, y);
   return h(
     "svg",
     {
@@ -323,7 +322,9 @@ function callAxis(app, playheadX, width, top) {
       .map((call) => {
         const x = xOfStep(app, steps[call - 1], width);
         const fits =
-          x > 16 && x < width - 16 && Math.abs(x - clamp(playheadX, 30, width - 30)) > 50;
+          x > 16 &&
+          x < width - 16 &&
+          Math.abs(x - clamp(playheadX, PILL, width - PILL)) > PILL + 18;
         return fits && h("span.call-tick", { style: `left:${x}px;top:${top}px` }, num(call));
       }),
   );

@@ -1,0 +1,41 @@
+// The words that the pictures use, for a reader who has read nothing else.
+
+const TERMS = {
+  Call: "one request to the model. It is sent the whole context again, because a model remembers nothing.",
+  Block:
+    "one piece of a message: a prompt, a reply, a tool call or its result. Results go back in the user's role.",
+  Policy: "the rules for what to remove as the window fills.",
+  Injected:
+    "text that the program adds, such as CLAUDE.md, a reminder, or a file that it brings back after a compaction.",
+  "Cached prefix":
+    "the start of the context, unchanged since the last call. It is cheap to send again, but still fills the window.",
+  "Session notes":
+    "a summary that is kept up as the work goes, so that it is ready when a compaction needs it.",
+  Fact: "a sentence worth remembering. Whether it is still there is judged from the context's text.",
+};
+
+/** Folded away under a view: the terms, then what this trace cannot know. */
+function smallPrint({ scene }) {
+  const { caveats } = scene;
+  return (
+    caveats &&
+    h(
+      "details.caveats",
+      h(
+        "summary",
+        "How to read this",
+        caveats.length > 0 && `, and ${count(caveats.length, "caveat")}`,
+      ),
+      caveats.map((text) => note(h("b", "Caveat: "), text)),
+      Object.entries(TERMS).map(([term, meaning]) => note(h("b", `${term}: `), meaning)),
+    )
+  );
+}
+
+function kindLegend(app, steps) {
+  const used = app.scene.kinds.filter((_, k) => steps.some((step) => step.levels[k]));
+  return h(
+    ".legend.wrap",
+    used.map((kind) => h("span", swatch(kind.color), kind.label)),
+  );
+}
