@@ -10,10 +10,10 @@ from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Added, Edited
 from ctxlab.core.tokens import count_tokens
 from ctxlab.core.trace import Trace
-from ctxlab.summary.carry import TITLE
 from ctxlab.summary.choose import Chooser, Measure
 from ctxlab.summary.extract import chooser_for
 from ctxlab.summary.layout import HANDOFF, LEFT_OUT
+from ctxlab.summary.quotes import Quote
 from ctxlab.summary.reader import Reader
 from ctxlab.summary.record import Record
 from ctxlab.summary.text import one_line
@@ -43,12 +43,7 @@ def _write(trace: Trace, budget: int, measure: Measure) -> str:
     chooser = chooser_for(record, HANDOFF, measure=measure)
     if not chooser.quotes:
         raise CtxlabError("This session holds no text yet, so there is nothing to hand off.")
-    for quote in chooser.quotes:
-        quote.item.head = mask(quote.item.head)
-        if quote.item.listing or quote.purpose != "user":
-            quote.text = mask(quote.text)
-        if quote.item.listing:
-            quote.text = one_line(quote.text, DATA_CHARS)
+    _make_safe({*chooser.quotes, *(needed for q in chooser.quotes for needed in q.needs)})
     # Before anything is chosen, the last line has its largest numbers, and so its greatest length.
     note = chooser.write(budget - measure(_last_line(chooser, trace)) - 2)
     if not note:
@@ -56,8 +51,19 @@ def _write(trace: Trace, budget: int, measure: Measure) -> str:
     return note + _last_line(chooser, trace)
 
 
+def _make_safe(quotes: set[Quote]) -> None:
+    """Before any is measured. The user's words were masked whole, as they were read."""
+    for item in {quote.item for quote in quotes}:
+        item.head = mask(item.head)
+    for quote in quotes:
+        if quote.item.listing:
+            quote.text = one_line(mask(quote.text), DATA_CHARS)
+        elif not quote.item.is_users:
+            quote.text = mask(quote.text)
+
+
 def _last_line(chooser: Chooser, trace: Trace) -> str:
-    said = [quote for quote in chooser.quotes if quote.item.head.partition("] ")[2][:4] == "User"]
+    said = [quote for quote in chooser.quotes if quote.item.is_users]
     typed = [quote for quote in said if quote.purpose in ("user", "state")]
     lost, all_lost = (sum(map(chooser.is_left_out, quotes)) for quotes in (typed, said))
     pasted = f"{all_lost - lost:,} lines of long messages, " if all_lost > lost else ""
@@ -104,6 +110,7 @@ def _read(blocks: list[Block]) -> Record:
     reader = Reader()
     record, old = reader.record, len(blocks) - RECENT_BLOCKS
     for at, block in enumerate(blocks):
+        reader.tools.briefs_only = at < old
         if at == old:
             record.entries = [e for e in record.entries if e.voice in ("user", "brief", "earlier")]
         if block.kind == "prompt":
@@ -112,9 +119,10 @@ def _read(blocks: list[Block]) -> Record:
             record.add("brief", block.text, "the saved plan")
         elif block.kind == "summary" and record.turn:
             continue  # the messages that it sums up are all here
-        elif block.kind == "result" and at >= old and TITLE.search(block.text):
+        elif block.kind == "result" and HANDOFF.title in block.text:
             continue  # a tool printed an earlier note
         elif block.origin != "hook":
             reader.add(block.kind, block.data)
-        reader.user(mask(block.user_words))
+        if block.user_words:
+            reader.user(mask(block.user_words))
     return record

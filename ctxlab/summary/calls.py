@@ -62,8 +62,8 @@ def is_test(call: Json) -> bool:
     return re.search(r"(?:^|_|[Rr]un)[Tt]ests?$", str(call.get("name"))) is not None
 
 
-def is_ticket(call: Json) -> bool:
-    return _TICKET.search(label_of(call)) is not None
+def is_ticket(label: str) -> bool:
+    return _TICKET.search(label) is not None
 
 
 def only_shows(call: Json) -> bool:

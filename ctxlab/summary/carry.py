@@ -7,6 +7,7 @@ from typing import get_args
 from ctxlab.summary.briefs import OLD
 from ctxlab.summary.code import OTHERS
 from ctxlab.summary.layout import ADDENDUM, LAYOUTS, LEFT_OUT
+from ctxlab.summary.quotes import GAP
 from ctxlab.summary.record import (
     CONCEPTS,
     CURRENT,
@@ -24,7 +25,7 @@ from ctxlab.summary.record import (
     Voice,
 )
 from ctxlab.summary.steer import WHOLE
-from ctxlab.summary.text import is_document
+from ctxlab.summary.text import is_document, sentences
 from ctxlab.summary.user import FOLLOW_UP, FOR_LATER
 from ctxlab.summary.work import STALE, THINKING
 
@@ -86,7 +87,7 @@ def take_note(text: str, record: Record) -> str:
         return "" if head or match[0] in _SECTIONS else match[0]
 
     after = _BULLET.sub(take, "".join(note))
-    record.entries += _merged(carried)
+    record.entries += _merged(carried, record.turn)
     return before + _FRAME.sub("", after)
 
 
@@ -134,18 +135,27 @@ def _restore_state(who: str, key: str, remark: str, text: str, turn: int, record
         record.state = next((state for state in get_args(State) if state == remark), record.state)
 
 
-def _merged(entries: list[Entry]) -> list[Entry]:
-    """In the order of the conversation, without the copies that stood in a second section."""
-    said: dict[tuple[str, int], str] = {}
+def _merged(entries: list[Entry], last_turn: int) -> list[Entry]:
+    """In the order of the conversation, with each message's parts together again.
+
+    A plan for later was set apart from its message, and a question from its reply.
+    """
+
+    def is_apart(entry: Entry) -> bool:
+        if entry.voice == "agent":
+            return entry.section != SOLVING and entry.turn < last_turn
+        return entry.voice == "user" and entry.section == PENDING
+
     merged: list[Entry] = []
-    for entry in sorted(entries, key=lambda e: (e.turn, e.voice != "user", e.section == PENDING)):
-        key = (entry.voice, entry.turn)
-        if entry.voice == "user" and entry.turn and key in said:
-            if entry.text.split("\n")[0][:60] not in said[key]:
-                at = next(at for at in reversed(range(len(merged))) if merged[at].voice == "user")
-                merged[at] = merged[at]._replace(text=f"{merged[at].text}\n{entry.text}")
+    places: dict[tuple[Voice, int], int] = {}
+    for entry in sorted(entries, key=lambda e: (e.turn, e.voice != "user", is_apart(e))):
+        at = places.get((entry.voice, entry.turn))
+        if at is not None and is_apart(entry):
+            said = merged[at].text
+            new = [text for text in sentences(entry.text) if text.strip(f"{GAP} \n") not in said]
+            merged[at] = merged[at]._replace(text=f"{said}\n{''.join(new)}".strip())
         elif entry.text.strip():
-            said[key] = entry.text
+            places[entry.voice, entry.turn] = len(merged)
             merged.append(entry)
     return merged
 
@@ -160,11 +170,7 @@ def _their_entries(text: str) -> Iterator[Entry]:
         if not _CLIENT_LINE.match(line.strip()):
             lines.setdefault(section, []).append(line.strip().removeprefix("- "))
     for section, own in lines.items():
-        if not any(own):
-            continue
-        if section == PENDING:
-            yield Entry("earlier", "\n".join(own), 0, "pending then, perhaps done since", section)
-        elif section != NEXT:  # that step has been taken by now
-            yield Entry(
-                "earlier", "\n".join(own), 0, "", SOLVING if section == CURRENT else section
-            )
+        if any(own) and section != NEXT:  # that step has been taken by now
+            caveat = "pending then, perhaps done since" if section == PENDING else ""
+            home = SOLVING if section == CURRENT else section
+            yield Entry("earlier", "\n".join(own), 0, caveat, home)

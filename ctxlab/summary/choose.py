@@ -4,6 +4,7 @@ import heapq
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import islice
 
 from ctxlab.summary.layout import Layout, render
 from ctxlab.summary.quotes import Item, Quote
@@ -13,6 +14,7 @@ from ctxlab.summary.weights import word_weights
 Measure = Callable[[str], int]
 
 REPEAT = 0.3  # what is left of a word's weight each time it is quoted; of a name's, nothing
+TIES = 8  # how far ties are followed; a long chain of corrections would never fit whole
 SCRAP = 8  # tokens; no quote fits into less
 PATIENCE = 30  # quotes in a row that may fail to fit before a share counts as full
 
@@ -27,7 +29,7 @@ class Chooser:
         self.chosen: dict[Quote, int] = {}  # -> the step at which it was taken
         self._open: set[Item | int] = set()  # items and sections whose heads are paid for
         self._done: set[Quote] = set()  # chosen, or replaced by one that is
-        self._said: set[str] = set()
+        self._said: dict[str, Quote] = {}
 
     def write(self, budget: int) -> str:
         """Serve each purpose of the layout in turn, then make sure that the whole fits."""
@@ -106,14 +108,20 @@ class Chooser:
         return round(quote.clarity * (quote.bonus + quote.worth * words + names), 9)
 
     def _is_repeat(self, quote: Quote) -> bool:
-        # A second "yes" answers another question, but a long sentence says the same again.
-        own = quote.purpose in ("task", "state") or len(quote.text) <= 30
-        return not own and quote.text.strip() in self._said
+        """A second "yes" answers another question, but a long sentence only says the same again."""
+        if quote.purpose in ("task", "state") or len(quote.text) <= 30:
+            return False
+        first = self._said.get(quote.text.strip())
+        if first and quote.item.is_users:  # unless they said it again after a correction
+            return first.item.is_users and not first.needs
+        return first is not None
 
     def _bundle(self, quote: Quote) -> list[Quote]:
         bundle = [quote]
-        for member in bundle:
-            bundle += [q for q in member.needs if q not in self._done and q not in bundle]
+        for member in islice(bundle, TIES):
+            bundle += [
+                q for q in dict.fromkeys(member.needs) if q not in self._done and q not in bundle
+            ]
         return bundle
 
     def _cost(self, bundle: list[Quote]) -> int:
@@ -132,7 +140,7 @@ class Chooser:
             self.chosen[quote] = step
             self._open |= {quote.item, quote.item.section}
             self._done.update([quote, *quote.replaces])
-            self._said.add(quote.text.strip())
+            self._said[quote.text.strip()] = quote
             self._cover(quote.words, quote.names)
 
 

@@ -33,6 +33,7 @@ def outline(quotes: list[Quote]) -> list[Quote]:
         line_start = (line_start or quote) if goes_on else None
         if quote is lead:
             quote.worth /= 5
-        if quote.names or length(quote.text) > (5 if quote is lead else 2) or quote is quotes[0]:
+        enough = 6 if quote is lead else 2 if quote.item.is_users else 3
+        if quote.names or length(quote.text) >= enough or quote is quotes[0]:
             standing.append(quote)
     return standing

@@ -30,6 +30,7 @@ class Item:
     order: tuple[float, ...]
     head: str
     listing: bool = False
+    is_users: bool = False
 
 
 @dataclass(eq=False, slots=True)

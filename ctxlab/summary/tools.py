@@ -26,22 +26,23 @@ class Tools:
     def __init__(self, record: Record) -> None:
         self.record = record
         self.named: set[str] = set()  # what the user has pointed at, such as a file or a ticket
-        self._calls: dict[str, Json] = {}
+        self.briefs_only = False  # set while reading output that is too old to be quoted
+        self._calls: dict[str, tuple[Json, str]] = {}  # by id, each with its label
         self._heard: list[tuple[str, str]] = []  # this round's results that may hold user words
         self._unfixed: dict[str, Failure] = {}
 
     def call(self, data: Json) -> None:
-        self._calls[str(data.get("id"))] = data
-        self._heard = []
         record, label = self.record, calls.label_of(data)
+        self._calls[str(data.get("id"))] = (data, label)
+        self._heard = []
         record.state = "in progress"
         record.actions.pop(label, None)
         record.actions[label] = "no result yet"
         record.add("call", text_of(data))
 
     def result(self, data: Json) -> None:
-        call = self._calls.get(str(data.get("tool_use_id")), {})
-        label, text = calls.label_of(call), without_reminders(text_of(data))
+        call, label = self._call_of(data)
+        text = without_reminders(text_of(data))
         failed = bool(data.get("is_error"))
         if failed and text.startswith(_REFUSAL):
             self._refused(call, label, text)
@@ -58,8 +59,7 @@ class Tools:
             failure.sequel = "The same call succeeded later."
 
     def launched_skill(self, data: Json) -> bool:
-        call = self._calls.get(str(data.get("tool_use_id")), {})
-        return call.get("name") == "Skill" and not data.get("is_error")
+        return self._call_of(data)[0].get("name") == "Skill" and not data.get("is_error")
 
     def occasion_of(self, words: str) -> str:
         """What the user was reacting to, if these words came with a result."""
@@ -69,6 +69,9 @@ class Tools:
             entries = self.record.entries
             entries[-20:] = [e for e in entries[-20:] if e.voice != "brief" or first not in e.text]
         return occasion
+
+    def _call_of(self, result: Json) -> tuple[Json, str]:
+        return self._calls.get(str(result.get("tool_use_id")), ({}, "a tool"))
 
     def _refused(self, call: Json, label: str, text: str) -> None:
         record = self.record
@@ -143,19 +146,22 @@ class Tools:
         for path in paths:
             record.changed.pop(path, None)
             record.changed[path] = None
-        for edit in [given, *calls.dicts_in(given.get("edits"))]:
+        for edit in [] if self.briefs_only else [given, *calls.dicts_in(given.get("edits"))]:
             record.removed.update(lines_of(str(edit.get("old_string", ""))))
             record.removed.difference_update(lines_of(calls.new_text_of(edit)))
             record.add("file", calls.new_text_of(edit), paths[0])
 
     def _output(self, call: Json, label: str, text: str, failed: bool) -> None:
+        ticket = not failed and calls.is_ticket(label)
+        pointed_at = calls.only_shows(call) and not self.named.isdisjoint(names(label))
+        if self.briefs_only and not (ticket or pointed_at):
+            return
         path = "" if failed else path_of(call)
         if text.startswith(("{", "[{")):  # a service's answer, with its prose on one long line
             text = _JSON_BREAK.sub("\n", text)
         text = _LINE_NUMBER.sub("", text)
         document = not failed and is_document(text)
-        asked_for = document and calls.only_shows(call) and not self.named.isdisjoint(names(label))
-        if asked_for or (not failed and calls.is_ticket(call)):
+        if ticket or (pointed_at and document):
             self.record.add("brief", text, label)
         elif document:
             self.record.add("document", text, label)

@@ -17,6 +17,7 @@ EXCERPTS = "excerpts"
 FOLLOW_UP = "later, on this"
 FOR_LATER = "for later"
 WORTH = 4.0  # of the user's words, where the agent's are 1
+RECENT = 5  # turns that count double when not all fit, as the first one does
 RARE = 4  # a word in more of the user's messages than this does not show a common subject
 
 _OPTION = re.compile(r"\W*(?:option )?(\d{1,2}|[A-E])(?:[.):]|\** \|)", re.IGNORECASE)
@@ -55,27 +56,35 @@ def _message(entry: Entry, at: int, record: Record, chat: bool, first: bool) -> 
     section = INTENT if first and entry.turn == 1 else CURRENT if latest else MESSAGES
     state = record.state if latest else entry.ended if section == INTENT or not chat else ""
     excerpts = EXCERPTS if long and EXCERPTS not in entry.source else ""
-    item = Item(section, (at,), speaker("User", entry.turn, entry.source, excerpts, state))
-    quotes, start, total = [], 0, sum(map(len, pieces))
-    for place, text in enumerate(pieces):
-        quote = Quote(item, text, "user", place, WORTH, 0.02, *terms_of(text))
-        at_an_end = start < ENDS or start + len(text) > total - ENDS
-        start += len(text)
-        if long and not (is_prose(text) and length(text) > 2):
-            quote.worth, quote.bonus = 0.3, 0.0
-            quote.purpose = (
-                "user" if place in (0, len(pieces) - 1) and len(text) < 100 else "detail"
-            )
-        elif long and not (at_an_end or is_question(text) or cues.LATER.search(text)):
-            quote.purpose, quote.worth = "brief", WORTH / 2
-        quote.worth *= emphasis(text, chat) * (2 if first else 1)
-        quotes.append(quote)
-    quotes = outline(quotes) if long else quotes
-    if latest and quotes:
-        for quote in (quotes[0], quotes[-1]):
-            quote.purpose, quote.bonus = "state" if quote.purpose == "user" else quote.purpose, 0.5
+    head = speaker("User", entry.turn, entry.source, excerpts, state)
+    item = Item(section, (at,), head, is_users=True)
+    worth = WORTH * (2 if first or record.turn - entry.turn < RECENT else 1)
+    quotes = [
+        Quote(item, text, "user", place, worth * emphasis(text, chat), 0.02, *terms_of(text))
+        for place, text in enumerate(pieces)
+    ]
+    if long:
+        quotes = _excerpts(quotes)
+    for quote in quotes[:1] + quotes[-1:] if latest else ():
+        if quote.purpose == "user":
+            quote.purpose, quote.bonus = "state", 0.5
     words = frozenset().union(*(quote.words for quote in quotes))
     return Message(entry, item, quotes, words, state) if quotes else None
+
+
+def _excerpts(quotes: list[Quote]) -> list[Quote]:
+    """Of a long message, the ends and the questions are the ask. Its other prose is a brief."""
+    start, total = 0, sum([len(quote.text) for quote in quotes])
+    for quote in quotes:
+        text = quote.text
+        at_an_end = start < ENDS or start + len(text) > total - ENDS
+        start += len(text)
+        if not is_prose(text) or length(text) < 2:  # a line of a log, or of code
+            frames = quote in (quotes[0], quotes[-1]) and len(text) < 100
+            quote.purpose, quote.worth, quote.bonus = "user" if frames else "detail", 0.3, 0.0
+        elif not (at_an_end or is_question(text) or cues.LATER.search(text)):
+            quote.purpose, quote.worth = "brief", quote.worth / 2
+    return outline(quotes)
 
 
 @lru_cache(maxsize=1 << 13)
@@ -164,10 +173,8 @@ def _put_beside(message: Message, subject: Quote, before: Message) -> None:
     entry = message.entry
     message.item.head = speaker("User", entry.turn, entry.source, FOLLOW_UP, message.state)
     own = message.item.order
-    for item in {
-        message.item,
-        *(q.item for q in message.quotes[0].needs if "Agent" in q.item.head),
-    }:
+    question = {quote.item for quote in message.quotes[0].needs if not quote.item.is_users}
+    for item in [*question, message.item]:
         item.section, item.order = subject.item.section, (*subject.item.order, *own, *item.order)
 
 

@@ -348,3 +348,29 @@ def test_an_answer_to_the_agents_form_has_its_question():
     )
     assert "Agent: Which archive formats?\n- [2] User (answering; in progress): Also .tgz" in text
     assert "Tool data" not in text
+
+
+def test_an_answer_keeps_its_question_through_compactions():
+    text = summarize(
+        user("Speed it up.")
+        + tool("Read", file_path="/a.py")
+        + agent("The index on the orders table is missing.\nShall I add it?")
+        + user("yes")
+        + busywork(2)
+    )
+    for write in (write_notes, write_notes, summarize):
+        text = write(user(text) + busywork(1))
+        assert "Agent: Shall I add it?\n- [2] User: yes" in text
+
+
+def test_a_rule_that_is_restored_after_its_correction_is_not_a_repeat():
+    rule = "The refund limit for one order is 40 euros."
+    said = [rule, "Actually, the refund limit is 55 euros.", rule]
+    messages = [m for text in said for m in user(text) + agent("Ok.")] + busywork(1)
+    text = summarize(messages)
+    assert text.rindex(rule) > text.index("55 euros")
+
+
+def test_a_long_chain_of_corrections_does_not_crowd_itself_out():
+    messages = [m for n in range(300) for m in user(f"No, make it {n} wide.") + agent("Done.")]
+    assert "make it 299 wide" in summarize(messages, 500)
