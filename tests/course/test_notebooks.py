@@ -19,9 +19,10 @@ from tests.support.lessons import COURSE, FOLDER, LESSONS, WORKSHOP, code_cells,
 # An audit hook sees every library's attempts, and those that are caught and hushed too.
 CUT_OFF = """
 import sys
-attempts = []
+attempts, cut_off = [], True
+REACHING = ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto")
 def refuse(event, arguments):
-    if event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"):
+    if cut_off and event in REACHING:
         attempts.append((event, arguments))
         raise OSError("The network is cut off.")
 sys.addaudithook(refuse)
@@ -73,13 +74,22 @@ def test_a_lesson_has_its_five_steps(path):
 
 
 @each(COURSE)
-def test_it_runs_offline_with_a_key_at_hand_and_its_exercise_solved(path, tmp_path):
+def test_it_connects_to_nothing_until_a_live_model_is_named(path, tmp_path):
+    """A key is at hand and the exercise is solved. Then the optional cell is switched on."""
     notebook = read(path)
     for name, cell, solution in exercises(notebook):
         cell.source += f"\n{solution}\nassert check({name}).passed"
-    first, last = map(nbformat.v4.new_code_cell, (CUT_OFF, "assert not attempts, attempts"))
-    run([first, *notebook.cells, last], tmp_path, ANTHROPIC_API_KEY="dummy")
+    live = [cell for cell in code_cells(read(path)) if 'LIVE = ""' in cell.source]
+    if live:
+        with_setting(live, "LIVE", "claude-haiku-4-5")
+    first, last = map(nbformat.v4.new_code_cell, (CUT_OFF, "assert not attempts; cut_off = False"))
+    with ApiServer() as api:
+        cells = [first, *notebook.cells, last, *live]
+        run(cells, tmp_path, ANTHROPIC_BASE_URL=api.url, ANTHROPIC_API_KEY="dummy")
     assert list(tmp_path.iterdir()) == []
+    for cell in live:
+        printed = "".join(output.get("text", "") for output in cell.outputs)
+        assert "counted" in printed or (api.requests and "cap (estimated)" in printed)
 
 
 def workshop_parts():
@@ -103,22 +113,13 @@ def test_a_notebook_saves_none_of_a_transcripts_text(path, tmp_path):
     text = file.read_text(encoding="utf-8")
     own = tmp_path / "zebra.jsonl"
     own.write_text(re.sub(r"certified|orders\.py|teashop|coupon", "zebra", text), encoding="utf-8")
-    cells = read(path).cells
+    cells = code_cells(read(path))
     cell = with_setting(cells, "PATH", str(own))
+    cells = [*cells[: min(1, cells.index(cell))], *cells[cells.index(cell) :]]  # imports, and on
     notebook = run(cells, tmp_path)  # with its widgets' state, which Jupyter can be told to save
     assert cell.outputs
     cell.source = ""
     assert "zebra" not in nbformat.writes(notebook).lower()
-
-
-@each(having('LIVE = ""'))
-def test_the_optional_cell_calls_a_live_model(path, tmp_path):
-    cells = read(path).cells
-    cell = with_setting(cells, "LIVE", "claude-haiku-4-5")
-    with ApiServer() as api:
-        run(cells, tmp_path, ANTHROPIC_BASE_URL=api.url, ANTHROPIC_API_KEY="dummy")
-    printed = "".join(output.get("text", "") for output in cell.outputs)
-    assert "counted" in printed or (api.requests and "cap (estimated)" in printed)
 
 
 def test_a_changed_threshold_turns_nbval_red(tmp_path):
