@@ -76,7 +76,7 @@ def test_a_plan_cut_down_is_one_row_and_an_outdated_plan_is_none():
     story.compact("\n".join(PLAN.splitlines()[:2]))
     (row,) = losses(story.trace).audits[0].rows
     assert (row.what, row.verdict) == ("plan", "partly")
-    assert "2 kept word for word, 0 partly, 7 not" in row.detail
+    assert "2 kept word for word, 0 partly, 7 missing" in row.detail
 
 
 def test_a_ticket_cut_down():
