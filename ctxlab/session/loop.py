@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from itertools import takewhile
 from typing import Any, TypeVar
 
 from ctxlab.core.blocks import Block, to_messages, total
 from ctxlab.core.cache import PromptCache
 from ctxlab.core.errors import ContextFull, CtxlabError
-from ctxlab.core.events import Added, Called, Drifted, Edited, Event, Gate, Refused
+from ctxlab.core.events import Added, Called, Drifted, Edited, Event, Failed, Gate, Refused
 from ctxlab.core.frozen import Json
 from ctxlab.core.rules import last_reply, without_stale_thinking
 from ctxlab.session.budget import Budget
@@ -62,9 +63,7 @@ class Loop(Conversation):
                     continue
                 if refusal_in(error) is None:
                     raise
-                raise ContextFull(
-                    f"The API refused {self.tokens:,} tokens, and no more room could be made."
-                ) from error
+                raise ContextFull(self._why_no_room()) from error
             self.record(response)
             return response
 
@@ -159,8 +158,14 @@ class Loop(Conversation):
     def _is_paused(self) -> bool:
         """A paused reply with nothing after it is sent back as it is, and the server goes on."""
         last_call = self._log.history.last_call
-        paused = last_call is not None and last_call.stop_reason == "pause_turn"
-        return paused and last_reply(self.view.blocks)[1] == len(self.view.blocks)
+        if last_call is None or last_call.stop_reason != "pause_turn":
+            return False
+        since = takewhile(lambda event: event is not last_call, reversed(self._log.events))
+        arrived = {
+            block.id for event in since if isinstance(event, Added) for block in event.blocks
+        }
+        last = self.view.blocks[-1]  # after a rewind, it can be the end of an older reply
+        return last.role == "assistant" and last.id in arrived
 
     def _tie_up_reply(self) -> None:
         blocks = self.view.blocks
@@ -186,6 +191,12 @@ class Loop(Conversation):
             iterations=response.iterations,
             gates=self._take_gates(),
         )
+
+    def _why_no_room(self) -> str:
+        last, why = self._log.events[-1], ""
+        if isinstance(last, Failed):
+            why = f" ({last.detail or last.rule.rstrip('.')})"
+        return f"The API refused {self.tokens:,} tokens, and no more room could be made{why}."
 
     def _learn(self, refusal: Refusal) -> None:
         """Take the API's word for the size and the limit, so the next turn is not refused too."""

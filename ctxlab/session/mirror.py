@@ -10,6 +10,7 @@ from ctxlab.session.settings import head_blocks
 
 # The options that bear on the cache or on the reply's size, and so on a summariser's request too.
 SHARED_OPTIONS = ("thinking", "cache_control", "tool_choice", "output_config")
+TOOL_CHANGES = ("tool_addition", "tool_removal")  # from the tool runner; no summary can hold them
 MANAGED = ("max_tokens", "messages", "system", "tools", *SHARED_OPTIONS)
 
 
@@ -41,7 +42,8 @@ class Mirror:
             step = self.session.steps
             # Thinking was signed over the session's history, which has just been left.
             kept = [block for block in content if not (edited and "thinking" in block["type"])]
-            self.session.append({"role": role, "content": kept})
+            changes_tools = any(block["type"] in TOOL_CHANGES for block in kept)
+            self.session.append({"role": role, "content": kept}, pin=changes_tools)
             self._seen.append(Seen(thaw(message), _meaning(message), step))
 
     def request(self) -> Json:

@@ -25,6 +25,8 @@ TOO_LONG = (
     re.compile(r"prompt is too long(?:: (\d+) tokens > (\d+))?", re.IGNORECASE),
     re.compile(r"\((\d+) tokens\) exceeds the available context size \((\d+) tokens"),  # llama.cpp
 )
+# These name no tokens. The first is Bedrock's; the second counts images and pages.
+TOO_LARGE = re.compile("Input is too long for requested model|Too much media: ")
 NO_ROOM_FOR_REPLY = re.compile(r"exceed context limit: (\d+) \+ \d+ > (\d+)")  # older models
 STALE_THINKING = re.compile(r"Invalid `(signature|data)` in `(redacted_)?thinking` block")
 
@@ -63,7 +65,8 @@ def read_response(message: Any) -> Response:
     # An advisor's or a compaction's iteration has a context of its own.
     own = [each for each in listed if each.get("type") not in ("advisor_message", "compaction")]
     # After each server tool the model reads the context again, and every reading is added up.
-    summed = iterations or any(block["type"].endswith("_tool_result") for block in content)
+    ran_tools = any(block["type"].endswith("_tool_result") for block in content)
+    summed = iterations or ran_tools or any((reported.get("server_tool_use") or {}).values())
     return Response(
         str(data.get("id") or ""),
         str(data.get("model") or ""),
@@ -84,7 +87,8 @@ def refusal_in(error: BaseException) -> Refusal | None:
     for pattern in TOO_LONG:
         if found := pattern.search(str(error)):
             return Refusal(int(found[1]), int(found[2])) if found[1] else Refusal()
-    return Refusal() if getattr(error, "status_code", None) == 413 else None
+    too_large = getattr(error, "status_code", None) == 413 or TOO_LARGE.search(str(error))
+    return Refusal() if too_large else None
 
 
 def is_about_stale_thinking(error: BaseException) -> bool:

@@ -248,3 +248,11 @@ def test_a_fault_gets_one_sentence_and_the_agent_goes_on(api, fault, why):
     with pytest.raises(ctxlab.CtxlabError, match=why):
         agent.run("Hello?")
     assert agent.run("Hello again?") == "Here I am."
+
+
+def test_a_recovery_that_the_summariser_fails_says_so(api, client):
+    session = ctxlab.Session(policy="claude-code", summarizer=ctxlab.ModelSummarizer(client))
+    chat(session, 6)
+    api.script(Status(400, "prompt is too long"), Reply(["Half a summ"], "max_tokens"))
+    with pytest.raises(ctxlab.ContextFull, match="the model stopped with max_tokens"):
+        session.send(client)

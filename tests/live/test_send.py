@@ -135,6 +135,23 @@ def test_llama_cpps_refusal_is_understood(api, client):
     assert session.limits.window == 2048
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Input is too long for requested model.",
+        "Too much media: 0 document pages + 101 images > 100",
+    ],
+)
+def test_a_refusal_that_names_no_tokens_makes_room_and_keeps_the_window(api, client, words):
+    session = started()
+    chat(session, 12)
+    before = session.tokens
+    api.script(Status(400, words))
+    session.send(client)
+    assert session.tokens < before * 0.7
+    assert session.limits.window == 1_000_000
+
+
 def test_a_413_drops_old_images_which_can_be_recalled(api, client):
     session = started()
     pictures = [image(800 + n, 600) for n in range(12)]

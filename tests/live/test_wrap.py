@@ -188,3 +188,24 @@ def test_send_with_a_wrapped_client_appends_nothing_twice(client):
     session.append(user("Hi"))
     session.send(session.wrap(client))
     assert (len(session.view.blocks), len(session.trace.calls)) == (2, 1)
+
+
+def test_a_tool_that_the_runner_adds_outlives_compactions(busy, client):
+    @anthropic.beta_tool
+    def explain(sql: str) -> str:
+        """Explain a query."""
+        return "A scan."
+
+    session = ctxlab.Session(window=6_000)
+    runner = session.wrap(client).beta.messages.tool_runner(
+        **THINK,
+        tools=[anthropic.beta_tool(query)],
+        messages=[user(RULE)],
+        thread=False,
+        max_iterations=25,
+    )
+    for turn, _ in enumerate(runner):
+        if turn == 1:
+            runner.add_tools(explain)
+    assert len(session.trace.compactions) >= 2
+    assert "Explain a query." in json.dumps(busy.requests[-1]["messages"])
