@@ -2,11 +2,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
+# In a container one is usually root, which JupyterLab refuses unless it is told.
+AS_ROOT := $(if $(filter 0,$(shell id -u)),--allow-root)
+TRANSCRIPTS ?= $(wildcard ../shared/transcripts/real)
 
 .PHONY: lab test lint bench notebooks images
 
 lab: .venv/installed  ## open the lessons, or FILE=session.jsonl, in JupyterLab
-	$(BIN)/ctxlab lab $(if $(FILE),"$(FILE)") $(ARGS)
+	$(BIN)/ctxlab lab $(if $(FILE),"$(FILE)") $(AS_ROOT) $(ARGS)
 
 test: .venv/installed-dev  ## the tests, and the notebooks under strict nbval
 	$(BIN)/pytest -n 2 --dist loadscope --nbval tests notebooks
@@ -16,6 +19,15 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+notebooks: .venv/installed-dev  ## run the notebooks again and save their outputs
+	$(BIN)/python -m ctxlab.course.refresh
+
+images: .venv/installed-dev  ## redraw the README's animation and the docs' gallery
+	$(BIN)/python -m docs.make_images
+
+bench: .venv/installed-dev  ## TRANSCRIPTS=folder adds the benchmarks that need real sessions
+	bash benchmarks/run.sh $(if $(TRANSCRIPTS),"$(TRANSCRIPTS)")
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

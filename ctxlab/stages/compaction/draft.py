@@ -9,7 +9,6 @@ from ctxlab.stages.compaction.split import split
 from ctxlab.stages.compaction.writing import BOUNDARY_TOKENS, COMES_BACK, summary_budget, write
 from ctxlab.stages.turn import Turn
 
-
 SHORTEST_HISTORY = 200  # tokens
 
 
