@@ -48,6 +48,12 @@ def try_the_controls(notebook):
         page.locator(".cx-course .noUi-handle").press("ArrowRight")
         page.locator(".cx-course .noUi-handle").press("Enter")
         expect(page.locator("img[alt*='first 80 calls']")).to_be_visible(timeout=PATIENCE)
+    if notebook.path.name == LESSONS[2].name:  # here a control replaces a whole view
+        view = page.locator(".cx-course .cx-frame")
+        before = view.inner_text()
+        page.get_by_role("button", name="in CLAUDE.md").click()
+        expect(view).not_to_have_text(before, use_inner_text=True, timeout=PATIENCE)
+        expect(view).to_contain_text("your rule", timeout=PATIENCE)
 
 
 @pytest.mark.parametrize("path", COURSE, ids=lambda path: path.stem)
