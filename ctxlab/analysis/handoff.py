@@ -4,6 +4,8 @@ A summary sees only what is still in the context. A trace holds the whole sessio
 record of who said what.
 """
 
+import re
+
 from ctxlab.analysis.handoff_secrets import mask
 from ctxlab.core.blocks import Block, text_block
 from ctxlab.core.errors import CtxlabError
@@ -21,6 +23,8 @@ from ctxlab.summary.text import one_line
 HOOK_UNITS = 10_000  # UTF-16 units; of more, Claude Code passes on only the first 2,000
 RECENT_BLOCKS = 600  # of older ones, the user's words and the plans count, but not tools' output
 DATA_CHARS = 240  # of one line that a tool printed
+
+_REMINDER_TAG = re.compile("</?system-reminder>")
 
 
 def handoff(trace: Trace, budget: int = 3000) -> str:
@@ -109,14 +113,15 @@ def _has_prompt(history: dict[int, Block]) -> bool:
 def _read(blocks: list[Block]) -> Record:
     reader = Reader()
     record, old = reader.record, len(blocks) - RECENT_BLOCKS
+    plan = next((block for block in reversed(blocks) if block.origin == "plan"), None)
     for at, block in enumerate(blocks):
         reader.tools.briefs_only = at < old
         if at == old:
             record.entries = [e for e in record.entries if e.voice in ("user", "brief", "earlier")]
         if block.kind == "prompt":
             reader.add("prompt", text_block(mask(block.text)))
-        elif block.origin == "plan":
-            record.add("brief", block.text, "the saved plan")
+        elif block is plan:
+            record.add("brief", _REMINDER_TAG.sub("", block.text), "the saved plan")
         elif block.kind == "summary" and record.turn:
             continue  # the messages that it sums up are all here
         elif block.kind == "result" and HANDOFF.title in block.text:

@@ -15,7 +15,7 @@ _SECRETS = [
         r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]+-----|\Z))",
         # Keys that say whose they are.
         r"\b((?:sk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|xapp|hf|npm|pypi|whsec|shpat|lin_api)"
-        r"[-_](?=[\w-]*[\dA-Z])[\w-]{16,})",
+        r"[-_](?=[\w-]{0,60}[\dA-Z])[\w-]{16,})",
         r"\b((?:AKIA|ASIA)[A-Z\d]{16}|AIza[\w-]{30,}|SG\.[\w-]{16,}\.[\w-]{16,})",
         r"(?<![\w-])(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
         r"://[^\s/:@]*:([^\s/]+)(?=@)",
@@ -27,7 +27,8 @@ _SECRETS = [
         r"(?:PASS(?:WORD|WD)?|SECRET|TOKEN|KEY)=(?![$\"'])(\S{4,})",
         rf"(?i)(?:{_NAME}\s*[:=]|{_NAME} is|{_SPOKEN} (?:je|to)|密码[是为:：])\s*"
         r"((?=[!-~]{0,200}[\d!@#%^])(?![\w.]+[(\[])[!-~]{6,})",
-        r"(?im)^\W*(?:\w+_)?pass(?:word|wd|phrase) ?[:=] ?(?!str\b|string\b|None\b)(\w{6,})$",
+        r"(?im)^[^\w\n]{0,20}(?:\w{1,40}_)?pass(?:word|wd|phrase) ?[:=] ?"
+        r"(?!str\b|string\b|None\b)(\w{6,})$",
     )
 ]
 _LONG_RUN = re.compile(r"[A-Za-z\d+/]{32,}={0,2}")

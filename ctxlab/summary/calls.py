@@ -52,7 +52,7 @@ def label_of(call: Json) -> str:
         *(v for key, v in given.items() if key != "plan"),
     ]
     subject = next((text for text in subjects if text and isinstance(text, str)), "")
-    subject = one_line(subject, 90).replace("`", "'")
+    subject = one_line(subject, 160 if is_test(call) else 90).replace("`", "'")
     return f"{name} `{subject}`" if subject else name
 
 

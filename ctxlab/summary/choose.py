@@ -37,6 +37,8 @@ class Chooser:
         left = budget - self.measure(render([], layout))
         self._open.update(range(9) if layout.shows_empty else ())
         for purpose, share, floor in layout.plan:
+            if purpose == "detail":
+                self._level()
             wanted = [q for q in self.quotes if purpose in (q.purpose, "detail")]
             left -= self._fill(wanted, min(left, int(share * budget)), floor)
         self._prune()
@@ -91,6 +93,12 @@ class Chooser:
             else:
                 misses += 1
         return spent
+
+    def _level(self) -> None:
+        """The turns' outcomes have had their share. What is left of them competes on its terms."""
+        for quote in self.quotes:
+            if quote.purpose == "outcome":
+                quote.bonus /= 4
 
     def _prune(self) -> None:
         """Give back the lines of code whose names later choices turned out to hold too."""

@@ -6,11 +6,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ctxlab.summary.quotes import Item, Quote, speaker
-from ctxlab.summary.record import CONCEPTS, FILES, Record
+from ctxlab.summary.record import CONCEPTS, CURRENT, FILES, Record
 from ctxlab.summary.text import base_name, is_file, is_fragment, lines_of, names, one_line
 
 CANDIDATES = 1_200  # lines; no budget holds more, and ranking them all would take most of the time
-CLEAR = 1.3  # how much more a line counts if it explains itself: a declaration or a comment
+CLEAR = 1.2  # how much more a line counts if it explains itself: a declaration or a comment
 OTHERS = "Other files named"
 
 _GREP = re.compile(r"(?:(\S+?\.\w+)[:-])?(\d+)[:-]\s*")
@@ -34,6 +34,7 @@ def code_quotes(record: Record, weights: dict[str, float], wanted: re.Pattern[st
         item, bonus = Item(FILES, (-3, at), "Changed:"), at / len(record.changed)
         held = frozenset(names(base_name(path)))
         quotes.append(Quote(item, one_line(path), "change", bonus=bonus, names=held))
+    quotes += _last_edit(record)
     items: dict[str, Item] = {}
     for at, line in _best_lines(record, weights, wanted):
         entry = record.entries[at]
@@ -44,8 +45,22 @@ def code_quotes(record: Record, weights: dict[str, float], wanted: re.Pattern[st
         quotes.append(Quote(item, line.text, "detail", at << 20 | line.place, names=held))
         quotes[-1].clarity = CLEAR if _CLEAR.match(line.text) else 1.0
     item = Item(FILES, (-2.5,), f"{OTHERS}:")
-    others = heapq.nlargest(25, filter(is_file, weights), lambda name: round(weights[name], 9))
+    others = heapq.nlargest(40, filter(is_file, weights), lambda name: round(weights[name], 9))
     return quotes + [Quote(item, f"{name}, ", "detail", names=frozenset([name])) for name in others]
+
+
+def _last_edit(record: Record) -> list[Quote]:
+    """Work that was cut off has to go on from its last edit, so show how that begins."""
+    edit = record.last_edit
+    if not edit or edit.turn != record.turn or record.state == "answered":
+        return []
+    head = f"In `{_short(edit.source)}` (added by the last edit):"
+    item = Item(CURRENT, (len(record.entries),), head, listing=True)
+    lines = [line for line in edit.text.splitlines() if not is_fragment(line)][:3]
+    return [
+        Quote(item, line, "round", at, bonus=1 / (1 + at), names=frozenset(names(line)))
+        for at, line in enumerate(lines)
+    ]
 
 
 def _short(path: str) -> str:

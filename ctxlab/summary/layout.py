@@ -56,11 +56,11 @@ _PLAN = (
     Share("user", 0.7),
     Share("task", 0.15),
     Share("change", 0.15),
+    Share("round", 0.1),
     Share("user", 0.3),
-    Share("round", 0.07),
     Share("brief", 0.17),
     Share("error", 0.04),
-    Share("outcome", 0.1),
+    Share("outcome", 0.12),
     Share("detail", 1, floor=0.0002),
 )
 

@@ -43,6 +43,7 @@ class Record:
     turn: int = 0
     state: State = "in progress"  # of the last turn
     changed: dict[str, None] = field(default_factory=dict)  # paths, the latest last
+    last_edit: Entry | None = None  # the lines that it added
     removed: set[str] = field(default_factory=set)  # lines that an edit took out
     tasks: dict[str, tuple[str, str]] = field(default_factory=dict)  # key -> status, text
     tasks_turn: int = 0  # when the agent last touched them

@@ -4,6 +4,7 @@ There is no model to understand them, so they are read as topics to keep and top
 """
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 
 from ctxlab.summary import cues
@@ -13,40 +14,44 @@ from ctxlab.summary.text import IDEOGRAPHS, stems, tidy
 
 WHOLE = "word for word"
 _VERB = re.compile(f"(?P<keep>{cues.KEEP.pattern})|(?P<drop>{cues.DROP.pattern})", re.IGNORECASE)
+_TOPIC_END = re.compile(r"[,，、和]| (?:and|i|и|oraz) ")
 _SENTENCE_END = re.compile(r"[.;!?](?:\s|$)|[\n。；]")
 
 
 @dataclass(frozen=True)
 class Steering:
-    keep: re.Pattern[str]
+    topics: list[set[str]]  # to keep, each as its stems
+    keep: re.Pattern[str]  # finds any of those
     drop: re.Pattern[str]
     drop_words: int
     last_message: bool
 
     @classmethod
     def of(cls, instructions: str) -> "Steering":
-        topics: dict[str, set[str]] = {"keep": set(), "drop": set()}
+        topics: dict[str, list[set[str]]] = {"keep": [], "drop": []}
         last_message = False
         for sentence in _SENTENCE_END.split(instructions.lower()):
             for verb, clause in _clauses(sentence):
-                clause, found = cues.LAST_MESSAGE.subn(" ", clause)
-                last_message |= found > 0 and verb == "keep"
-                if not found or verb == "drop" or "," in clause or " and " in clause:
-                    topics[verb].update(stems(cues.FILLER.sub(" ", clause)))
-        drop = topics["drop"] - topics["keep"]
-        return cls(_pattern(topics["keep"]), _pattern(drop), len(drop), last_message)
+                for phrase in _TOPIC_END.split(clause):
+                    if cues.LAST_MESSAGE.search(phrase):
+                        last_message |= verb == "keep"
+                    elif words := {w for w in stems(cues.FILLER.sub(" ", phrase)) if len(w) > 1}:
+                        topics[verb].append(words)
+        keep = set().union(*topics["keep"])
+        drop = set().union(*topics["drop"]) - keep
+        return cls(topics["keep"], _pattern(keep), _pattern(drop), len(drop), last_message)
 
     def apply(self, quotes: list[Quote], record: Record) -> list[Quote]:
-        kept = []
-        for quote in quotes:
-            text = f"{quote.item.head if quote.item.listing else ''} {quote.text}"
-            if hits := len(set(self.keep.findall(text.casefold()))):
-                quote.bonus += hits * (0.5 if quote.item.listing else 2)
-                if quote.purpose not in ("user", "state"):
-                    quote.purpose = "topic"
-            if hits or quote.purpose == "state" or not self._drops(quote, text):
-                kept.append(quote)
-        dropped = set(quotes).difference(kept)
+        texts = {q: f"{q.item.head} {q.text}" if q.item.listing else q.text for q in quotes}
+        wanted = {quote: text for quote, text in texts.items() if self.keep.search(text)}
+        for topic in self.topics:
+            _promote(topic, wanted)
+        dropped = {
+            quote
+            for quote, text in texts.items()
+            if quote not in wanted and quote.purpose != "state" and self._drops(quote, text)
+        }
+        kept = [quote for quote in quotes if quote not in dropped]
         for quote in kept:
             quote.needs = [needed for needed in quote.needs if needed not in dropped]
         return kept + (_last_message(record, kept) if self.last_message else [])
@@ -56,6 +61,22 @@ class Steering:
         hits = len(set(self.drop.findall(text.casefold())))
         is_rule = hits and quote.purpose == "user" and cues.RULE.search(text)
         return hits >= (2 if is_rule and self.drop_words > 1 else 1)
+
+
+def _promote(topic: set[str], texts: dict[Quote, str]) -> None:
+    """Of "the last pickup", the rare word marks the topic, and the common one only adds to it."""
+    scores: dict[Quote, float] = defaultdict(float)
+    for stem in sorted(topic):
+        pattern = _pattern({stem})
+        hits = [quote for quote, text in texts.items() if pattern.search(text)]
+        for quote in hits:
+            scores[quote] += 1 / len(hits)
+    best = max(scores.values(), default=0)
+    about = [quote for quote, score in scores.items() if score >= best / 3]
+    for quote in about:  # a narrow topic goes first, so that a wide one cannot crowd it out
+        quote.bonus += scores[quote] / best / len(about) ** 0.5 * (2 if quote.words else 0.5)
+        if quote.purpose not in ("user", "state"):
+            quote.purpose = "topic"
 
 
 def _clauses(sentence: str) -> list[tuple[str, str]]:
@@ -74,7 +95,6 @@ def _pattern(topics: set[str]) -> re.Pattern[str]:
         if re.match(f"[{IDEOGRAPHS}]", stem)
         else rf"(?<![^\W_]){stem}" + (r"(?:.?ing|.?ed|s)?(?![^\W_])" if len(stem) < 5 else "")
         for stem in sorted(topics)
-        if len(stem) > 1
     ]
     return re.compile("|".join(parts) or r"\A(?!)", re.IGNORECASE)
 

@@ -5,7 +5,7 @@ import re
 from ctxlab.core.blocks import path_of, text_of
 from ctxlab.core.frozen import Json
 from ctxlab.summary import calls
-from ctxlab.summary.record import Failure, Record
+from ctxlab.summary.record import Entry, Failure, Record
 from ctxlab.summary.text import is_document, lines_of, names, one_line
 
 _FAILED = re.compile(r"\bFAIL(?:ED)?\b|\b[1-9]\d* (?:failed|failing|failures?|errors?)\b")
@@ -147,8 +147,11 @@ class Tools:
             record.changed.pop(path, None)
             record.changed[path] = None
         for edit in [] if self.briefs_only else [given, *calls.dicts_in(given.get("edits"))]:
-            record.removed.update(lines_of(str(edit.get("old_string", ""))))
-            record.removed.difference_update(lines_of(calls.new_text_of(edit)))
+            old, new = lines_of(str(edit.get("old_string", ""))), lines_of(calls.new_text_of(edit))
+            record.removed.update(old)
+            record.removed.difference_update(new)
+            added = "\n".join(line for line in new if line not in old[:200]) if old else ""
+            record.last_edit = Entry("file", added, record.turn, paths[0])
             record.add("file", calls.new_text_of(edit), paths[0])
 
     def _output(self, call: Json, label: str, text: str, failed: bool) -> None:

@@ -12,6 +12,7 @@ from ctxlab.summary.record import CURRENT, INTENT, MESSAGES, PENDING, Entry, Rec
 from ctxlab.summary.text import is_fragment, is_prose, is_question, length, names, sentences, stems
 
 LONG = 1_200  # characters; a longer message is mostly pasted, and the ask is at its ends
+TYPED = 2_500  # up to here, a message that is mostly prose is still taken whole
 ENDS = 300  # characters at each end of a long message
 EXCERPTS = "excerpts"
 FOLLOW_UP = "later, on this"
@@ -51,7 +52,7 @@ def user_quotes(record: Record) -> list[Quote]:
 
 def _message(entry: Entry, at: int, record: Record, chat: bool, first: bool) -> Message | None:
     pieces = sentences(entry.text.replace(f"{GAP} ", "\n"))
-    long = len(entry.text) > LONG or EXCERPTS in entry.source
+    long = EXCERPTS in entry.source or _is_long(pieces)
     latest = entry.turn == record.turn and entry.turn > 0
     section = INTENT if first and entry.turn == 1 else CURRENT if latest else MESSAGES
     state = record.state if latest else entry.ended if section == INTENT or not chat else ""
@@ -70,6 +71,13 @@ def _message(entry: Entry, at: int, record: Record, chat: bool, first: bool) -> 
             quote.purpose, quote.bonus = "state", 0.5
     words = frozenset().union(*(quote.words for quote in quotes))
     return Message(entry, item, quotes, words, state) if quotes else None
+
+
+def _is_long(pieces: list[str]) -> bool:
+    size = sum(map(len, pieces))
+    if LONG < size <= TYPED:
+        return sum([len(text) for text in pieces if is_prose(text)]) < size * 0.6
+    return size > LONG
 
 
 def _excerpts(quotes: list[Quote]) -> list[Quote]:
@@ -165,6 +173,7 @@ def _subject_of(message: Message, shared: Counter[Quote], before: Message) -> Qu
 def _put_beside(message: Message, subject: Quote, before: Message) -> None:
     key = [q for q in message.quotes if cues.CORRECTION.search(q.text) or _numbers(q.words)]
     closest = max(message.quotes, key=lambda quote: len(quote.words & subject.words))
+    closest.bonus += 0.1  # the user cared enough to come back to it
     for quote in [closest, *key, *message.quotes[:2]]:
         subject.needs.append(quote)
         quote.needs.append(subject)

@@ -43,7 +43,7 @@ def state_quotes(record: Record) -> list[Quote]:
     if record.attachments:
         add(CURRENT, "Not quoted:", f"{record.attachments} image(s) or attachment(s).", "state")
     if record.turn or record.actions:
-        add(NEXT, f"Turn {record.turn} ({record.state}):", _next_step(record), "state", 0.5)
+        add(NEXT, f"Turn {record.turn} ({record.state}):", _next_step(record), "state")
     return quotes
 
 
@@ -134,7 +134,8 @@ def _as_last_reply(quotes: list[Quote]) -> None:
     """If it does not all fit, its opening and its close say most."""
     for at, quote in enumerate(quotes):
         from_an_end = min(at, len(quotes) - 1 - at)
-        quote.purpose, quote.bonus = "round", 1 / (1 + from_an_end) ** 2
+        if length(quote.text) > 3:  # "Sure, done." must not push out any of the user's words
+            quote.purpose, quote.bonus = "round", 1 / (1 + from_an_end) ** 2
 
 
 def _as_outcome(quotes: list[Quote], age: int) -> None:
@@ -142,6 +143,6 @@ def _as_outcome(quotes: list[Quote], age: int) -> None:
     full = [quote for quote in quotes if quote.worth >= 0.5 and length(quote.text) > 3]
     for rank, quote in enumerate(full[:4]):
         quote.purpose = "outcome"
-        quote.bonus = 0.005 * min(length(quote.text), 30) / (1 + rank) * (1 + 1 / (1 + age))
+        quote.bonus = 0.004 * min(length(quote.text), 30) / (1 + rank) * (1 + 1 / (1 + age))
     if len(full) > 1 and length(full[0].text) < 8:  # "There are two causes." does not say much
         full[0].needs.append(full[1])

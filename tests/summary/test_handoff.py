@@ -170,3 +170,16 @@ def test_the_hook_is_silent_for_a_sub_agent(tmp_path, hook):
 def test_on_a_fault_the_hook_only_says_why(hook, given, why):
     out, err = hook(given)
     assert not out and why in err
+
+
+def test_masking_reads_a_huge_blank_or_repetitive_text_in_one_pass():
+    for text in ("\n" * 100_000, "sk-" * 30_000):  # each once took minutes
+        assert mask(text) == text
+
+
+def test_only_the_latest_saved_plan_is_the_brief():
+    session = session_of(user("Fix the shop."))
+    session.inject("First stop the stock leak.", "plan")
+    session.inject("Now repair the refunds.", "plan")
+    note = handoff(session.trace)
+    assert "(the saved plan):\n> Now repair the refunds.\n" in note and "leak" not in note

@@ -374,3 +374,22 @@ def test_a_rule_that_is_restored_after_its_correction_is_not_a_repeat():
 def test_a_long_chain_of_corrections_does_not_crowd_itself_out():
     messages = [m for n in range(300) for m in user(f"No, make it {n} wide.") + agent("Done.")]
     assert "make it 299 wide" in summarize(messages, 500)
+
+
+def test_a_common_word_in_the_instructions_does_not_drown_a_rare_one():
+    fact = "The courier comes for the parcels at 15:40 on working days."
+    messages = tool("Bash", fact + "\nx = 1" * 9, command="hours") + busywork(25)
+    assert fact in summarize(messages, 500, "keep the courier's order, and the module")
+
+
+def test_unfinished_work_shows_what_the_last_edit_added():
+    old = "def total(cart):"
+    edit = {"file_path": "/a.py", "old_string": old, "new_string": f"{old}\n    log the cart"}
+    text = summarize(user("Add logging.") + tool("Edit", **edit))
+    assert "(added by the last edit):\n> log the cart\n" in section(text, "Current")
+
+
+def test_a_typed_request_of_a_page_is_kept_whole():
+    steps = [f"{n}. Move handler {n} over to the new router, with its tests." for n in range(30)]
+    text = summarize(user("\n".join(steps)) + busywork(20), 1200)
+    assert "\n  ".join(steps) in text
