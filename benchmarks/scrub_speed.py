@@ -1,8 +1,13 @@
-"""The views' speed in real JupyterLab. Run from the repository: python -m benchmarks.scrub_speed"""
+"""The views' speed in real JupyterLab.
+
+Run from the repository: python -m benchmarks.scrub_speed [TRANSCRIPT]
+The policy panel is timed on that transcript, or else on the sample.
+"""
 
 import statistics
 import sys
 import time
+from pathlib import Path
 
 from tests.support.jupyter import chromium, serve
 
@@ -76,8 +81,12 @@ def first_picture(jupyter):
 
 
 def policy_move(notebook):
-    """From a click on a stage's box to the redrawn Lab, on the sample in a 200K window."""
-    output = notebook.run(1, "lab = Lab(ctxlab.sample(), tuning=True); lab.panel.apply(); lab")
+    """From a click on a stage's box to the redrawn Lab."""
+    trace = (
+        f"ctxlab.load({str(Path(sys.argv[1]).resolve())!r})" if sys.argv[1:] else "ctxlab.sample()"
+    )
+    replay = "lab.panel.preset.value = 'flood'; lab.panel.apply()"
+    output = notebook.run(1, f"lab = Lab({trace}, tuning=True); {replay}; lab")
     output.locator(".cx-sankey").wait_for()
     script = """async (output) => {
       const marks = () => output.querySelector(".cx-track svg").innerHTML;

@@ -10,14 +10,14 @@ from ctxlab.analysis.tables import subagent_rows
 from ctxlab.analysis.traffic import calls_by, require_trace
 from ctxlab.charts import svg_views
 from ctxlab.charts.figure import INK, Figure, faded, inert, new_figure
-from ctxlab.charts.palette import BLOCK_LINE, BLUE, COMPACT_LINE, GREEN, RED
+from ctxlab.charts.palette import BLOCK_LINE, BLUE, BROWN, COMPACT_LINE, GREEN, RED
 from ctxlab.charts.scene import Scene, scene_of
 from ctxlab.core.events import Called, Delegated
 from ctxlab.core.trace import Trace
 
 MARKERS = {  # by a mark's symbol: its name in the legend, its shape and its colour
     "compact": ("Compaction", "triangle-down", COMPACT_LINE),
-    "thin": ("Results shortened", "circle-open", BLUE),
+    "thin": ("Results shortened", "circle-open", BROWN),
     "drop": ("Rounds dropped", "square", RED),
     "stop": ("Blocked or failed", "octagon", RED),
     "turn": ("Rewind or /clear", "triangle-left", INK),

@@ -181,6 +181,11 @@ def test_the_other_tabs_of_a_scenario(notebook, shop):
     expect(lab.locator("tbody tr").last).to_contain_text("would not fit")
 
 
+def test_python_can_choose_the_fact_to_follow(notebook, shop):
+    view = notebook.run(1, "LifecycleFlow(shop, fact=shop.facts[0].name)")
+    expect(view.locator(".cx-life")).to_contain_text(states_at(shop)[shop.facts[0].name])
+
+
 def test_the_policy_panel_redraws_the_run(notebook, shop):
     lab = notebook.run(1, "Lab(shop)")
     lab.get_by_role("button", name="Change the policy").click()

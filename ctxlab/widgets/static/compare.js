@@ -94,9 +94,11 @@ function sizeLines(outcomes, chosen, top, width) {
     "svg",
     { width, height: CHART + 22, role: "img", "aria-label": "Tokens per call under each policy" },
     gridLines(top, AXIS, right, y),
-    ticks(calls, width / 130).map((call) =>
-      label("axis middle", x(Math.max(0, call - 1)), CHART + 15, call ? num(call) : "call 1"),
-    ),
+    ticks(calls, width / 130)
+      .filter((call) => call !== 1)
+      .map((call) =>
+        label("axis middle", x(Math.max(0, call - 1)), CHART + 15, call ? num(call) : "call 1"),
+      ),
     windows.map((tokens) => [
       rule("window-line", AXIS, right, y(tokens)),
       label("axis halo", AXIS + 2, y(tokens) + 13, `${short(tokens)} window`),

@@ -36,6 +36,8 @@ VIEWS.flow = {
   },
 };
 
+const followedFact = (app, flow) => flow.facts.find((each) => each.name === app.host.get("fact"));
+
 function followFact(app, fact) {
   app.set("selection", fact?.block ?? null);
   app.set("fact", fact?.name ?? null);
@@ -53,7 +55,7 @@ function routeTotals(flow, step, followed) {
 }
 
 function sankey(app, flow, width, height) {
-  const row = app.rowsById.get(app.selection);
+  const row = app.rowsById.get(followedFact(app, flow)?.block ?? app.selection);
   const { all, own } = routeTotals(flow, app.step, row && wholeId(row));
   const total = sum(all);
   if (!total) return empty("Nothing has entered the context yet.");
@@ -119,7 +121,9 @@ function sankey(app, flow, width, height) {
     ),
     following
       ? life(app, flow, row)
-      : note("To follow one thing through, choose a fact, or click a row of the Messages array."),
+      : note(
+          `To follow one thing through, ${flow.facts.length ? "choose a fact, or " : ""}click a row of the Messages array.`,
+        ),
   ];
 }
 
@@ -185,7 +189,7 @@ function life(app, flow, row) {
       class: step > app.step ? "chip later" : "chip",
     }),
   );
-  const fact = flow.facts.find((each) => each.name === app.host.get("fact"));
+  const fact = followedFact(app, flow);
   const state = fact && stateAt(fact, app.step);
   return h(
     ".life",

@@ -63,14 +63,15 @@ function tank(app, width) {
       ".tank",
       { style: `left:${TANK_LEFT}px;right:${TANK_RIGHT}px` },
       layers.map(water),
-      mark?.before > mark?.after && formerLevel(mark, yOf(now.tokens) - yOf(mark.before)),
+      mark?.before > mark?.after &&
+        formerLevel(mark.before, now.tokens, yOf(now.tokens) - yOf(mark.before)),
     ),
     h("svg", { width, height: TANK }, warningLines(limits, yOf, width), layerLabels(named, width)),
     dropNote(app),
   );
 }
 
-function formerLevel({ before, after }, size) {
+function formerLevel(before, after, size) {
   return h(
     ".freed",
     { style: `height:${size}px` },

@@ -133,9 +133,12 @@ function caption(app, roomy = true) {
   if (mark && !mark.before) return { title: mark.title, detail: mark.rule };
   if (mark) {
     const change = `${num(mark.before)} → ${num(mark.after)} tokens`;
+    // A transcript gives the size after a compaction only at the next call, when more has come.
+    const soFar = app.scene.source === "transcript" && now.tokens < mark.after;
+    const why = mark.rule + (soFar ? ` At this step the file shows ${num(now.tokens)}.` : "");
     return roomy
-      ? { title: `${mark.title}: ${change}`, detail: mark.rule }
-      : { title: mark.title, detail: `${change}. ${mark.rule}` };
+      ? { title: `${mark.title}: ${change}`, detail: why }
+      : { title: mark.title, detail: `${change}. ${why}` };
   }
   if (now.event === "Configured")
     return {
