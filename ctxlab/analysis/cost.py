@@ -4,6 +4,7 @@ Dollars are always an estimate: usage times the API's list prices. A subscriptio
 otherwise. A model whose price is not known makes a total unknown; it never counts as free.
 """
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
@@ -84,7 +85,7 @@ def spend(calls: Iterable[Called]) -> Spend:
         len(calls),
         _sum([usage for call in calls for usage in call.iterations or (call.usage,)]),
         all(call.recorded for call in calls),
-        sum(filter(None, costs), 0.0),
+        math.fsum(filter(None, costs)),  # `sum` rounds differently from Python 3.12 on
         tuple(sorted(unpriced)),
     )
 
@@ -178,7 +179,7 @@ def _together(parts: list[Spend]) -> Spend:
         sum(part.calls for part in parts),
         _sum([part.usage for part in parts]),
         all(part.recorded for part in parts),
-        sum(part.known_dollars for part in parts),
+        math.fsum(part.known_dollars for part in parts),
         tuple(sorted({model for part in parts for model in part.unpriced})),
     )
 
