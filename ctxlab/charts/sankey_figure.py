@@ -70,7 +70,9 @@ def sankey(trace: Trace, step: int = -1) -> Figure:
 
 def _label(node: Node, swatch: Swatch, tokens: int) -> str:
     narrow = 0 < node[0] < len(PLACES) - 1
-    return f"{swatch.label}{'<br>' if narrow else ' '}{short(tokens)}"
+    # In the widget a question stands over each middle column. Here, the label must say it all.
+    name = f"{node[1].capitalize()}<br>" if narrow else f"{swatch.label} "
+    return name + short(tokens)
 
 
 def _middles(nodes: list[Node], sizes: Counter[Node]) -> list[float]:
