@@ -79,7 +79,8 @@ def test_it_connects_to_nothing_until_a_live_model_is_named(path, tmp_path):
     notebook = read(path)
     for name, cell, solution in exercises(notebook):
         cell.source += f"\n{solution}\nassert check({name}).passed"
-    live = [cell for cell in code_cells(read(path)) if 'LIVE = ""' in cell.source]
+    optional = [cell.source for cell in code_cells(notebook) if 'LIVE = ""' in cell.source]
+    live = [nbformat.v4.new_code_cell(source) for source in optional]
     if live:
         with_setting(live, "LIVE", "claude-haiku-4-5")
     first, last = map(nbformat.v4.new_code_cell, (CUT_OFF, "assert not attempts; cut_off = False"))
