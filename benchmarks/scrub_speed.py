@@ -107,7 +107,7 @@ def rerun(notebook):
     for runs in (3, RERUNS):
         for _ in range(runs):
             notebook.run(1, "Lab(shop)").locator(".cx-sankey").wait_for()
-        widgets, held = map(int, notebook.run(2, COUNT).inner_text().split())
+        widgets, held = map(int, notebook.printed(2, COUNT).split())
         devtools.send("HeapProfiler.collectGarbage")
         yield widgets, held, devtools.send("Runtime.getHeapUsage")["usedSize"]
 

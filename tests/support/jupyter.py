@@ -73,6 +73,12 @@ class Notebook:
     def output(self, index):
         return self.page.locator(".jp-Notebook .jp-Cell").nth(index).locator(".jp-OutputArea").first
 
+    def printed(self, index, source):
+        """Runs a cell, and returns what it printed. The page may draw that a moment later."""
+        self.run(index, source)
+        cell = self.page.evaluate(f"{PANEL}.content.model.toJSON().cells[{index}]")
+        return "".join("".join(output.get("text", "")) for output in cell["outputs"]).strip()
+
     def theme(self, name):
         """Switches to the "Light" or the "Dark" theme."""
         self.command("apputils:change-theme", theme=f"JupyterLab {name}")

@@ -82,7 +82,7 @@ def each_tab(view):
 def python(notebook, expression, expected):
     """The page's news travels on a channel of its own, so a cell can overtake it."""
     for _ in range(20):
-        if (got := notebook.run(2, f"print({expression})").inner_text().strip()) == str(expected):
+        if (got := notebook.printed(2, f"print({expression})")) == str(expected):
             return
         notebook.page.wait_for_timeout(200)
     raise AssertionError(f"{expression} is {got}, not {expected}")
@@ -257,8 +257,8 @@ def test_running_a_cell_again_closes_its_widgets(notebook):
     counts = []
     for _ in range(4):
         notebook.run(1, "Lab(shop, tuning=True)").locator(".cx-tank").wait_for()
-        counts.append(notebook.run(2, "len(ipywidgets.widgets.widget._instances)").inner_text())
-    assert len({text.split()[-1] for text in counts}) == 1
+        counts.append(int(notebook.printed(2, "print(len(ipywidgets.widgets.widget._instances))")))
+    assert len(set(counts)) == 1
 
 
 def test_picking_and_uploading(notebook, tmp_path):
