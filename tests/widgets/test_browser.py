@@ -72,7 +72,7 @@ def open_tab(view, name):
 
 
 def each_tab(view):
-    expect(view.get_by_role("tab").first).to_be_visible()
+    expect(view.locator(".cx")).to_have_css("opacity", "1")
     for name in view.get_by_role("tab").all_inner_texts():
         open_tab(view, name)
         assert view.locator(".cx").evaluate(FAULTS) == [], name
@@ -126,6 +126,7 @@ def test_scrubbing_across_a_compaction(notebook, shop):
 def test_dragging_stops_at_a_compaction_and_play_moves_on(notebook, shop):
     step = shop.events.index(shop.compactions[1])
     view = notebook.run(1, "Reservoir(shop, 0)")
+    expect(view.locator(".cx")).to_have_css("opacity", "1")
     mark = view.locator("[data-symbol=compact]").last.bounding_box()
     view.page.mouse.move(mark["x"] - 100, mark["y"] + 40)
     view.page.mouse.down()

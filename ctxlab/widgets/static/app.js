@@ -145,6 +145,7 @@ class App {
     this.frame = null;
     if (this.drawnScene !== this.scene) [this.parts, this.drawnScene] = [new Map(), this.scene];
     this.width = this.root.clientWidth;
+    this.root.style.opacity = this.width ? 1 : 0; // not on the page yet, so its width is a guess
     patch(this.root, [frame(this, Math.max(320, (this.width || 900) - 2 * PADDING))]);
     this.root.dataset.step = this.host.get("step");
   }
