@@ -1,7 +1,7 @@
 """Traces for the tests and the benchmark of the views."""
 
-from ctxlab.core.blocks import Block, text_block
 from ctxlab import Clock, Session
+from ctxlab.core.blocks import Block, text_block
 from ctxlab.core.events import Added, Called, Configured, Remembered
 from ctxlab.core.limits import Limits
 from ctxlab.core.trace import About, Trace
