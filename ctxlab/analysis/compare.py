@@ -23,9 +23,9 @@ T = TypeVar("T")
 HEADER = ("Setting", "Peak", "Sent", "Cost", "Compactions", "No room", "Misses", "Facts kept")
 CAVEAT = (
     "A replay sends the same messages under other rules, so its figures are estimated, and it "
-    "cannot know how the agent would have acted. By default its summaries are written by rules, "
-    "which keep more of the user's words than a model does. So compare replays with each other, "
-    "not with a recording."
+    "cannot know how the agent would have acted. It has no files to bring back after a compaction, "
+    "and by default its summaries are written by rules, which keep more of the user's words than a "
+    "model does. So compare replays with each other, not with the original."
 )
 
 

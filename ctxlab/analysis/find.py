@@ -74,7 +74,7 @@ class Found(Readable):
             whole = counted(len(self.trace.calls), "call")
             yield Line("text", f"Sent with {len(self.calls):,} of {whole}{which}.")
         if self.subagents:
-            yield Line("text", f"In the own context of sub-agent {_ranges(self.subagents)}.")
+            yield Line("text", f"Seen by sub-agent {_ranges(self.subagents)}, in its own context.")
         if self.nearest:
             yield from (Line("text", "The line most like it:"), Line("quote", self.nearest))
         yield from self._notes()

@@ -149,7 +149,7 @@ class LogBuilder:
             cast(Configured, self._events[0]),
             time=next((event.time for event in self._events if event.time), 0.0),
             policy=policy,
-            limits=_limits(policy, window or (K200 if peak <= K200 else max(M1, peak))),
+            limits=_limits(policy, window or (K200 if peak <= K200 else max(M1, peak)), peak),
             cache_seconds=ONE_HOUR if hourly * 2 > written else FIVE_MINUTES,
         )
         return cast(tuple[Logged, ...], tuple(self._events))
@@ -281,11 +281,12 @@ def _sized(drafts: list[Draft]) -> int:
     return sum([draft.tokens for draft in drafts if draft.tokens != UNSIZED])
 
 
-def _limits(policy: str, window: int) -> Limits:
+def _limits(policy: str, window: int, peak: int = 0) -> Limits:
     if policy == "claude-code":
         # Its preset's lines, which a test holds these to. Importing the preset would load every
         # stage and the summariser, and add a tenth to the time of `ctxlab inspect --json`.
-        compact_at = min(window, 400_000) - scaled(33_000, window)
+        usual = min(window, 400_000)  # a session that went past it was set to the whole window
+        compact_at = (window if peak > usual else usual) - scaled(33_000, window)
         return Limits(window, compact_at, window - scaled(23_000, window))
     from ctxlab.policy import Policy
 

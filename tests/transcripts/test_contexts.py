@@ -225,3 +225,11 @@ def test_a_dangling_parent_skips_a_late_progress_row(tmp_path):
     t.user("on", parent="nowhere")
     t.reply("ok", 21_120)
     assert texts(t.load(tmp_path).calls[-1])[-2:] == ["Fixed.", "on"]
+
+
+@pytest.mark.parametrize(("peak", "line"), [(360_000, 367_000), (530_000, 967_000)])
+def test_the_assumed_line_is_not_one_that_the_session_sailed_past(tmp_path, peak, line):
+    t = Transcript()
+    t.user("go")
+    t.reply("ok", peak)
+    assert t.load(tmp_path).limits.compact_at == line
