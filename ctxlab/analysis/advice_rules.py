@@ -77,7 +77,8 @@ def compact_earlier(usual: Outcome | None, earlier: Outcome | None, how: Setting
             f"The replay costs an estimated {dollars(earlier.cost)} against {dollars(usual.cost)}. "
             f"The price is {counted(earlier.compactions, 'compaction')} against "
             f"{usual.compactions}, and {earlier.misses:,} misses against {usual.misses:,} "
-            "(names that the agent used after they had left the context). Reading those again would take back part of the saving."
+            "(names that the agent used after they had left the context). "
+            "Reading those again would take back part of the saving."
         )
         setting = how.label.rpartition(", ")[2]
         worth = saved / usual.cost / 2  # halved, for the reading that a replay leaves out
