@@ -24,7 +24,7 @@ class History:
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.blocks: dict[int, Block] = {}  # every block there has been, hidden ones too
         self.tool_calls: dict[str, Block] = {}
-        self.summarised: dict[int, tuple[int, ...]] = {}  # what each summary block stands for
+        self.summarised: dict[int, list[Block]] = {}  # what each summary block stands for
         self.last_id = -1
         self.last_call: Called | None = None
         self.calls = 0
@@ -44,12 +44,18 @@ class History:
 
     def apply(self, event: Event) -> None:
         for block in blocks_of(event):
+            if (
+                isinstance(event, Compacted)
+                and block.kind == "summary"
+                and block.id not in self.blocks
+            ):
+                self.summarised[block.id] = [
+                    self.blocks[i] for i in event.hidden if i in self.blocks
+                ]
             self.blocks[block.id] = block
             self.last_id = max(self.last_id, block.id)
             if block.kind == "call":
                 self.tool_calls[call_id(block)] = block
-            elif block.kind == "summary" and isinstance(event, Compacted):
-                self.summarised.setdefault(block.id, event.hidden)
         self._follow_notes(event)
         self._follow_tries(event)
 

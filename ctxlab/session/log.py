@@ -25,10 +25,9 @@ class Log:
                 self.history.apply(event)
         except BaseException:
             del self.events[length:]
-            self.view.__dict__, self.history.__dict__ = (
-                vars(View(self.events)),
-                vars(History(self.events)),
-            )
+            # Derive both again, in place, because others hold on to them.
+            vars(self.view).update(vars(View(self.events)))
+            vars(self.history).update(vars(History(self.events)))
             raise
         for watcher in tuple(self.watchers):
             for event in events:

@@ -1,12 +1,16 @@
 """Stage 4, first try: the API refused the request, so the oldest rounds are dropped."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ctxlab.core.blocks import Block, total
+from ctxlab.core.blocks import Block
 from ctxlab.core.events import Event
-from ctxlab.stages.compaction.split import pinned, tail_start
+from ctxlab.core.rules import round_starts
+from ctxlab.stages.compaction.split import pinned, unanswered_start
 from ctxlab.stages.turn import Turn
+
+Spare = Callable[[Turn, Sequence[Block]], list[Block]]  # picks what stays of the dropped blocks
 
 
 @dataclass(frozen=True)
@@ -41,25 +45,18 @@ def users_words(turn: Turn, old: Sequence[Block]) -> list[Block]:
     ]
 
 
-def without_old_rounds(
-    turn: Turn, target: int, spare: Callable[[Turn, Sequence[Block]], list[Block]]
-) -> list[Block]:
-    """The context with whole rounds gone from its start, until it is within `target` tokens."""
-    keep = target
-    while True:
-        start = tail_start(turn.blocks, keep)
-        blocks = [*_stand_ins(turn, turn.blocks[:start], spare), *turn.blocks[start:]]
-        over = turn.size(blocks) - target
-        if over <= 0 or keep <= 0:
-            return blocks
-        keep = min(keep, total(turn.blocks[start:])) - max(
-            over * keep // (target + over), keep // 8, 1
-        )
+def without_old_rounds(turn: Turn, target: int, spare: Spare) -> list[Block]:
+    """The context with as few whole rounds gone from its start as bring it within `target`."""
+
+    def dropping_to(start: int) -> list[Block]:
+        return [*_stand_ins(turn, turn.blocks[:start], spare), *turn.blocks[start:]]
+
+    starts = round_starts(turn.blocks) or [unanswered_start(turn.blocks)]
+    first_fit = bisect_left(starts, True, key=lambda start: turn.size(dropping_to(start)) <= target)
+    return dropping_to(starts[min(first_fit, len(starts) - 1)])  # the last round always stays
 
 
-def _stand_ins(
-    turn: Turn, old: Sequence[Block], spare: Callable[[Turn, Sequence[Block]], list[Block]]
-) -> list[Block]:
+def _stand_ins(turn: Turn, old: Sequence[Block], spare: Spare) -> list[Block]:
     standing = [block for block in old if block.origin in ("claude-md", "memory")]
     loose = [block for block in old if not block.pinned]
     images = ", ".join(str(block.id) for block in loose if block.kind == "media")

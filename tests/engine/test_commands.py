@@ -5,7 +5,8 @@ import json
 import pytest
 
 import ctxlab
-from ctxlab.core.events import Failed
+from ctxlab.core.events import Added, Failed
+from ctxlab.core.view import View
 from tests.support.api_rules import assert_valid
 from tests.support.conversations import assistant, chat, events, prose, tool_round, user
 
@@ -150,3 +151,20 @@ def test_a_short_history_compacts_and_keeps_its_prompts(turns):
         session.append(assistant("Done."))
     summary = session.compact().summary
     assert all(f"orders_{n}" in summary for n in range(turns))
+
+
+def test_an_interrupt_between_two_events_of_one_step_undoes_both(session, monkeypatch):
+    session.append(user("And?"))
+    before, apply, added = session.trace, View.apply, []
+
+    def interrupted_once(view, event):
+        if isinstance(event, Added) and not added:
+            added.append(event)
+            raise KeyboardInterrupt
+        apply(view, event)
+
+    monkeypatch.setattr(View, "apply", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        session.record({**assistant("So."), "usage": {"input_tokens": 90_000}})
+    assert session.trace == before
+    assert session.tokens == View(before.events).tokens

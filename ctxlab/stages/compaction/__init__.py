@@ -1,6 +1,9 @@
 """The parts of a compaction, shared by /compact and by the stages that compact.
 
-split.py chooses what stays, and writing.py has the rest summarised: that is a draft.py.
-restore.py brings files and skills back, layout.py puts the parts together, and transaction.py
-makes all of that one event, or none.
+split.py                        which blocks stay
+shown.py, parts.py, writing.py  the rest goes to a summariser
+draft.py                        that text, with what it replaces and what stays
+restore.py, hooks.py            what comes back
+layout.py                       the new context
+transaction.py                  all of that as one event, or none
 """

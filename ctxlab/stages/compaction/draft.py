@@ -5,8 +5,9 @@ from typing import Literal, NamedTuple
 from ctxlab.core.blocks import Block, total
 from ctxlab.core.errors import CompactionFailed
 from ctxlab.core.models import tokenizer_of
+from ctxlab.stages.compaction.shown import COMES_BACK
 from ctxlab.stages.compaction.split import split
-from ctxlab.stages.compaction.writing import BOUNDARY_TOKENS, COMES_BACK, summary_budget, write
+from ctxlab.stages.compaction.writing import BOUNDARY_TOKENS, summary_budget, write
 from ctxlab.stages.turn import Turn
 
 SHORTEST_HISTORY = 200  # tokens
