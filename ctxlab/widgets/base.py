@@ -19,7 +19,7 @@ from ctxlab.core.events import Event
 from ctxlab.core.trace import Call, Fact, Trace
 from ctxlab.session import Session
 from ctxlab.widgets.parts import Parts
-from ctxlab.widgets.wire import Wired, to_json
+from ctxlab.widgets.wire import CLOSED, Wired, to_json
 
 LINKED = ("step", "selection", "fact", "hide_text")
 SHORTEST_WAIT = 0.1  # seconds between two redraws of a live session
@@ -78,6 +78,8 @@ class TraceView(Wired):
     @property
     def trace(self) -> Trace:
         """The trace that is drawn."""
+        if self.closed:
+            raise CtxlabError(CLOSED)
         self.refresh()
         return self._trace
 
@@ -107,9 +109,7 @@ class TraceView(Wired):
     def save_svg(self, path: str | Path) -> None:
         Path(path).write_text(self.svg(), encoding="utf-8")
 
-    def close(self) -> None:
-        if getattr(self, "comm", None) is None:
-            return  # it is closed already, or it was refused before it opened
+    def _empty(self) -> None:
         with self._lock:
             if self._session:
                 self._session.watchers.remove(self._on_event)
@@ -117,12 +117,12 @@ class TraceView(Wired):
             self.unobserve_all()
             while self._links:
                 self._links.pop().close()
-            # IPython's Out keeps a closed widget, and the page its state, so both are emptied.
             self.show(Trace(()))
-            super().close()
 
     def __repr__(self) -> str:
         name = type(self).__name__
+        if self.closed:
+            return f"<{name}, closed>"
         if not self.trace.events:
             return f"<{name} of an empty trace>"
         now, window = self._drawn.steps[self.step], self._drawn.limits_at(self.step).window
@@ -187,7 +187,7 @@ def link(*views: TraceView) -> ipywidgets.VBox:
     if not views or not all(isinstance(view, TraceView) for view in views):
         raise CtxlabError("link takes one view or more, such as link(Reservoir(t), Timeline(t)).")
     first, *others = views
-    box = _Stack(children=views)
+    box = _Stack(views)
     first._links += [box, box.layout]
     for view in others:
         view.controls = False
@@ -207,10 +207,14 @@ def link(*views: TraceView) -> ipywidgets.VBox:
 
 
 class _Stack(ipywidgets.VBox):  # type: ignore[misc]
+    def __init__(self, views: Sequence[TraceView]) -> None:
+        super().__init__([view._displayed() for view in views])
+        self._views = views
+
     def __repr__(self) -> str:
-        return "\n".join(map(repr, self.children))
+        return "\n".join(map(repr, self._views))
 
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, Any]:
-        images = (view._still()["text/html"] for view in self.children)
+        images = (view._still()["text/html"] for view in self._views)
         live = super()._repr_mimebundle_(**kwargs)
         return {**live, "text/plain": repr(self), "text/html": "<br>".join(images)}

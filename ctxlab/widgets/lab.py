@@ -79,13 +79,12 @@ class Lab(TraceView):
         if self._original is None:
             super().refresh()
 
-    def close(self) -> None:
-        if getattr(self, "comm", None) is not None:
-            self._box.children = ()
-            for widget in filter(None, (self._box, self._panel)):
-                close_tree(widget)
-            self._panel = self._original = None
-        super().close()
+    def _empty(self) -> None:
+        self._box.children = ()
+        for widget in filter(None, (self._box, self._panel)):
+            close_tree(widget)
+        self._panel = None
+        super()._empty()
 
     def _show_replay(self, replayed: Trace | None) -> None:
         """Stays at the same call, since steps differ from one policy to the next."""

@@ -21,6 +21,7 @@ from ctxlab.core.trace import Trace
 from ctxlab.transcripts import SessionFile, list_sessions, load, sample
 from ctxlab.transcripts.files import MAX_FILE_BYTES
 from ctxlab.widgets.lab import Lab
+from ctxlab.widgets.lifetime import keep_open
 from ctxlab.widgets.wire import Wired, close_tree
 
 PAGE = 8
@@ -56,13 +57,11 @@ class Picker(Wired):
             raise CtxlabError("No session is open yet: click one in the list first.")
         return self.lab.original
 
-    def close(self) -> None:
-        if getattr(self, "comm", None) is not None:
-            close_tree(self._box)
-            if self.lab:
-                self.lab.close()
-            self.lab = None
-        super().close()
+    def _empty(self) -> None:
+        close_tree(self._box)
+        if self.lab:
+            self.lab.close()
+        self.lab = None
 
     def __repr__(self) -> str:
         return "<Picker of your sessions>"
@@ -113,6 +112,7 @@ class Picker(Wired):
 
     def _open(self, trace: Trace) -> Json:
         old, self.lab = self.lab, Lab(trace)
+        keep_open(self.lab)
         self._box.children = (self, self.lab._displayed())
         if old:
             old.close()

@@ -7,15 +7,13 @@ import anywidget
 import ipywidgets
 import msgspec
 import traitlets
-from IPython.core.getipython import get_ipython
 
 from ctxlab.core.errors import CtxlabError
 from ctxlab.widgets import bundle
+from ctxlab.widgets.lifetime import close_when_replaced
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
-
-# For each cell: the request that last ran it, and the widgets which that run made.
-_made_by: dict[str, tuple[str, list["Wired"]]] = {}
+CLOSED = "This view was closed, as happens when the code that made it runs again; make a new one."
 
 
 class Wired(anywidget.AnyWidget):
@@ -30,11 +28,24 @@ class Wired(anywidget.AnyWidget):
     def __init__(self, **traits: Any) -> None:
         super().__init__(**traits)
         self.on_msg(self._reply)
-        _close_earlier_runs(self)
+        self._shares_layout = self.layout is traits.get("layout")
+        close_when_replaced(self)
+
+    @property
+    def model_id(self) -> str:
+        """ipywidgets' own raises once a widget is closed. A box that still held this one would
+        then keep every widget of the notebook from coming back after the page is reloaded."""
+        return str(self.comm.comm_id if self.comm else self._model_id)
+
+    @property
+    def closed(self) -> bool:
+        return getattr(self, "comm", None) is None  # also if it was refused before it opened
 
     def _repr_mimebundle_(self, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        live = {"version_major": 2, "version_minor": 0, "model_id": self._displayed().model_id}
-        return {**self._still(), WIDGET_VIEW: live}, {}
+        if self.closed:
+            return {"text/plain": CLOSED}, {}
+        _, metadata = super()._repr_mimebundle_(**kwargs) or ({}, {})  # Colab needs it
+        return {**self._still(), WIDGET_VIEW: self._displayed().get_view_spec()}, metadata
 
     def _displayed(self) -> ipywidgets.Widget:
         return self
@@ -59,10 +70,18 @@ class Wired(anywidget.AnyWidget):
             self.send({"id": asked["id"], "answer": to_json(answer)})
 
     def close(self) -> None:
-        if self.comm is not None:
-            self._code, self.tabs, self.hide_text = "", [], True
+        if self.closed:
+            return
+        # IPython's Out keeps a closed widget, and the page its state, so both are emptied.
+        self._empty()
+        self._code, self.tabs, self.hide_text = "", [], True
+        if not self._shares_layout:
             self.layout.close()
         super().close()
+        del self._repr_mimebundle_  # ipywidgets has hidden it, but it has something to say
+
+    def _empty(self) -> None:
+        raise NotImplementedError
 
 
 def to_json(value: Any) -> str:
@@ -79,15 +98,3 @@ def close_tree(widget: ipywidgets.Widget) -> None:
         if hasattr(widget, name):
             getattr(widget, name).close()
     widget.close()
-
-
-def _close_earlier_runs(widget: Wired) -> None:
-    """ipywidgets keeps a widget until it is closed, so a cell that is run again would leak."""
-    request = getattr(get_ipython(), "parent_header", None) or {}
-    if cell := request.get("metadata", {}).get("cellId"):
-        run = request["header"]["msg_id"]
-        earlier_run, made = _made_by.get(cell, (run, []))
-        if earlier_run != run:
-            while made:
-                made.pop().close()
-        _made_by[cell] = (run, [*made, widget])

@@ -41,7 +41,7 @@ FAULTS = """(root) => {
 
 @pytest.fixture(scope="module")
 def opened(jupyter):
-    notebook = jupyter.open([SETUP, "", ""], width=890, height=1500)  # the views get 700 px
+    notebook = jupyter.open([SETUP, "", "", ""], width=890, height=1500)  # the views get 700 px
     notebook.run(0)
     yield notebook
     notebook.close()
@@ -260,6 +260,27 @@ def test_running_a_cell_again_closes_its_widgets(notebook):
         notebook.run(1, "Lab(shop, tuning=True)").locator(".cx-tank").wait_for()
         counts.append(int(notebook.printed(2, "print(len(ipywidgets.widgets.widget._instances))")))
     assert len(set(counts)) == 1
+
+
+def test_a_view_stays_open_while_another_cell_shows_it(notebook):
+    notebook.run(1, "tank = Reservoir(shop, 5); first = tank; tank").locator(".cx-tank").wait_for()
+    other = notebook.run(3, "ipywidgets.VBox([tank])")
+    python(notebook, "first._view_count", 2)
+    notebook.run(1, "tank = Reservoir(shop, 6); tank").locator(".cx-tank").wait_for()
+    scrub(other, 9)
+    python(notebook, "first.step, first.closed", "9 False")
+    notebook.run(3, "pass")
+    python(notebook, "first.closed, tank.closed", "True False")
+    expect(notebook.run(3, "first")).to_contain_text("This view was closed")
+
+
+def test_moving_a_control_closes_the_views_that_it_made_before(notebook):
+    made = "made = []; tank = lambda n: made.append(Reservoir(shop, n)) or made[-1]\n"
+    output = notebook.run(1, made + "ipywidgets.interact(tank, n=[1, 2, 3, 4, 5]);")
+    for step in "2345":
+        output.locator("select").select_option(step)
+        expect(output.locator(".cx")).to_have_attribute("data-step", step)
+    python(notebook, "[view.closed for view in made[1:]]", [True, True, True, False])
 
 
 def test_picking_and_uploading(notebook, tmp_path):

@@ -5,6 +5,7 @@ import sys
 import weakref
 from xml.etree import ElementTree
 
+import ipywidgets
 import pytest
 from ipywidgets.widgets.widget import _instances
 
@@ -120,6 +121,23 @@ def test_closing_leaves_no_widget_and_frees_the_trace(shop):
     del trace
     gc.collect()
     assert set(_instances) <= before and kept() is None
+
+
+def test_a_closed_view_says_so_and_harms_no_other_widget(shop):
+    layout = ipywidgets.Layout(width="50%")
+    view, other = Reservoir(shop, layout=layout), Timeline(shop, layout=layout)
+    box, model = ipywidgets.VBox([view]), view.model_id
+    view.close()
+    assert box.get_state()["children"] == [f"IPY_MODEL_{model}"]  # a reloaded page asks for this
+    assert other.get_state()["layout"] == f"IPY_MODEL_{layout.model_id}"
+    assert "was closed" in still(view)["text/plain"] and repr(view) == "<Reservoir, closed>"
+    with pytest.raises(CtxlabError, match="was closed"):
+        view.svg()
+
+
+def test_a_linked_lab_keeps_its_policy_panel(shop):
+    lab = Lab(shop, tuning=True)
+    assert link(lab, Timeline(shop)).children[0].children == (lab.panel, lab)
 
 
 def test_linked_views_share_step_and_selection(shop):
