@@ -10,18 +10,18 @@ from ctxlab.analysis.tables import subagent_rows
 from ctxlab.analysis.traffic import calls_by, require_trace
 from ctxlab.charts import svg_views
 from ctxlab.charts.figure import INK, Figure, faded, inert, new_figure
-from ctxlab.charts.palette import BLOCK_LINE, BLUE, BROWN, COMPACT_LINE, GREEN, RED
+from ctxlab.charts.palette import BLOCK_LINE, BROWN, COMPACT_LINE, RED, SLATE
 from ctxlab.charts.scene import Scene, scene_of
 from ctxlab.core.events import Called, Delegated
 from ctxlab.core.trace import Trace
 
 MARKERS = {  # by a mark's symbol: its name in the legend, its shape and its colour
-    "compact": ("Compaction", "triangle-down", COMPACT_LINE),
-    "thin": ("Results shortened", "circle-open", BROWN),
+    "compact": ("Compaction", "diamond", COMPACT_LINE),
+    "thin": ("Results shortened", "triangle-down", BROWN),
     "drop": ("Rounds dropped", "square", RED),
     "stop": ("Blocked or failed", "octagon", RED),
     "turn": ("Rewind or /clear", "triangle-left", INK),
-    "drift": ("Unexplained drop", "diamond-open", INK),
+    "drift": ("Unexplained drop", "square-open", INK),
 }
 
 
@@ -125,7 +125,7 @@ def _add_cost(figure: Figure, trace: Trace) -> None:
         yaxis="y2",
         name="Cost at list prices" + ", without sub-agents" * bool(trace.subagents),
         mode="lines",
-        line={"color": GREEN},
+        line={"color": SLATE},
         hovertemplate="$%{y:,.2f}",
     )
     if not known:
@@ -159,7 +159,7 @@ def _add_subagents(figure: Figure, trace: Trace) -> None:
         name="Sub-agent",
         showlegend=False,
         mode="markers",
-        marker={"symbol": "diamond", "color": BLUE, "size": 10},
+        marker={"symbol": "square", "color": SLATE, "size": 10},
         text=[
             f"Sub-agent {number}: {counted(row['calls'], 'call')}, peak {row['peak_tokens']:,}"
             for number, row in enumerate(subagent_rows(trace), 1)

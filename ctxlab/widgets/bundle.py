@@ -19,7 +19,7 @@ export default {
   },
 };
 """
-COLORS = ("BLUE", "SKY", "GREEN", "AMBER", "PLUM", "RED", "SLATE", "BROWN")
+COLORS = ("BLUE", "GREEN", "PLUM", "RED", "SLATE", "BROWN")
 
 
 @cache

@@ -27,7 +27,6 @@ from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Compacted, Edited, Remembered
 from ctxlab.core.frozen import Json
 from ctxlab.core.trace import Fact, Trace
-from ctxlab.core.view import View
 from ctxlab.memory import MemoryStore
 from ctxlab.summary.text import one_line
 from ctxlab.widgets.costs import costs_of
@@ -142,7 +141,7 @@ class Parts:
         if not isinstance(event, Compacted):  # the page asked just as the trace was replaced
             raise CtxlabError(f"There is no compaction at step {step}.")
         lines = []
-        for line, source in link_lines(event.summary, View(self.trace.events[:step]).blocks):
+        for line, source in link_lines(event.summary, self.trace.view_at(step - 1).blocks):
             if line.strip():
                 texts = {"text": line, "quote": self._quote(source, line)} if with_text else {}
                 lines.append({"source": source, "text": "", **texts})

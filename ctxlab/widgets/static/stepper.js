@@ -133,7 +133,7 @@ function gauge({ tokens, line, ...others }) {
         ".gauge",
         h(
           "span.meter",
-          h("span.fill", { style: `width:${share(tokens, top)};background-color:var(--cx-sky)` }),
+          h("span.fill", { style: `width:${share(tokens, top)};background-color:var(--cx-slate)` }),
           h("span.tick", { style: `left:${share(line, top)}` }),
         ),
         h("span", `${num(tokens)}, ${tokens < line ? "under" : "over"} its line of ${num(line)}`),
