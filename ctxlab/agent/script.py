@@ -61,9 +61,10 @@ def undelegated(steps: tuple[Json, ...]) -> tuple[Json, ...]:
     flat: list[Json] = []
     report = ""
     for step in steps:
-        for part in [reply for task in delegated((step,)).values() for reply in task] or [step]:
+        handed_over = [reply for task in step.get("Agent", ()) for reply in task["replies"]]
+        for part in handed_over or [step]:
             say = "\n\n".join(filter(None, [report, part.get("say")]))
-            if part is not step and set(part) == {"say"}:
+            if handed_over and set(part) == {"say"}:
                 report = say  # it calls no tool, so by itself it would end the turn
             else:
                 flat.append({**part, "say": say})
@@ -72,8 +73,10 @@ def undelegated(steps: tuple[Json, ...]) -> tuple[Json, ...]:
 
 
 def _calls(step: Json, cwd: str) -> Iterator[tuple[str, Json]]:
-    for tool in [key for key in step if key != "say"]:
-        for given in step[tool] if isinstance(step[tool], list) else [step[tool]]:
+    for tool, value in step.items():
+        if tool == "say":
+            continue
+        for given in value if isinstance(value, list) else [value]:
             arguments = dict(given) if isinstance(given, dict) else {FIRST_PARAMETER[tool]: given}
             arguments.pop("replies", None)
             if "file_path" in arguments:

@@ -36,13 +36,16 @@ class ScriptedModel:
     """Gives its replies in order, whatever it is asked. It never forgets, and never adapts."""
 
     def __init__(self, replies: Iterable[Reply | str], name: str = "script") -> None:
-        self._replies, self._name = enumerate(replies, 1), name  # the name goes into ids
+        self._replies, self._calls = iter(replies), 0
+        self._name = name  # it goes into ids
 
     def __call__(self, request: Json) -> Json:
-        for number, reply in self._replies:
-            whole = Reply(reply) if isinstance(reply, str) else reply
-            return whole.message(f"{self._name}_{number}")
-        raise CtxlabError("The scripted model has no reply left.")
+        reply = next(self._replies, None)
+        if reply is None:
+            raise CtxlabError("The scripted model has no reply left.")
+        self._calls += 1
+        whole = Reply(reply) if isinstance(reply, str) else reply
+        return whole.message(f"{self._name}_{self._calls}")
 
 
 @dataclass

@@ -8,7 +8,7 @@ from ctxlab.analysis.compare import Comparison, Outcome, compare
 from ctxlab.analysis.sheet import dollars
 from ctxlab.charts import svg_views
 from ctxlab.charts.figure import INK, Figure, dash_of, inert, new_figure
-from ctxlab.charts.palette import STATES
+from ctxlab.charts.palette import STATES, line_style
 from ctxlab.core.trace import Trace
 from ctxlab.summary.text import one_line
 
@@ -73,7 +73,7 @@ def comparison(source: Trace | Comparison | Advice, *args: Any, **options: Any) 
 
 def _add_curves(figure: Figure, outcomes: tuple[Outcome, ...]) -> None:
     for row, outcome in enumerate(outcomes):
-        color, dash = svg_views.line_style(row)
+        color, dash = line_style(row)
         look = {
             "mode": "lines",
             "line": {"color": color, "dash": dash_of(dash)},

@@ -64,6 +64,11 @@ INK, MUTED, GRID, PAPER = "#1f2733", "#5d6878", "#dfe3e9", "#ffffff"  # of stati
 FONT = "system-ui, -apple-system, 'Segoe UI', Helvetica, Arial, sans-serif"
 
 
+def line_style(index: int) -> tuple[str, str]:
+    """The colour and the dashes of a comparison's line."""
+    return SERIES[index % len(SERIES)], DASHES[index % len(DASHES)]
+
+
 def kinds_for(about: About) -> dict[str, Swatch]:
     """The kinds' swatches. Where no file was read, unseen tokens are only counting error."""
     if about.source in ("transcript", "replay"):

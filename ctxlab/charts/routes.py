@@ -1,5 +1,9 @@
 """The lifecycle as four columns, each of which adds up to all the tokens that entered."""
 
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
 from msgspec import Struct
 
 from ctxlab.analysis.lifecycle import AGE, Route
@@ -43,3 +47,15 @@ def through_columns(route: Route) -> tuple[str, ...]:
     """The node that a route passes in each column."""
     passed = (stage if stage in route else f"not {stage}" for stage in ("used", "aged"))
     return ("entered", *passed, route[-1])
+
+
+def add_up(
+    paths: Iterable[tuple[Sequence[str], int]],
+) -> tuple[Counter[str], Counter[tuple[str, str]]]:
+    """The tokens of each node and of each link, from those of each path."""
+    sizes: Counter[str] = Counter()
+    links: Counter[tuple[str, str]] = Counter()
+    for path, tokens in paths:
+        sizes.update(dict.fromkeys(path, tokens))
+        links.update(dict.fromkeys(pairwise(path), tokens))
+    return sizes, links

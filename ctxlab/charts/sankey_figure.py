@@ -1,19 +1,16 @@
 """The lifecycle flow: where all the tokens that ever entered the context have gone."""
 
 from collections import Counter
-from itertools import pairwise
+from collections.abc import Sequence
 
 from ctxlab.analysis.compare import short
 from ctxlab.analysis.lifecycle import AGE, lifecycle
 from ctxlab.analysis.traffic import require_trace, step_of, when
 from ctxlab.charts import svg_views
 from ctxlab.charts.figure import INK, Figure, faded, new_figure
-from ctxlab.charts.palette import Swatch
-from ctxlab.charts.routes import COLUMNS, through_columns
-from ctxlab.charts.scene import scene_of
+from ctxlab.charts.routes import COLUMNS, Node, add_up, through_columns
+from ctxlab.charts.scene import kinds_of
 from ctxlab.core.trace import Trace
-
-Node = tuple[int, str]  # a column, and a name within it
 
 PLACES = (0.012, 0.26, 0.43, 0.6, 0.988)  # the last gap has labels on both of its sides
 HEIGHT, MARGIN, GAP = 520, 110, 20  # pixels
@@ -23,23 +20,19 @@ def sankey(trace: Trace, step: int = -1) -> Figure:
     """The flow after `step`: by default, at the end."""
     require_trace(trace)
     step = step_of(trace, step)
-    links: Counter[tuple[Node, Node]] = Counter()
-    sizes: Counter[Node] = Counter()
-    for route, tokens in lifecycle(trace).totals(step).items():
-        path = list(enumerate([route[0], *through_columns(route)]))
-        sizes.update(dict.fromkeys(path, tokens))
-        links.update(dict.fromkeys(pairwise(path), tokens))
-    stages = {node.key: Swatch(node.label, node.color) for column in COLUMNS for node in column}
-    kinds = {kind["key"]: Swatch(kind["label"], kind["color"]) for kind in scene_of(trace).kinds}
-    swatches = kinds | stages
-    meanings = {node.key: node.meaning for column in COLUMNS for node in column}
-    order = list(swatches)
-    nodes = sorted(sizes, key=lambda node: (node[0], order.index(node[1])))
+    totals = lifecycle(trace).totals(step)
+    # Unlike the widget, this figure has a first column: the kind of block.
+    sizes, links = add_up(((route[0], *through_columns(route)), n) for route, n in totals.items())
+    kinds = {key: Node(key, kind.label, "", kind.color) for key, kind in kinds_of(trace).items()}
+    columns = [[n for n in column if n.key in sizes] for column in (kinds.values(), *COLUMNS)]
+    placed = [(index, node) for index, column in enumerate(columns) for node in column]
+    nodes = {node.key: node for _, node in placed}
+    keys = list(nodes)
     figure = new_figure(
-        f"Where {sizes[1, 'entered']:,} tokens had gone {when(trace, step)}",
+        f"Where {sizes['entered']:,} tokens had gone {when(trace, step)}",
         f"Estimated. Used: a later message repeats it. Aged: unused for {AGE} calls.",
         HEIGHT,
-        lambda: svg_views.flow(trace, step),
+        lambda: svg_views.flow(totals),
     )
     figure.add_sankey(
         arrangement="fixed",
@@ -47,45 +40,42 @@ def sankey(trace: Trace, step: int = -1) -> Figure:
         valuesuffix=" tokens",
         textfont={"color": INK, "shadow": "none", "weight": 600, "size": 12},
         node={
-            "label": [_label(node, swatches[node[1]], sizes[node]) for node in nodes],
-            "color": [swatches[name].color for _, name in nodes],
-            "x": [PLACES[column] for column, _ in nodes],
-            "y": _middles(nodes, sizes),
-            "customdata": [meanings.get(name, "") for _, name in nodes],
+            "label": [_label(node, column, sizes[node.key]) for column, node in placed],
+            "color": [node.color for _, node in placed],
+            "x": [PLACES[column] for column, _ in placed],
+            "y": _middles(columns, sizes),
+            "customdata": [node.meaning for _, node in placed],
             "hovertemplate": "%{label}<br>%{customdata}",
             "pad": GAP,
             "thickness": 14,
             "line": {"width": 0},
         },
         link={
-            "source": [nodes.index(source) for source, _ in links],
-            "target": [nodes.index(target) for _, target in links],
+            "source": [keys.index(source) for source, _ in links],
+            "target": [keys.index(target) for _, target in links],
             "value": list(links.values()),
-            "color": [faded(swatches[(a if a[0] == 0 else b)[1]].color, 0.16) for a, b in links],
+            "color": [faded(nodes[a if a in kinds else b].color, 0.16) for a, b in links],
         },
     )
     figure.update_layout(margin={"t": 86, "b": MARGIN - 86})
     return figure
 
 
-def _label(node: Node, swatch: Swatch, tokens: int) -> str:
-    narrow = 0 < node[0] < len(PLACES) - 1
+def _label(node: Node, column: int, tokens: int) -> str:
+    narrow = 0 < column < len(PLACES) - 1
     # In the widget a question stands over each middle column. Here, the label must say it all.
-    name = f"{node[1].capitalize()}<br>" if narrow else f"{swatch.label} "
+    name = f"{node.key.capitalize()}<br>" if narrow else f"{node.label} "
     return name + short(tokens)
 
 
-def _middles(nodes: list[Node], sizes: Counter[Node]) -> list[float]:
+def _middles(columns: Sequence[Sequence[Node]], sizes: Counter[str]) -> list[float]:
     """Each node's middle, as a share of the height. Plotly's own order changes with the data."""
     gap = GAP / (HEIGHT - MARGIN)
-    counts = Counter(column for column, _ in nodes)
-    per_token = (1 - gap * (max(counts.values(), default=1) - 1)) / max(1, sizes[1, "entered"])
-    tops = {
-        column: (1 - per_token * sizes[1, "entered"] - gap * (n - 1)) / 2
-        for column, n in counts.items()
-    }
+    per_token = (1 - gap * (max(map(len, columns)) - 1)) / max(1, sizes["entered"])
     middles = []
-    for node in nodes:
-        middles.append(tops[node[0]] + per_token * sizes[node] / 2)
-        tops[node[0]] += per_token * sizes[node] + gap
+    for column in columns:
+        top = (1 - per_token * sizes["entered"] - gap * (len(column) - 1)) / 2
+        for node in column:
+            middles.append(top + per_token * sizes[node.key] / 2)
+            top += per_token * sizes[node.key] + gap
     return [max(0.001, middle) for middle in middles]  # plotly takes 0 for "anywhere"

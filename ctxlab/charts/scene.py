@@ -5,14 +5,14 @@ conversation, so it is safe in a saved notebook.
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from msgspec import Struct
 
 from ctxlab.analysis.sheet import counted
 from ctxlab.charts.marks import Mark, levels_of, mark_of
-from ctxlab.charts.palette import kinds_for
+from ctxlab.charts.palette import Swatch, kinds_for
 from ctxlab.core.blocks import Block, total
 from ctxlab.core.events import Added, Called, Compacted, Configured, Edited, Event
 from ctxlab.core.limits import Limits
@@ -83,9 +83,7 @@ class Scene(Struct):
 
 
 def scene_of(trace: Trace) -> Scene:
-    about, kinds, levels = trace.about, kinds_for(trace.about), levels_of(trace)
-    if about.source in ("transcript", "replay") and not _shows_tools(trace):
-        kinds = {**kinds, "system": kinds["system"]._replace(label="System + tools")}
+    about, kinds, levels = trace.about, kinds_of(trace), levels_of(trace)
     rows, steps, marks = _Rows(trace), [], []
     limits: list[tuple[int, Limits]] = []
     calls = cached = 0
@@ -104,8 +102,9 @@ def scene_of(trace: Trace) -> Scene:
             limits.append((step, _in_force(event.limits, trace, levels)))
         if mark := mark_of(step, event, levels):
             marks.append(mark)
-        sizes = [rows.sizes[kind] + max(view.drift, 0) * (kind == "unseen") for kind in kinds]
-        steps.append(Step(name, view.tokens, sizes, calls, shown, recorded))
+        sizes = {**rows.sizes, "unseen": rows.sizes["unseen"] + max(view.drift, 0)}
+        by_kind = [sizes.get(kind, 0) for kind in kinds]
+        steps.append(Step(name, view.tokens, by_kind, calls, shown, recorded))
     peak = max((call.context_tokens for call in trace.calls), default=0)
     return Scene(
         source=about.source,
@@ -113,11 +112,7 @@ def scene_of(trace: Trace) -> Scene:
         policy=trace.setup.policy,
         private=about.private,
         window_inferred=about.window_inferred,
-        caveats=(
-            *about.caveats,
-            *_skipped(trace),
-            *[ASSUMED_LINES] * (about.source == "transcript"),
-        ),
+        caveats=tuple(_caveats(trace)),
         kinds=[{"key": key, **swatch._asdict()} for key, swatch in kinds.items()],
         levels=sorted(set(levels.values())),
         peak=peak,
@@ -129,6 +124,15 @@ def scene_of(trace: Trace) -> Scene:
     )
 
 
+def kinds_of(trace: Trace) -> dict[str, Swatch]:
+    """A transcript that does not list its tools counts them with the system prompt."""
+    kinds = kinds_for(trace.about)
+    lists_tools = any(block.kind == "tools" for block in trace.setup.head)
+    if lists_tools or trace.about.source not in ("transcript", "replay"):
+        return kinds
+    return {**kinds, "system": kinds["system"]._replace(label="System + tools")}
+
+
 def _in_force(limits: Limits, trace: Trace, levels: dict[str, int]) -> Limits:
     """A line that no stage watches, as under the policy "none", is not drawn."""
     if trace.about.source == "transcript" or not trace.calls:
@@ -138,15 +142,14 @@ def _in_force(limits: Limits, trace: Trace, levels: dict[str, int]) -> Limits:
     return Limits(limits.window, compact_at, block_at)
 
 
-def _shows_tools(trace: Trace) -> bool:
-    return any(block.kind == "tools" for block in trace.setup.head)
-
-
-def _skipped(trace: Trace) -> list[str]:
-    lines = [str(each.line) for each in trace.skipped]
-    listed = ", ".join(lines[:LISTED_LINES]) + ", …" * (len(lines) > LISTED_LINES)
-    text = f"{counted(len(lines), 'record')} could not be read (line {listed}); see trace.skipped."
-    return [text] if lines else []
+def _caveats(trace: Trace) -> Iterator[str]:
+    yield from trace.about.caveats
+    if lines := [str(each.line) for each in trace.skipped]:
+        listed = ", ".join(lines if len(lines) <= LISTED_LINES else [*lines[:LISTED_LINES], "…"])
+        records = counted(len(lines), "record")
+        yield f"{records} could not be read (line {listed}); see trace.skipped."
+    if trace.about.source == "transcript":
+        yield ASSUMED_LINES
 
 
 def _top(peak: int, steps: list[Step], window: int) -> int:

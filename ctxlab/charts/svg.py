@@ -39,7 +39,7 @@ class Picture:
     def text(
         self, x: float, y: float, text: str, color: str = INK, end: bool = False, bold: bool = False
     ) -> None:
-        style = ' text-anchor="end"' * end + ' font-weight="600"' * bold
+        style = (' text-anchor="end"' if end else "") + (' font-weight="600"' if bold else "")
         place = f'x="{self.left + x:.1f}" y="{self.top + y:.1f}"'
         self.shapes.append(f'<text {place} fill="{color}"{style}>{_inert(text)}</text>')
 

@@ -39,7 +39,7 @@ def reservoir(picture: Picture, scene: Scene, step: int) -> None:
     lines = [line for line in lines if 0 < line[1] < limits.window]
     heights = [TANK - TANK * tokens / top for _, tokens, _ in lines]
     for (name, tokens, color), y, at in zip(lines, heights, spread(heights, 14, TANK), strict=True):
-        picture.rule(115, y, 76, color, "5 3" * (name == "Compaction"))
+        picture.rule(115, y, 76, color, "5 3" if name == "Compaction" else "")
         picture.text(110, at + 3, f"{name} {tokens / limits.window:.1%}", color, end=True)
     picture.path(f"M115 0v{TANK}h76V0", stroke=MUTED, stroke_width=2)
     picture.top += TANK + 8
@@ -158,7 +158,7 @@ def caption(picture: Picture, scene: Scene, step: int) -> None:
     """What fired at this step, if anything did, and why."""
     for mark in scene.marks:
         if mark.step == step:
-            sizes = f": {mark.before:,} → {mark.after:,} tokens" * bool(mark.before)
+            sizes = f": {mark.before:,} → {mark.after:,} tokens" if mark.before else ""
             picture.line(mark.title + sizes, bold=True)
             for line in wrap(mark.rule, 115):
                 picture.line(line, MUTED)

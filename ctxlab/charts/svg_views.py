@@ -1,23 +1,20 @@
 """Static pictures of what analysis finds. Each function returns a whole SVG."""
 
 from collections import Counter
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Mapping, Sequence
 from textwrap import shorten, wrap
 
 from ctxlab.analysis.compare import Comparison, short
 from ctxlab.analysis.facts import Fate
-from ctxlab.analysis.lifecycle import lifecycle
+from ctxlab.analysis.lifecycle import Route
 from ctxlab.analysis.sheet import dollars
-from ctxlab.analysis.traffic import step_of
 from ctxlab.charts import svg_context
 from ctxlab.charts.marks import LEVELS
-from ctxlab.charts.palette import DASHES, INK, MUTED, PLUM, SERIES, STATES
-from ctxlab.charts.routes import COLUMNS, QUESTIONS, through_columns
-from ctxlab.charts.scene import Scene, scene_of
+from ctxlab.charts.palette import INK, MUTED, PLUM, STATES, line_style
+from ctxlab.charts.routes import COLUMNS, QUESTIONS, add_up, through_columns
+from ctxlab.charts.scene import Scene
 from ctxlab.charts.svg import WIDTH, Picture, spread
 from ctxlab.core.events import Gate
-from ctxlab.core.trace import Trace
 
 HEIGHT = 210
 GAP = 14  # between the nodes of a Sankey's column
@@ -30,20 +27,16 @@ def sentence(text: str) -> str:
     return str(picture)
 
 
-def timeline(trace: Trace) -> str:
-    if not trace.events:
+def timeline(scene: Scene) -> str:
+    if not scene.steps:
         return sentence("Nothing has been said yet.")
     picture = Picture("Tokens in the context, call by call")
-    svg_context.timeline(picture, scene_of(trace))
+    svg_context.timeline(picture, scene)
     return str(picture)
 
 
-def flow(trace: Trace, step: int = -1) -> str:
-    sizes: Counter[str] = Counter()
-    links: Counter[tuple[str, str]] = Counter()
-    for route, tokens in lifecycle(trace).totals(step_of(trace, step)).items():
-        sizes.update(dict.fromkeys(through_columns(route), tokens))
-        links.update(dict.fromkeys(pairwise(through_columns(route)), tokens))
+def flow(totals: Mapping[Route, int]) -> str:
+    sizes, links = add_up((through_columns(route), tokens) for route, tokens in totals.items())
     picture = Picture("Where the tokens went")
     picture.heading(picture.title, f"{sizes['entered']:,} tokens have entered so far. Estimated.")
     for index, question in enumerate(QUESTIONS):
@@ -147,11 +140,6 @@ def comparison(compared: Comparison) -> str:
         )
         picture.top += 18
     return str(picture)
-
-
-def line_style(index: int) -> tuple[str, str]:
-    """The colour and the dashes of a comparison's line."""
-    return SERIES[index % len(SERIES)], DASHES[index % len(DASHES)]
 
 
 def _series(picture: Picture, d: str, index: int) -> None:

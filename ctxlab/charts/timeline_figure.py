@@ -33,7 +33,7 @@ def timeline(trace: Trace) -> Figure:
         f"The context over {counted(len(trace.calls), 'call')}",
         "Totals are recorded; the split by kind is estimated." if recorded else "Estimated.",
         560,
-        lambda: svg_views.timeline(trace),
+        lambda: svg_views.timeline(scene),
     )
     _add_levels(figure, trace, scene)
     _add_lines(figure, trace, scene)
@@ -123,7 +123,7 @@ def _add_cost(figure: Figure, trace: Trace) -> None:
         x0=1,
         y=so_far if known else [],
         yaxis="y2",
-        name="Cost at list prices" + ", without sub-agents" * bool(trace.subagents),
+        name="Cost at list prices" + (", without sub-agents" if trace.subagents else ""),
         mode="lines",
         line={"color": SLATE},
         hovertemplate="$%{y:,.2f}",

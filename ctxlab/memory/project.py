@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -93,7 +93,7 @@ class Project:
             yield from (folder + name for name in IN_EACH_FOLDER)
         yield from (rule for rule, globs in self._rules(self.cwd).items() if not globs)
 
-    def _load(self, sources: Iterator[str] | list[str]) -> list[Injection]:
+    def _load(self, sources: Iterable[str]) -> list[Injection]:
         """Each file, followed by those that it imports. No file comes twice."""
         texts: dict[str, str] = {}
         hops: dict[str, int] = {}

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Remembered
@@ -10,7 +10,8 @@ from ctxlab.core.frozen import well_formed
 from ctxlab.memory.markdown import front_matter, text_field
 from ctxlab.memory.shelf import DiskShelf, Shelf
 
-MEMORY_TYPES = ("user", "feedback", "project", "reference")
+MemoryType = Literal["user", "feedback", "project", "reference"]
+MEMORY_TYPES: tuple[MemoryType, ...] = get_args(MemoryType)
 INDEX = "MEMORY.md"
 INDEX_LINES, INDEX_BYTES = 200, 25_000  # how much of the index a session loads
 MAX_TEXT, MAX_DESCRIPTION = 100_000, 300  # characters

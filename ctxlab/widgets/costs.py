@@ -36,7 +36,7 @@ def _lanes(trace: Trace, with_text: bool) -> Iterator[Json]:
         elif isinstance(event, Delegated):
             number, child = next(children)
             yield {
-                "name": event.name * with_text or f"sub-agent {number}",
+                "name": event.name if with_text and event.name else f"sub-agent {number}",
                 "start": started.get(event.tool_use_id, step),
                 "end": step,
                 "calls": len(child.calls),
@@ -69,7 +69,7 @@ def _sheet(
     yield from (Line("note", caveat) for caveat in caveats if "cost" in caveat)
     dearest = sorted(breaks, key=lambda each: -each.tokens)[:LISTED_BREAKS]
     if dearest:
-        which = f"The {LISTED_BREAKS} largest of " * (len(breaks) > LISTED_BREAKS)
+        which = f"The {LISTED_BREAKS} largest of " if len(breaks) > LISTED_BREAKS else ""
         yield Line("heading", which + counted(len(breaks), "cache break"))
     for each in sorted(dearest, key=lambda each: each.step):
         paid = f"{each.tokens:,} tokens were paid for again ({dollars(each.extra_dollars)} extra)."

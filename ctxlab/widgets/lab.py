@@ -27,7 +27,8 @@ def tabs_for(trace: Trace) -> list[str]:
     """Someone who opens a session of their own has five questions about it."""
     own = trace.about.source == "transcript" or trace.about.private
     remembers = any(isinstance(event, Remembered) for event in trace.events)
-    return [*(QUESTION_TABS if own else RUN_TABS), *["memory"] * remembers]
+    tabs = QUESTION_TABS if own else RUN_TABS
+    return [*tabs, "memory"] if remembers else list(tabs)
 
 
 def opening_step(trace: Trace, scene: Scene) -> int:
@@ -93,9 +94,9 @@ class Lab(TraceView):
             calls = self._drawn.steps[self.step].calls if self._drawn.steps else 0
             trace = replayed or source
             self._timer = None
-            place = trace.calls[min(calls, len(trace.calls)) - 1] if calls and trace.calls else 0
-            super().show(trace, place)
-            self._original = replayed and source
+            made = trace.calls[:calls]
+            super().show(trace, made[-1] if made else 0)
+            self._original = source if replayed else None
 
     def _offer_tabs(self) -> None:
         if not self._fixed_tabs:

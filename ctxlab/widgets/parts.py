@@ -7,22 +7,20 @@ no text, path or title of the conversation. That serves the switch that hides te
 import json
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import takewhile
 from typing import Any
 
 from ctxlab.analysis.advice import Advice, advise
 from ctxlab.analysis.compare import CAVEAT, Comparison, Outcome, compare
 from ctxlab.analysis.facts import IN_CONTEXT, Change, Fate, fates
 from ctxlab.analysis.find import Found, find
-from ctxlab.analysis.lifecycle import lifecycle
+from ctxlab.analysis.lifecycle import Lifecycle, lifecycle
 from ctxlab.analysis.losses import Losses, losses
-from ctxlab.analysis.sheet import Line, Readable, counted
-from ctxlab.analysis.sources import link_lines
+from ctxlab.analysis.sheet import Line, Sheet, Table, counted
+from ctxlab.analysis.sources import Link, link_lines
 from ctxlab.analysis.traffic import name_of, speaker_of
 from ctxlab.analysis.wording import Phrase, closest_line
-from ctxlab.charts.palette import STATES
+from ctxlab.charts.palette import STATES, line_style
 from ctxlab.charts.routes import COLUMNS, QUESTIONS, through_columns
-from ctxlab.charts.svg_views import line_style
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Compacted, Edited, Remembered
 from ctxlab.core.frozen import Json
@@ -61,7 +59,9 @@ class Parts:
         store: MemoryStore | None = None,
     ) -> None:
         # A trace of its own: answers run on another thread, and a trace moves one shared view.
-        self.trace, self.chosen_facts, self.store = Trace(trace.events, trace.about), facts, store
+        self.trace = Trace(trace.events, trace.about)
+        self.chosen_facts, self.store = facts, store
+        self._links: dict[int, list[Link]] = {}  # of each summary's lines, by its step
 
     def answer(self, part: str, argument: Any, with_text: bool) -> Json:
         methods: dict[str, Callable[[Any, bool], Json]] = {
@@ -88,9 +88,22 @@ class Parts:
     def fates(self) -> list[Fate]:
         return fates(self.trace, self.chosen_facts)
 
+    @property
+    def marked_fates(self) -> list[Fate]:
+        """Of the facts that someone named. The user's weightiest sentences are only a guess."""
+        return self.fates if self.chosen_facts or self.trace.facts else []
+
+    @cached_property
+    def life(self) -> Lifecycle:
+        return lifecycle(self.trace)
+
     @cached_property
     def losses(self) -> Losses:
         return losses(self.trace)
+
+    @cached_property
+    def losses_sheet(self) -> Sheet:
+        return self.losses.show(with_text=True)
 
     @cached_property
     def comparison(self) -> Comparison:
@@ -106,7 +119,7 @@ class Parts:
             id_: (b.tool, _preview(b.path, b.text), b.path) if with_text else (b.tool,)
             for id_, b in self.trace.blocks.items()
         }
-        return {"blocks": blocks, "title": self.trace.about.title * with_text}
+        return {"blocks": blocks, "title": self.trace.about.title if with_text else ""}
 
     def block(self, id_: int, _with_text: bool) -> Json:
         block = self.trace.blocks.get(id_)
@@ -125,49 +138,52 @@ class Parts:
         return {"requests": requests, "sources": {name: source_of(name) for name in functions}}
 
     def flow(self, _: None, _with_text: bool) -> Json:
-        life = lifecycle(self.trace)
-        named = self.fates if self.chosen_facts or self.trace.facts else []
         return {
             "columns": COLUMNS,
             "questions": QUESTIONS,
-            "routes": [through_columns(route) for route in life.routes],
-            "moves": life.moves,
-            "lives": life.lives,
-            "facts": [self._followed(fate) for fate in named if fate.changes],
+            "routes": [through_columns(route) for route in self.life.routes],
+            "moves": self.life.moves,
+            "lives": self.life.lives,
+            "facts": [self._followed(fate) for fate in self.marked_fates if fate.changes],
         }
 
     def diff(self, step: int, with_text: bool) -> Json:
         event = self.trace.events[step] if step < len(self.trace.events) else None
         if not isinstance(event, Compacted):  # the page asked just as the trace was replaced
             raise CtxlabError(f"There is no compaction at step {step}.")
+        if step not in self._links:
+            self._links[step] = link_lines(event.summary, self.trace.view_at(step - 1).blocks)
         lines = []
-        for line, source in link_lines(event.summary, self.trace.view_at(step - 1).blocks):
+        for line, source in self._links[step]:
             if line.strip():
                 texts = {"text": line, "quote": self._quote(source, line)} if with_text else {}
                 lines.append({"source": source, "text": "", **texts})
         lost = [
-            {"name": fate.fact.name, "text": fate.fact.text * with_text, "state": state}
-            | {"meaning": MEANINGS[state]}
-            for fate in (self.fates if self.chosen_facts or self.trace.facts else ())
+            {
+                "name": fate.fact.name,
+                "text": fate.fact.text if with_text else "",
+                "state": state,
+                "meaning": MEANINGS[state],
+            }
+            for fate in self.marked_fates
             if fate.at(step - 1) in IN_CONTEXT
             and (state := fate.at(step) or "gone") not in IN_CONTEXT
         ]
-        audits = tuple(audit for audit in self.losses.audits if audit.step == step)
-        _, *parts = _sheet(Losses(self.trace, audits), with_text)
-        audit = list(takewhile(lambda part: part.get("style") != "heading", parts))
-        if lost and not audits[0].rows:
-            del audit[0]  # it says that nothing important was found, as it knows no facts
-        return {"lines": lines, "facts": lost, "sheet": audit}
+        audit = next(audit for audit in self.losses.audits if audit.step == step)
+        _heading, *parts = _sections(self.losses_sheet)[audit.number - 1]
+        if lost and not audit.rows:
+            del parts[0]  # it says that nothing important was found, as it knows no facts
+        return {"lines": lines, "facts": lost, "sheet": _as_json(parts, with_text)}
 
     def cost(self, _: None, with_text: bool) -> Json:
         return costs_of(self.trace, with_text)
 
     def facts(self, _: None, with_text: bool) -> Json:
-        rows = [
-            {**self._followed(fate), "text": one_line(fate.fact.text, QUOTE_CHARS) * with_text}
-            for fate in self.fates
-        ]
-        given = self.chosen_facts or self.trace.facts
+        rows = []
+        for fate in self.fates:
+            text = one_line(fate.fact.text, QUOTE_CHARS) if with_text else ""
+            rows.append({**self._followed(fate), "text": text})
+        given = self.marked_fates
         chosen_as = "the facts marked in advance" if given else "the user's weightiest sentences"
         return {"facts": rows, "states": FACT_STATES, "chosen_as": chosen_as}
 
@@ -192,26 +208,22 @@ class Parts:
             versions = [memory._asdict() for memory in self.store.memories()]
             versions = [index, *versions] if index["text"] else versions
         if not with_text:
-            names = list(dict.fromkeys(version["name"] for version in versions))
+            numbers: dict[str, int] = {}
             for version in versions:
-                number = names.index(version["name"]) + 1
+                number = numbers.setdefault(version["name"], len(numbers) + 1)
                 version.update(name=f"file {number}", text="", description="")
         return {"versions": versions}
 
     def lost(self, _: None, with_text: bool) -> Json:
-        return {"sheet": _sheet(self.losses, with_text)}
+        return {"sheet": _as_json(self.losses_sheet.parts, with_text)}
 
     def find(self, phrase: str, with_text: bool) -> Json:
         found = find(self.trace, phrase)
-        return {"sheet": _sheet(found, with_text), "spans": _spans(found)}
+        return {"sheet": _as_json(found.show(True).parts, with_text), "spans": _spans(found)}
 
     def advice(self, _: None, with_text: bool) -> Json:
-        parts = _sheet(self.advised, with_text)
-        tips = max(index for index, part in enumerate(parts) if part.get("style") == "heading")
-        return {
-            **_outcomes(self.advised.comparison),
-            "tips": parts[tips:],
-        }  # the chart shows the rest
+        tips = _sections(self.advised.show(with_text=True))[-1]  # the chart shows the rest
+        return {**_outcomes(self.advised.comparison), "tips": _as_json(tips, with_text)}
 
     def _quote(self, source: int | None, line: str) -> str:
         if source is None:
@@ -243,37 +255,45 @@ def _preview(path: str, text: str) -> str:
 
 def _capped(text: str) -> str:
     rest = len(text) - DETAIL_CHARS
-    return (
-        text
-        if rest <= 0
-        else f"{text[:DETAIL_CHARS]}\n[{rest:,} more characters: see trace.blocks]"
-    )
+    if rest <= 0:
+        return text
+    return f"{text[:DETAIL_CHARS]}\n[{rest:,} more characters: see trace.blocks]"
 
 
 def _about(outcome: Outcome, is_replay: bool) -> str:
     what = "The original"
     if is_replay:
         what = f"Replay: {PRESET_NOTES.get(outcome.trace.setup.policy, 'your own policy')}"
-    return what + f"; {counted(outcome.compactions, 'compaction')}" * bool(outcome.compactions)
+    return f"{what}; {counted(outcome.compactions, 'compaction')}" if outcome.compactions else what
 
 
 def _outcomes(comparison: Comparison) -> Json:
     fields = ("label", "sizes", "peak", "cost", "blocked", "facts", "kept")
-    outcomes = [
-        {name: getattr(outcome, name) for name in fields}
-        | {"window": outcome.trace.limits.window, "about": _about(outcome, is_replay=index > 0)}
-        | dict(zip(("color", "dash"), line_style(index), strict=True))
-        for index, outcome in enumerate(comparison.outcomes)
-    ]
+    outcomes = []
+    for index, outcome in enumerate(comparison.outcomes):
+        row = {name: getattr(outcome, name) for name in fields}
+        row["window"], row["about"] = outcome.trace.limits.window, _about(outcome, index > 0)
+        row["color"], row["dash"] = line_style(index)
+        outcomes.append(row)
     return {"outcomes": outcomes, "states": FACT_STATES, "caveat": CAVEAT}
 
 
-def _sheet(answer: Readable, with_text: bool) -> list[Json]:
-    parts = answer.show(with_text=True).parts
-    quoted = [isinstance(part, Line) and part.style == "quote" for part in parts]
-    return [
-        part._asdict() for part, hide in zip(parts, quoted, strict=True) if with_text or not hide
-    ]
+def _sections(sheet: Sheet) -> list[list[Line | Table]]:
+    """Each heading, with what stands under it."""
+    sections: list[list[Line | Table]] = []
+    for part in sheet.parts:
+        if _has_style(part, "heading"):
+            sections.append([])
+        sections[-1].append(part)
+    return sections
+
+
+def _as_json(parts: Iterable[Line | Table], with_text: bool) -> list[Json]:
+    return [part._asdict() for part in parts if with_text or not _has_style(part, "quote")]
+
+
+def _has_style(part: Line | Table, style: str) -> bool:
+    return isinstance(part, Line) and part.style == style
 
 
 def _spans(found: Found) -> list[tuple[int, int]]:

@@ -123,8 +123,8 @@ def _row(index: int, session: SessionFile, with_text: bool) -> Json:
     project = re.split(r"[\\/]", session.project.rstrip("\\/"))[-1]
     return {
         "index": index,
-        "project": well_formed(project) * with_text,
-        "title": well_formed(session.title) * with_text,
+        "project": well_formed(project) if with_text else "",
+        "title": well_formed(session.title) if with_text else "",
         "date": f"{datetime.fromtimestamp(session.modified):%Y-%m-%d %H:%M}",
         "size": filesize.decimal(session.size),
         "compactions": session.compactions,

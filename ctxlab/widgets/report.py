@@ -81,7 +81,7 @@ def html_of(trace: Trace, with_text: bool = False) -> str:
     return PAGE.format(
         style=bundle.style(),
         script=bundle.script(),
-        picture=svg_views.timeline(trace),
+        picture=svg_views.timeline(scene),
         data=data.replace("<", "\\u003c"),  # or a transcript could close the <script>
     )
 

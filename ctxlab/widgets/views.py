@@ -92,7 +92,7 @@ class LifecycleFlow(TraceView):
     view = "flow"
 
     def _picture(self) -> str:
-        return svg_views.flow(self._trace, self.step)
+        return svg_views.flow(self._parts.life.totals(self.step))
 
 
 class FactSurvival(TraceView):

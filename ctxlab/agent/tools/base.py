@@ -38,11 +38,10 @@ class Tool:
         hints = get_type_hints(function)
         parameters = list(inspect.signature(function).parameters.values())[1:]
         self.parameters = [each.name for each in parameters]
-        fields: list[Any] = [
-            (each.name, hints.get(each.name, str))
-            + (() if each.default is each.empty else (each.default,))
-            for each in parameters
-        ]
+        fields: list[tuple[str, Any, Any]] = []
+        for each in parameters:
+            default = msgspec.NODEFAULT if each.default is each.empty else each.default
+            fields.append((each.name, hints.get(each.name, str), default))
         self._arguments = msgspec.defstruct(self.name, fields, forbid_unknown_fields=True)
 
     @property

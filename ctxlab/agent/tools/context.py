@@ -1,10 +1,9 @@
 """The tools with which an agent keeps something past a compaction, or gets it back."""
 
-from typing import Literal
-
 from ctxlab.agent.tools.base import Tool, Use
 from ctxlab.core.errors import CtxlabError
 from ctxlab.memory import Project
+from ctxlab.memory.store import MemoryType
 
 
 @Tool
@@ -40,13 +39,7 @@ def recall(use: Use, query: str = "", block: int | None = None) -> str:
 
 
 @Tool
-def save_memory(
-    use: Use,
-    name: str,
-    type: Literal["user", "feedback", "project", "reference"],
-    description: str,
-    text: str,
-) -> str:
+def save_memory(use: Use, name: str, type: MemoryType, description: str, text: str) -> str:
     """Keep something for later sessions: who the user is, how they want you to work, the
     project's state, or where to look. Use an existing name to correct that memory."""
     event = use.project.memory.write(name, type, description, text)

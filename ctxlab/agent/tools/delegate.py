@@ -22,7 +22,9 @@ def agent(use: Use, description: str, prompt: str) -> str:
     if depth > MAX_DEPTH:
         raise CtxlabError(f"Sub-agents nest at most {MAX_DEPTH} deep; do this task yourself.")
     # It never hears the user, so it is no judge of what they would want remembered.
-    withheld = [save_memory, delete_memory, *([agent] if depth == MAX_DEPTH else [])]
+    withheld = [save_memory, delete_memory]
+    if depth == MAX_DEPTH:
+        withheld.append(agent)
     tools = [tool for tool in parent.tools if tool not in withheld]
     session = parent.session.subagent(
         system=with_skills(SYSTEM, use.project),

@@ -69,7 +69,7 @@ def write(use: Use, file_path: str, content: str) -> str:
     """Create a file, or replace all of one."""
     _workspace(use).write(resolve(file_path, use.project.cwd), content)
     count = len(_lines(content))
-    return f"Wrote {count:,} line{'s' * (count != 1)} to {file_path}."
+    return f"Wrote {count:,} {'line' if count == 1 else 'lines'} to {file_path}."
 
 
 @Tool
