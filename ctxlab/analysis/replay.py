@@ -94,6 +94,8 @@ class Replay:
         self.in_step = True  # both contexts have held the same blocks so far
         self.after_skipped = False  # between a compaction that is left out and the next call
         self.added: set[int] = set()
+        self.first_calls: dict[str, int] = {}  # by tool call id: the block that used it first
+        self.tool_ids: dict[str, str] = {}  # each recorded id, and what its latest call goes by
 
     def follow(self, event: Event) -> None:
         self.session.wait(max(0.0, event.time - self.clock.now))
@@ -114,6 +116,10 @@ class Replay:
     def _add(self, blocks: Sequence[Block]) -> None:
         if self.after_skipped:  # what that compaction brought back is left out with it
             blocks = [block for block in blocks if block.kind not in ("injected", "summary")]
+        if any(block.whole_id in self.added for block in blocks):
+            # They come back in the source, but may never have left this context.
+            here = {block.whole_id for block in self.session.view.blocks}
+            blocks = [block for block in blocks if block.whole_id not in here]
         for _, group in groupby(blocks, key=lambda block: (block.role, is_answer(block))):
             acceptable = self._acceptable(list(group))
             self.session.add(acceptable)
@@ -123,7 +129,7 @@ class Replay:
         """Recorded contexts hold things that the API would refuse."""
         waiting = {call_id(call) for call in open_calls(self.session.view.blocks)}
         kept = []
-        for block in blocks:
+        for block in map(self._with_own_id, blocks):
             if is_blank(block.data):
                 if block.tokens:
                     self.session.log(Drifted(tokens=block.tokens, rule="Blank text was left out."))
@@ -139,6 +145,17 @@ class Replay:
             else:
                 kept.append(block)
         return kept
+
+    def _with_own_id(self, block: Block) -> Block:
+        """Some servers use a tool call's id again, and the API takes each only once."""
+        recorded = call_id(block)
+        if block.kind == "call":
+            first = self.first_calls.setdefault(recorded, block.id) == block.id
+            self.tool_ids[recorded] = recorded if first else f"{recorded}_{block.id}"
+        if (own := self.tool_ids.get(recorded, recorded)) == recorded:
+            return block
+        field = "id" if block.kind == "call" else "tool_use_id"
+        return replace(block, data={**block.data, field: own})
 
     def _call(self, call: Called) -> None:
         self.session.add(self.session.missing())
@@ -203,8 +220,13 @@ class Replay:
 
     def _follow_clearing(self, event: Edited) -> None:
         """Old clients cleared results. That is no compaction, and the recorded sizes show it."""
-        whole = {block.id for block in self.session.view.blocks if is_answer(block)}
-        if copies := [block for _, block in event.shown if block.replaces in whole]:
+        ids = {block.id: call_id(block) for block in self.session.view.blocks if is_answer(block)}
+        copies = [
+            replace(block, data={**block.data, "tool_use_id": ids[block.whole_id]})
+            for _, block in event.shown
+            if block.replaces in ids
+        ]
+        if copies:
             self.session.log(*self.session.turn().swap("cleared", copies, event.rule))
 
     def _notice_edit(self, event: Event) -> None:

@@ -10,14 +10,14 @@ from typing import Any, Literal, Self, TypeVar, cast
 from msgspec.structs import replace
 
 from ctxlab.core import store
-from ctxlab.core.blocks import Block
+from ctxlab.core.blocks import Block, total
 from ctxlab.core.clock import Clock
 from ctxlab.core.errors import CompactionFailed, CtxlabError
-from ctxlab.core.events import Added, Compacted, Delegated, Edited, Event, Failed, Logged
+from ctxlab.core.events import Compacted, Delegated, Edited, Event, Failed, Logged
 from ctxlab.core.frozen import Json, thaw
-from ctxlab.core.view import View
 from ctxlab.session.conversation import Lineage
 from ctxlab.session.loop import Loop
+from ctxlab.session.past import Past
 from ctxlab.session.pipeline import run_stages
 from ctxlab.session.recall import Hit, search
 from ctxlab.session.settings import saved_arguments, system_as_given
@@ -31,6 +31,8 @@ Client = TypeVar("Client")
 
 class Session(Loop):
     """A conversation that keeps itself within its window. See docs/reference.md."""
+
+    _read_so_far: Past | None = None
 
     def wrap(self, client: Client) -> Client:
         """A copy of an SDK client, sync or async, whose `messages` calls go through this session.
@@ -84,19 +86,17 @@ class Session(Loop):
 
     def arrival_of(self, block_id: int) -> int:
         """The step at which a block was last added."""
-        for step in reversed(range(len(self._log.events))):
-            event = self._log.events[step]
-            if isinstance(event, Added) and any(block.id == block_id for block in event.blocks):
-                return step
+        if (step := self._past().arrivals.get(block_id)) is not None:
+            return step
         raise CtxlabError("That was carried over by a stage, so there is no state to go back to.")
 
     def restore(self, step: int, stage: str, rule: str) -> None:
         """Make the context what it was just before `step`. The log keeps the other branch."""
-        then = View(self._log.events[:step])
+        then = self._past().before[step]
         change = self.view.change_to(then.blocks)
-        change["tokens_after"] = self.view.head_tokens + then.block_tokens + then.drift
+        change["tokens_after"] = self.view.head_tokens + total(then.blocks) + then.drift
         self.log(Edited(action="rewound", stage=stage, rule=rule, drift=then.drift, **change))
-        if then.setup.head != self.view.setup.head:
+        if then.head != self.view.setup.head:
             self._drop_thinking()
 
     def autocompact(self, window: int | None) -> None:
@@ -198,6 +198,12 @@ class Session(Loop):
             f"<Session under {self.policy.name}: {len(self.view.messages()):,} messages, "
             f"{self.tokens:,} of {self.limits.window:,} tokens ({share:.0%})>"
         )
+
+    def _past(self) -> Past:
+        past, self._read_so_far = self._read_so_far or Past(), None  # an interrupt discards it
+        past.catch_up(self._log.events)
+        self._read_so_far = past
+        return past
 
     def _compact(
         self, stage: str, rule: str, drafter: Drafter, instructions: str = ""

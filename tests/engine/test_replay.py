@@ -2,8 +2,12 @@ import pytest
 
 import ctxlab
 from ctxlab.core.events import Blocked, Compacted
+from ctxlab.core.view import View
 from tests.support.api_rules import assert_valid
 from tests.support.conversations import assistant, chat, prose, user
+from tests.support.transcript import Transcript, use
+
+CLEARED = {"compactedToolIds": ["call_0"]}
 
 
 @pytest.fixture(scope="module")
@@ -81,3 +85,42 @@ def test_a_blocked_call_is_an_event_and_the_replay_goes_on():
     replayed = ctxlab.replay(session.trace, window=20_000)
     assert [call.id for call in replayed.calls] == ["call-1", "call-3"]
     assert sum(isinstance(event, Blocked) for event in replayed.events) == 1
+
+
+def test_a_tool_id_that_is_used_again_gets_one_of_its_own(tmp_path):
+    t = Transcript()
+    t.user("Go")
+    for n in range(3):
+        t.reply(use("call_0"), 20_000 + 100 * n)
+        t.result("call_0", f"output {n}")
+    t.row("system", subtype="microcompact_boundary", microcompactMetadata=CLEARED)
+    t.reply("Done.", 20_300)
+    replayed = ctxlab.replay(t.load(tmp_path))
+    assert_valid(replayed.calls[-1].messages)
+    calls = [block.data["id"] for block in replayed.calls[-1].blocks if block.kind == "call"]
+    assert len(set(calls)) == 3
+    assert [b.text for b in replayed.calls[2].blocks if b.kind == "result"] == [
+        "output 0",
+        "output 1",
+    ]
+
+
+def test_what_comes_back_after_a_compaction_that_is_left_out_is_there_once(tmp_path):
+    t = Transcript()
+    t.user("Go")
+    t.reply(use("t1"), 20_000)
+    before = t.result("t1", "the output")
+    t.row("system", None, subtype="compact_boundary", compactMetadata={"trigger": "auto"})
+    t.reply("Done.", 20_100, parent=before)
+    assert texts(ctxlab.replay(t.load(tmp_path)).calls[-1]).count("the output") == 1
+
+
+def test_a_rewind_does_not_read_the_log_again(monkeypatch):
+    session = ctxlab.Session()
+    applied, apply = [], View.apply
+    monkeypatch.setattr(View, "apply", lambda view, event: applied.append(apply(view, event)))
+    for turn in range(100):
+        chat(session, 2, words=5)
+        session.rewind()
+        assert len(session.prompts) == turn + 1
+    assert len(applied) <= 2 * session.steps
