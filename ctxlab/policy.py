@@ -127,7 +127,7 @@ CLAUDE_CODE = Policy(
         ),
         AutoCompact(use_notes=False, max_refills=3),
         BlockRequest(),
-        ReactiveCompact(keep_recent=0.5),
+        ReactiveCompact(keep_recent=0.5, keyless_fallback=False),
     ),
     compact_at=1.0,
     block_at=1.0,

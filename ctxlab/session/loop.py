@@ -5,6 +5,8 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Any, TypeVar
 
+from msgspec.structs import replace
+
 from ctxlab.core.blocks import Block, to_messages, total
 from ctxlab.core.cache import PromptCache
 from ctxlab.core.errors import ContextFull, CtxlabError
@@ -26,14 +28,18 @@ from ctxlab.session.responses import (
     refusal_in,
     sized_by_usage,
 )
+from ctxlab.stages.block import BlockRequest, after_last_refusal
 
 MAX_REFUSALS = 3  # in a row; the third ends the turn
+BLOCKING = 3
 RECOVERY = 4  # the level of the stages that answer a refusal
 
 Reply = TypeVar("Reply")
 
 
 class Loop(Conversation):
+    _no_room = ""  # why the last recovery failed
+
     def send(
         self,
         client: Any,
@@ -63,7 +69,7 @@ class Loop(Conversation):
                     continue
                 if refusal_in(error) is None:
                     raise
-                raise ContextFull(self._why_no_room()) from error
+                raise ContextFull(self._no_room) from error
             self.record(response)
             return response
 
@@ -71,6 +77,8 @@ class Loop(Conversation):
         """Run the stages, and return the keyword arguments for `client.messages.create`."""
         if self.view.blocks:
             self._tie_up_reply()
+            if self.tokens >= self.limits.compact_at:
+                self._close_calls()
             self.run_stages()
         return self._as_request()
 
@@ -105,7 +113,7 @@ class Loop(Conversation):
             events.append(Drifted(tokens=response.last.output_tokens - total(reply), rule=rule))
         self.log(*events)
         if response.cut_off:
-            self.add(closers(self.make, self.view.blocks))
+            self._close_calls()
 
     def estimated_call(self, id_: str, model: str, output_tokens: int, stop_reason: str) -> Called:
         """A call on the context as it stands, with the usage that the cache model predicts."""
@@ -128,10 +136,22 @@ class Loop(Conversation):
         if refusal is None:
             return False
         self._learn(refusal)
+        if self._make_room(refusal):
+            return True
+        self._no_room = self._why_no_room()
+        if any(level_of(stage) == BLOCKING for stage in self.policy.stages):
+            events = after_last_refusal(self.turn())
+            self.log(*(replace(event, stage=BlockRequest.name) for event in events))
+            if any(isinstance(event, Edited) for event in events):
+                self._no_room += " The new message stays in the log but is left out from now on."
+        return False
+
+    def _make_room(self, refusal: Refusal) -> bool:
         if self._log.history.refusals >= MAX_REFUSALS:
             return False
         if refusal.fits:
             return True  # `request` now knows how much room there is for the reply
+        self._close_calls()
         # A policy with no recovery stage can still run its others against the real limit.
         stages = [stage for stage in self.policy.stages if level_of(stage) == RECOVERY]
         try:
@@ -166,6 +186,10 @@ class Loop(Conversation):
         }
         last = self.view.blocks[-1]  # after a rewind, it can be the end of an older reply
         return last.role == "assistant" and last.id in arrived
+
+    def _close_calls(self) -> None:
+        """No stage may remove a call that is open. A result that comes late replaces its closer."""
+        self.add(closers(self.make, self.view.blocks))
 
     def _tie_up_reply(self) -> None:
         blocks = self.view.blocks

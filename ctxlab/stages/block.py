@@ -2,10 +2,17 @@
 
 from dataclasses import dataclass
 
+from msgspec.json import encode
+from msgspec.structs import replace
+
 from ctxlab.core.blocks import Block, total
-from ctxlab.core.events import Blocked, Event
+from ctxlab.core.events import Blocked, Drifted, Event
+from ctxlab.core.media import media_tokens
+from ctxlab.core.rules import is_answer, last_reply
 from ctxlab.stages.compaction.split import unanswered_start
 from ctxlab.stages.turn import Turn
+
+MOST_UNDERCOUNT = 4  # no tokenizer makes more than this many times the estimate of a text
 
 
 @dataclass(frozen=True)
@@ -36,11 +43,34 @@ def too_large_to_stay(turn: Turn) -> list[Block]:
     unanswered = sorted(turn.blocks[unanswered_start(turn.blocks) :], key=lambda b: b.tokens)
     if room <= 0:
         return []  # the fault is the system prompt's
+    undercount = turn.size(turn.blocks) / max(1, turn.view.block_tokens)
+    room = int(room / min(max(1, undercount), MOST_UNDERCOUNT))
     tokens, oversized = total(unanswered), []
     while tokens > room // 2:
         oversized.append(unanswered.pop())
         tokens -= oversized[-1].tokens
     return oversized
+
+
+def after_last_refusal(turn: Turn) -> list[Event]:
+    """Recovery has failed. Whatever would have every later request refused is put right."""
+    if oversized := heavy_media(turn) or too_large_to_stay(turn):
+        # What the API counted beyond the estimate leaves with the message.
+        return [replace(event, drift=0) for event in set_aside(turn, oversized)]
+    view = turn.view
+    if view.tokens > (view.tokens - view.drift) * MOST_UNDERCOUNT:
+        rule = "Nothing in the context explains that count, so the next request may try again."
+        return [Drifted(tokens=-view.drift, rule=rule)]
+    return []
+
+
+def heavy_media(turn: Turn) -> list[Block]:
+    """Unread images and PDFs, if they are most of the request. Their tokens are only a guess."""
+    unread = turn.blocks[last_reply(turn.blocks)[1] :]
+    media = [block for block in unread if media_tokens(block.data, turn.make.model)]
+    weight = len(encode([block.data for block in media]))
+    everything = [block.data for block in (*turn.view.setup.head, *turn.blocks)]
+    return media if media and weight * 2 > len(encode(everything)) else []
 
 
 def culprit(turn: Turn, oversized: list[Block]) -> str:
@@ -61,8 +91,13 @@ def set_aside(turn: Turn, oversized: list[Block]) -> list[Event]:
     if not oversized:
         return []
     ids, tokens = {block.id for block in oversized}, total(oversized)
-    note = f"A message of {tokens:,} tokens did not fit. Recall block {min(ids)} to read it."
-    blocks = [block for block in turn.blocks if block.id not in ids]
+    first = min(block.whole_id for block in oversized)
+    note = f"A message of {tokens:,} tokens did not fit. Recall block {first} to read it."
+    blocks = [  # a tool call still needs a result
+        turn.make.shortened(block, "Set aside.") if block.id in ids else block
+        for block in turn.blocks
+        if block.id not in ids or is_answer(block)
+    ]
     marker = turn.make.injected(note, "reminder")
     rule = f"A message of {tokens:,} tokens can never fit, and was set aside."
     return turn.edit("set-aside", [*blocks, marker], rule, tokens=tokens)

@@ -1,5 +1,6 @@
 """Stage 4, first try: the API refused the request, so the oldest rounds are dropped."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,8 @@ from ctxlab.core.events import Event
 from ctxlab.core.rules import round_starts
 from ctxlab.stages.compaction.split import pinned, unanswered_start
 from ctxlab.stages.turn import Turn
+
+MEDIA_LIST, MOST_LISTED = " Images and documents among them: block ", 50
 
 Spare = Callable[[Turn, Sequence[Block]], list[Block]]  # picks what stays of the dropped blocks
 
@@ -59,7 +62,13 @@ def without_old_rounds(turn: Turn, target: int, spare: Spare) -> list[Block]:
 def _stand_ins(turn: Turn, old: Sequence[Block], spare: Spare) -> list[Block]:
     standing = [block for block in old if block.origin in ("claude-md", "memory")]
     loose = [block for block in old if not block.pinned]
-    images = ", ".join(str(block.id) for block in loose if block.kind == "media")
+    images = ", ".join(_media_ids(loose)[-MOST_LISTED:])
     note = "Earlier rounds were dropped to make room. Recall can search them."
-    note += f" Images and documents among them: block {images}." if images else ""
+    note += f"{MEDIA_LIST}{images}." if images else ""
     return [*standing, *spare(turn, loose), turn.make.injected(note, "boundary"), *pinned(old)]
+
+
+def _media_ids(old: Sequence[Block]) -> list[str]:
+    """No search finds an image, so the list in an earlier marker is carried over."""
+    lists = [block.text.partition(MEDIA_LIST)[2] for block in old if block.origin == "boundary"]
+    return [*re.findall(r"\d+", " ".join(lists)), *(str(b.id) for b in old if b.kind == "media")]

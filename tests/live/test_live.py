@@ -5,7 +5,7 @@ import json
 import pytest
 
 import ctxlab
-from ctxlab.core.events import Called
+from ctxlab.core.events import Called, Failed
 from tests.support.api_server import Broken, Reply, Status, tool_use
 from tests.support.builder import RULE, TOOLS, keep_querying, work
 from tests.support.conversations import assistant, chat, prose, user
@@ -248,6 +248,20 @@ def test_a_fault_gets_one_sentence_and_the_agent_goes_on(api, fault, why):
     with pytest.raises(ctxlab.CtxlabError, match=why):
         agent.run("Hello?")
     assert agent.run("Hello again?") == "Here I am."
+
+
+def test_in_recovery_rules_write_the_summary_that_the_model_could_not(api, client):
+    session = ctxlab.Session(summarizer=ctxlab.ModelSummarizer(client))
+    session.append(user(RULE))
+    chat(session, 12)
+    refusal = Status(400, "prompt is too long")
+    api.script(refusal, refusal, Reply(["Half a summ"], "max_tokens"))
+    session.send(client)
+    (compacted,) = session.trace.compactions
+    assert compacted.trigger == "reactive" and RULE in compacted.summary
+    assert [event.detail for event in session.trace.events if isinstance(event, Failed)] == [
+        "the model stopped with max_tokens"
+    ]
 
 
 def test_a_recovery_that_the_summariser_fails_says_so(api, client):

@@ -26,6 +26,7 @@ def compact(
     summarize: Drafter,
     instructions: str = "",
     from_notes: Drafter | None = None,
+    last_resort: Drafter | None = None,
 ) -> list[Event]:
     """Try the notes, then a summary. The last event but the hooks' says how it ended."""
     kind = "manual" if trigger == "manual" else "auto"
@@ -41,7 +42,7 @@ def compact(
     instructions = "\n".join(filter(None, [instructions, *standing, *before.outputs]))
 
     # Notes were written before the instructions were known, so they cannot follow them.
-    for draft_from in filter(None, [None if instructions else from_notes, summarize]):
+    for draft_from in filter(None, [None if instructions else from_notes, summarize, last_resort]):
         try:
             draft = draft_from(turn, instructions)
             parts, happened = parts_after(turn, draft)
