@@ -11,6 +11,8 @@ from ctxlab.charts.svg import as_output
 from ctxlab.core.errors import CtxlabError
 from ctxlab.course.shown import Bundle, Panel, Shown
 from ctxlab.widgets import TraceView
+from ctxlab.widgets.lifetime import close_when_replaced, keep_open
+from ctxlab.widgets.wire import close_tree
 
 Result = TraceView | Shown | str
 
@@ -36,6 +38,16 @@ class Varied(Panel):
         super().__init__([*self.controls.values(), self._widget()])
         for control in self.controls.values():
             control.observe(self._again, "value")
+        close_when_replaced(self)
+
+    def close(self) -> None:
+        if getattr(self, "comm", None) is not None:
+            self.children: Sequence[ipywidgets.Widget] = ()
+            for widget in (*self.controls.values(), self._text, self.layout):
+                close_tree(widget)
+            if isinstance(self.result, TraceView):
+                self.result.close()
+        super().close()
 
     def still(self) -> Bundle:
         controls = self.controls.values()
@@ -64,6 +76,7 @@ class Varied(Panel):
 
     def _widget(self) -> ipywidgets.Widget:
         if isinstance(self.result, TraceView):
+            keep_open(self.result)  # it is closed from here, when the next one takes its place
             return self.result
         self._text.value = _bundle(self.result)["text/html"]
         return self._text

@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -15,7 +14,6 @@ from ctxlab.core.trace import Trace
 from ctxlab.widgets import bundle
 from ctxlab.widgets.lab import opening_step, tabs_for
 from ctxlab.widgets.parts import Parts
-from ctxlab.widgets.wire import to_json
 
 PARTS_OF_TABS = {
     "stages": "gates",
@@ -58,12 +56,13 @@ def write_html(trace: Trace, path: str | os.PathLike[str], with_text: bool = Fal
         raise CtxlabError(f"{path} is the transcript itself; give the report another name.")
     page = html_of(trace, with_text)
     try:
-        target.write_text(page, encoding="utf-8")
+        target.write_bytes(page)
     except OSError as error:
         raise CtxlabError(f"{path} cannot be written: {error.strerror}.") from error
 
 
-def html_of(trace: Trace, with_text: bool = False) -> str:
+def html_of(trace: Trace, with_text: bool = False) -> bytes:
+    """In UTF-8. As a `str`, one emoji would make a large page take four times the memory."""
     scene = scene_of(trace)
     if not with_text:
         scene = msgspec.structs.replace(scene, title="")
@@ -77,18 +76,20 @@ def html_of(trace: Trace, with_text: bool = False) -> str:
         "hide_text": not with_text,
     }
     answers = dict(_answers(trace, scene, tabs, with_text))
-    data = to_json({"state": state, "answers": answers, "textless": not with_text})
-    return PAGE.format(
-        style=bundle.style(),
-        script=bundle.script(),
-        picture=svg_views.timeline(scene),
-        data=data.replace("<", "\\u003c"),  # or a transcript could close the <script>
-    )
+    data = msgspec.json.encode({"state": state, "answers": answers, "textless": not with_text})
+    data = data.replace(b"<", b"\\u003c")  # or a transcript could close the <script>
+    fields = {
+        "style": bundle.style(),
+        "script": bundle.script(),
+        "picture": svg_views.timeline(scene),
+    }
+    before, after = (half.format(**fields).encode() for half in PAGE.split("{data}"))
+    return b"".join([before, data, after])
 
 
 def _answers(
     trace: Trace, scene: Scene, tabs: list[str], with_text: bool
-) -> Iterator[tuple[str, Any]]:
+) -> Iterator[tuple[str, msgspec.Raw]]:
     """Each under the key that the page looks for. With text, hiding it needs both forms."""
     parts = Parts(trace)
     names = [
@@ -102,4 +103,5 @@ def _answers(
     keys = [(*each, shown) for shown in sorted({False, with_text}) for each in wanted]
     keys += [("block", id_, True) for id_ in trace.blocks if with_text]
     for key in keys:
-        yield json.dumps(key, separators=(",", ":")), parts.answer(*key)
+        answer = msgspec.json.encode(parts.answer(*key))
+        yield json.dumps(key, separators=(",", ":")), msgspec.Raw(answer)

@@ -283,6 +283,17 @@ def test_moving_a_control_closes_the_views_that_it_made_before(notebook):
     python(notebook, "[view.closed for view in made[1:]]", [True, True, True, False])
 
 
+def test_vary_leaves_nothing_open_however_it_is_used(notebook):
+    cell = "from ctxlab.course import vary; vary(lambda n: Reservoir(shop, int(n)), n=['1', '2'])"
+    notebook.run(2, "counts = []; open_widgets = ipywidgets.widgets.widget._instances")
+    for _ in range(3):
+        output = notebook.run(1, cell)
+        output.get_by_role("button", name="2", exact=True).click()
+        expect(output.locator(".cx")).to_have_attribute("data-step", "2")
+        notebook.run(2, "counts.append(len(open_widgets))")
+    python(notebook, "len(set(counts))", 1)
+
+
 def test_picking_and_uploading(notebook, tmp_path):
     ctxlab.transcripts.write_sample(tmp_path / "mine.jsonl")
     title = ctxlab.sample().about.title

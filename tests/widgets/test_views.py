@@ -156,8 +156,8 @@ def test_the_memory_browser_reads_a_store():
 
 
 def test_the_report_holds_text_only_when_asked():
-    assert SECRET not in html_of(hostile())
-    page = html_of(hostile(), with_text=True)
+    assert SECRET not in html_of(hostile()).decode()
+    page = html_of(hostile(), with_text=True).decode()
     assert SECRET in page and "<img src=x" not in page
 
 
