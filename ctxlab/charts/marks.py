@@ -65,6 +65,8 @@ def mark_of(step: int, event: Event, levels: dict[str, int]) -> Mark | None:
         symbol, level = "drift" if event.tokens < 0 else "", 0
     elif isinstance(event, Called) and event.purpose != "turn":
         title, symbol, level = f"A separate call wrote the {event.purpose}", "", 0
+        if not event.recorded:
+            title = f"Writing the {event.purpose} is priced as a separate call"
     elif type(event) in _OTHERS:
         title, symbol, level = _OTHERS[type(event)]
     else:

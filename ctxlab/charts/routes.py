@@ -26,10 +26,10 @@ COLUMNS = (
     (_end("entered", "all so far"),),
     (
         Node("used", "Yes: used", "the agent later repeated some of it", FATES["used"].color),
-        Node("not used", "No", "never repeated, though it may have helped", MIST),
+        Node("not used", "Not used", "never repeated, though it may have helped", MIST),
     ),
     (
-        Node("not aged", "No", "recent, recently used, or part of the setup", MIST),
+        Node("not aged", "Not aged", "recent, recently used, or part of the setup", MIST),
         Node("aged", "Yes: aged", f"not referred to for {AGE} calls", FATES["aged"].color),
     ),
     (

@@ -7,6 +7,7 @@ no text, path or title of the conversation. That serves the switch that hides te
 import json
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 from ctxlab.analysis.advice import Advice, advise
@@ -159,12 +160,7 @@ class Parts:
                 texts = {"text": line, "quote": self._quote(source, line)} if with_text else {}
                 lines.append({"source": source, "text": "", **texts})
         lost = [
-            {
-                "name": fate.fact.name,
-                "text": fate.fact.text if with_text else "",
-                "state": state,
-                "meaning": MEANINGS[state],
-            }
+            (fate.fact, state)
             for fate in self.marked_fates
             if fate.at(step - 1) in IN_CONTEXT
             and (state := fate.at(step) or "gone") not in IN_CONTEXT
@@ -173,7 +169,12 @@ class Parts:
         _heading, *parts = _sections(self.losses_sheet)[audit.number - 1]
         if lost and not audit.rows:
             del parts[0]  # it says that nothing important was found, as it knows no facts
-        return {"lines": lines, "facts": lost, "sheet": _as_json(parts, with_text)}
+        facts = []
+        for fact, state in lost:
+            text = _take_row(parts, fact) or fact.text  # so that it is not listed twice
+            fields = {"name": fact.name, "state": state, "meaning": MEANINGS[state]}
+            facts.append({**fields, "text": text if with_text else ""})
+        return {"lines": lines, "facts": facts, "sheet": _as_json(parts, with_text)}
 
     def cost(self, _: None, with_text: bool) -> Json:
         return costs_of(self.trace, with_text)
@@ -286,6 +287,15 @@ def _sections(sheet: Sheet) -> list[list[Line | Table]]:
             sections.append([])
         sections[-1].append(part)
     return sections
+
+
+def _take_row(parts: list[Line | Table], fact: Fact) -> str:
+    """Removes an audit's row on this fact, an item and then its quote, and returns the quote."""
+    for at, (item, quote) in enumerate(pairwise(parts)):
+        if _has_style(item, "item") and isinstance(quote, Line) and fact.text in quote.text:
+            del parts[at : at + 2]
+            return quote.text
+    return ""
 
 
 def _as_json(parts: Iterable[Line | Table], with_text: bool) -> list[Json]:

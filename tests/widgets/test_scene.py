@@ -6,6 +6,7 @@ import pytest
 
 import ctxlab
 from ctxlab.analysis.lifecycle import lifecycle
+from ctxlab.charts import palette
 from ctxlab.charts.palette import KINDS
 from ctxlab.charts.routes import COLUMNS, through_columns
 from ctxlab.charts.scene import scene_of
@@ -107,3 +108,10 @@ def test_neighbours_in_a_stack_differ_for_colour_blind_readers(vision):
     for (i, a), (j, b) in combinations(colors, 2):
         if j - i == 1:
             assert dist(seen(a), seen(b)) > 60, (a, b)
+
+
+def test_a_colour_has_one_meaning():
+    kinds = {swatch.color for swatch in KINDS.values()} - {palette.SLATE, palette.MIST}
+    ends = {swatch.color for swatch in (*palette.STATES.values(), *palette.FATES.values())}
+    assert kinds & ends == {KINDS["summary"].color}
+    assert not set(palette.SERIES) & (kinds | ends)

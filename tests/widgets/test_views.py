@@ -13,6 +13,7 @@ import ctxlab
 from ctxlab import CtxlabError, widgets
 from ctxlab.core.trace import Trace
 from ctxlab.memory import MemoryStore
+from ctxlab.summary import stand_in
 from ctxlab.widgets import Lab, MemoryBrowser, MessagesArray, Reservoir, Timeline, link
 from ctxlab.widgets.report import html_of, write_html
 from tests.support.traces import SECRET, hostile
@@ -153,6 +154,15 @@ def test_the_memory_browser_reads_a_store():
     view = MemoryBrowser(store)
     assert repr(view) == "<MemoryBrowser of 1 file>"
     assert view._answer("memory", None, True, [])["versions"][1]["text"] == "Oolong."
+
+
+def test_a_lost_fact_is_listed_once():
+    trace = ctxlab.run("shop", "claude-code", 40_000, summarizer=stand_in)
+    view = widgets.CompactionDiff(trace)
+    answer = view._answer("diff", view.step, True, [])
+    rule = trace.facts[0].text
+    assert rule in answer["facts"][0]["text"]
+    assert json.dumps([answer["facts"], answer["sheet"]]).count(rule) == 1
 
 
 def test_the_report_holds_text_only_when_asked():

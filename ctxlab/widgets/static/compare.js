@@ -14,7 +14,8 @@ VIEWS.compare = {
         tips && sheet(tips),
         heading(
           "The same conversation under other policies",
-          "A policy is a set of rules for a filling window. Each line is the tokens sent, call by call. Click a row to pick out its line.",
+          "A policy is a set of rules for a filling window. Each line is the tokens sent, call by call. Click a row to pick out its line. " +
+            "A replay has its own summariser and no files to bring back, so even under the same policy it can differ from the original.",
         ),
         sizeLines(outcomes, chosen, top, width),
         h(

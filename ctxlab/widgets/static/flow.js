@@ -119,12 +119,15 @@ function sankey(app, flow, width, height) {
         ),
       ),
     ),
-    following
-      ? life(app, flow, row)
-      : note(
-          `To follow one thing through, ${flow.facts.length ? "choose a fact, or " : ""}click a row of the Messages array.`,
-        ),
+    following ? life(app, flow, row) : invitation(app, flow),
   ];
+}
+
+function invitation(app, flow) {
+  const ways = [];
+  if (flow.facts.length) ways.push("choose a fact");
+  if (app.host.get("tab") === "overview") ways.push("click a row of the Messages array");
+  return ways.length > 0 && note(`To follow one thing through, ${ways.join(", or ")}.`);
 }
 
 function bands(flow, nodes, all, own, scale) {
