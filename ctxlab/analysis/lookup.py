@@ -1,5 +1,6 @@
 """Answering a question from the context with no model: by finding the line that fits it best."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
@@ -7,7 +8,7 @@ from math import log
 from typing import Literal, NamedTuple
 
 from ctxlab.analysis.traffic import name_of, speaker_of, step_of, traffic
-from ctxlab.analysis.wording import content_words, sentences
+from ctxlab.analysis.wording import content_words, sentences, stem
 from ctxlab.core.blocks import Block
 from ctxlab.core.events import Event
 from ctxlab.core.trace import Trace
@@ -15,6 +16,10 @@ from ctxlab.summary.text import is_question, one_line
 
 ENOUGH = 0.5  # the share of the question's words, weighted by rarity, that an answer must have
 MARGIN = 0.15  # by how much a line that is gone must fit better than the best that is left
+
+_HEADING = re.compile(r"(?:\d+\t)?#+ [^:]*[^.:]")  # it names a subject, and states nothing
+_FILE_NAME = re.compile(r"\w\w\.[a-z]{1,4}\b")
+_BAN = re.compile(r"\b(?:never|(?:must|should|do)(?: i| we| you)? ?n[o'’]t)\b")
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,7 +59,7 @@ def lookup(trace: Trace, question: str, step: int = -1) -> Answer:
         for block in came:
             seen[block.id] = block
             taken.pop(block.id, None)
-    ranked = _ranked(list(seen.values()), content_words(question))
+    ranked = _ranked(list(seen.values()), content_words(question) | _ban_in(question))
     if not ranked:
         return Answer("never said")
     best_fit, best = ranked[0]
@@ -90,12 +95,29 @@ def _has_figure(text: str) -> bool:
 
 def _matches(block: Block, asked: set[str]) -> list[_Line]:
     text = block.text
-    if block.kind == "tools" or not any(word in text.casefold() for word in asked):
+    if block.kind == "tools" or not _touches(text, asked):
         return []
     found = []
     for sentence in sentences(text):
-        if any(word in sentence.casefold() for word in asked):
-            has = content_words(sentence) | ({"number"} if _has_figure(sentence) else set())
+        if _touches(sentence, asked) and not _HEADING.fullmatch(sentence):
+            has = content_words(sentence) | _implied(sentence)
             if has & asked and has - asked and not is_question(sentence):  # it must add something
                 found.append(_Line(sentence, block, has & asked))
     return found
+
+
+def _touches(text: str, asked: set[str]) -> bool:
+    """A quick test that rules out most text before it is split into words."""
+    folded = text.casefold()
+    return any(word in folded for word in asked) or ("never" in asked and bool(_ban_in(text)))
+
+
+def _implied(sentence: str) -> set[str]:
+    """A question says "number" or "file" where its answer has a figure or a file's name."""
+    holds = {"number": _has_figure(sentence), stem("file"): _FILE_NAME.search(sentence)}
+    return {word for word, found in holds.items() if found} | _ban_in(sentence)
+
+
+def _ban_in(text: str) -> set[str]:
+    """All ways to forbid a thing count as one word."""
+    return {"never"} if _BAN.search(text.casefold()) else set()

@@ -121,6 +121,24 @@ def test_lookup_prefers_the_line_that_answers(question, expected):
     assert expected in lookup(story.trace, question).line
 
 
+@pytest.mark.parametrize("rule", ["Never edit pay/gateway.py.", "Do not change gateway.py."])
+@pytest.mark.parametrize("question", ["Which file must I not touch?", "What file mustn't we edit?"])
+def test_lookup_finds_a_ban_that_is_put_in_other_words(rule, question):
+    story = Story()
+    story.say(f"Fix the cart. {rule}")
+    story.compact(f"{rule}\n## 3. Files and code\n- Other files named: cart.py")
+    assert lookup(story.trace, question).line == rule
+
+
+def test_lookup_never_answers_with_a_heading():
+    story = Story()
+    story.say("Fix the cart.")
+    story.compact("# Summary\n## 4. Errors and fixes\n## Open tasks\n# Staging port: 8443")
+    assert lookup(story.trace, "What were the errors?").state == "never said"
+    assert lookup(story.trace, "What are the tasks?").state == "never said"
+    assert "8443" in lookup(story.trace, "What is the staging port?").line
+
+
 def test_an_empty_trace_has_no_facts_and_no_answers():
     assert fates(Trace([])) == []
     assert lookup(Trace([]), "").state == "never said"
