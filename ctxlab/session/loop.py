@@ -18,7 +18,7 @@ from ctxlab.session.client import Caller
 from ctxlab.session.conversation import Conversation
 from ctxlab.session.markers import Markers
 from ctxlab.session.messages import check_options, closers, loose_ends, with_results_first
-from ctxlab.session.pipeline import Gates, level_of, run_stages
+from ctxlab.session.pipeline import RECOVERY, Gates, level_of, run_stages
 from ctxlab.session.requests import build_request, with_reply_within
 from ctxlab.session.responses import (
     Refusal,
@@ -32,7 +32,6 @@ from ctxlab.stages.block import BlockRequest, after_last_refusal
 
 MAX_REFUSALS = 3  # in a row; the third ends the turn
 BLOCKING = 3
-RECOVERY = 4  # the level of the stages that answer a refusal
 
 Reply = TypeVar("Reply")
 

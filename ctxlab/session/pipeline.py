@@ -9,6 +9,8 @@ from ctxlab.core.events import Blocked, Edited, Event, Gate, Logged, Passed
 from ctxlab.stages import Stage, Turn
 from ctxlab.stages.compaction.writing import failed
 
+RECOVERY = 4  # the level of the stages that answer a refusal
+
 Gates = dict[str, Gate]  # by stage: what each has made of the request that is under way
 
 
@@ -16,9 +18,17 @@ def run_stages(stages: Iterable[Stage], turn: Turn, gates: Gates, log: Callable[
     """Log what each stage decides, so that the next one sees it. True if the context changed."""
     changed = False
     for stage in stages:
-        name, events = name_of(stage), decide(stage, turn)
+        name = name_of(stage)
+        if changed and turn.refused:  # one remedy at a time: it may be enough
+            events = turn.passed("An earlier stage has made room, so the request is tried again.")
+        else:
+            events = decide(stage, turn)
         gate = gate_of(stage, name, events)
-        if gate.fired or name not in gates or not gates[name].fired:
+        # The retry after a refusal must not erase what a recovery stage made of that refusal.
+        stands = name in gates and (
+            gates[name].fired or (gate.level == RECOVERY and not turn.refused)
+        )
+        if gate.fired or not stands:
             gates[name] = gate
         if not gate.fired:
             continue
@@ -30,8 +40,6 @@ def run_stages(stages: Iterable[Stage], turn: Turn, gates: Gates, log: Callable[
             raise ContextFull(blocked.rule)
         log(*events)
         changed = changed or any(isinstance(event, Edited) for event in events)
-        if changed and turn.refused:
-            break  # one remedy at a time: it may be enough
     return changed
 
 

@@ -99,6 +99,10 @@ def test_when_the_api_refuses_the_session_recovers(limit, stage):
     assert stage in [event.stage for event in events(trace, Edited)]
     assert len(trace.calls) == 160
     assert max(call.context_tokens for call in trace.calls) <= limit
+    retry = next(call for call in trace.calls if call.step > trace.events.index(refused))
+    recovery = [gate for gate in retry.event.gates if gate.level == 4]
+    assert [gate.stage for gate in recovery if gate.fired] == [stage]
+    assert len(recovery) == 2 and not any("not refused" in gate.rule for gate in recovery)
 
 
 def test_a_blocked_play_goes_on_once_there_is_room():
