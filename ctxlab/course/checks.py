@@ -1,5 +1,6 @@
 """Checks an exercise: draws the target beside the learner's result, and gives one hint."""
 
+import re
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -55,7 +56,7 @@ class Report:
         header = _cells("th", "", "", "Target", "Yours")
         table = f"<table>{header}{''.join(map(_as_html, self.rows))}</table>"
         first, _, hint = self.verdict.partition(". ")
-        verdict = f"<b>{first.rstrip('.')}.</b> {escape(hint)}"
+        verdict = f"<b>{first.rstrip('.')}.</b> {_with_code(hint)}"
         return card(table + verdict, GREEN if self.passed else AMBER)
 
 
@@ -85,6 +86,10 @@ def _as_html(row: Row) -> str:
 
     target, yours = drawn(values[0], SLATE), drawn(values[1], GREEN if row.passed else AMBER)
     return _cells("td", _mark(row), escape(row.case.label), target, yours)
+
+
+def _with_code(text: str) -> str:
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
 
 
 def _cells(tag: str, *cells: str) -> str:

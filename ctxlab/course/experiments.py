@@ -7,13 +7,16 @@ from pathlib import Path
 import msgspec
 
 from ctxlab.agent import start
+from ctxlab.analysis.cost import bill
 from ctxlab.analysis.facts import IN_CONTEXT, fates
 from ctxlab.core.blocks import content_of, text_of
 from ctxlab.core.frozen import Json
 from ctxlab.core.protocols import Model, Summarizer
 from ctxlab.core.trace import Fact, Trace
+from ctxlab.policy import Policy
 from ctxlab.session import Session
 from ctxlab.session.writer import SUMMARY
+from ctxlab.stages import AutoCompact
 
 
 class _Plan(msgspec.Struct, frozen=True):
@@ -36,6 +39,26 @@ def long_day(summarizer: Summarizer | None = None, policy: str = "claude-code") 
     play = start("shop", policy, 200_000, say=ASIDES, summarizer=summarizer)
     play.finish()
     return play.session
+
+
+def compacting_day(summarizer: Summarizer, by_hand_from: float = 1.0) -> dict[str, float | None]:
+    """The day in a 40,000-token window, compacted by hand when a task ends with it this full."""
+    policy, window = Policy("summaries only", (AutoCompact(use_notes=False),)), 40_000
+    play = start("shop", policy, window, say=ASIDES, summarizer=summarizer)
+    while play.step():
+        task_is_done = play.session.view.blocks[-1].kind == "reply"
+        if task_is_done and not play.done and play.session.tokens >= by_hand_from * window:
+            play.session.compact()
+    return {
+        "Facts kept of 40": len(kept(play.trace, FORTY)),
+        "Compactions": len(play.trace.compactions),
+        "Dollars": bill(play.trace).total.dollars,
+    }
+
+
+def chat(session: Session, prompt: str, reply: str) -> None:
+    session.append({"role": "user", "content": prompt})
+    session.append({"role": "assistant", "content": reply})
 
 
 def note_on(facts: Iterable[Fact]) -> str:

@@ -40,18 +40,20 @@ def bars(title: str, rows: Mapping[str, float | Row], note: str = "", full: floa
     return _shown(picture, table)
 
 
-def lines(title: str, series: Mapping[str, Mapping[object, float]], note: str = "") -> Shown:
+def lines(
+    title: str, series: Mapping[str, Mapping[object, float]], note: str = "", bottom: float = 0
+) -> Shown:
     """A line for each series of {x: y}. The x values stand evenly spaced, in the order given."""
     xs = {x: at for at, x in enumerate(dict.fromkeys(x for ys in series.values() for x in ys))}
-    top = _round_up(max((y for ys in series.values() for y in ys.values()), default=0))
+    span = _round_up(max((y - bottom for ys in series.values() for y in ys.values()), default=0))
     picture = _titled(title, note)
     left, right = 56, WIDTH - CHAR * max(map(len, series), default=0) - 16
     step = (right - left) / max(1, len(xs) - 1)
 
     def height(y: float) -> float:
-        return 6 + PLOT_HEIGHT * (1 - y / top)
+        return 6 + PLOT_HEIGHT * (1 - (y - bottom) / span)
 
-    for y in (0, top / 2, top):
+    for y in (bottom, bottom + span / 2, bottom + span):
         picture.rule(left, height(y), right - left)
         picture.text(left - 8, height(y) + 4, f"{y:,.10g}", MUTED, end=True)
     for x in list(xs)[:: -(-len(xs) // TICKS) or 1]:

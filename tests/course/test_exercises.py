@@ -38,7 +38,7 @@ SLIPS = {
         ("[messages[0], *latest]", "[messages[0], *latest[-2:]]", "only if you must"),
     ],
     "mend": [("not all(", "not any(", "any one"), ("not all(", "True or all(", "only what")],
-    "calls_to_pay_off": [(" + 5 * summary", "", "summary"), ("(1.25 - 0.1)", "0", "1.15")],
+    "calls_to_pay_off": [(" + 5 * summary", "", "summary"), ("(1.25 - 0.1)", "0", "extra")],
     "remind": [
         ('== "compact"', '== "startup"', "compact"),
         ('== "compact"', '!= "startup"', "clean"),
@@ -104,7 +104,9 @@ def test_an_error_names_the_learners_line():
     def tokens_sent(trace):
         return trace.cals
 
-    assert "`return trace.cals` raised AttributeError" in check(tokens_sent).verdict
+    report = check(tokens_sent)
+    assert "`return trace.cals` raised AttributeError" in report.verdict
+    assert "<code>return trace.cals</code>" in report._repr_html_()
 
 
 def test_a_result_is_shown_as_text():

@@ -47,8 +47,8 @@ def mend(answer: Callable[[str, list[Fact]], str]) -> Iterator[Case]:
 
 def calls_to_pay_off(answer: Callable[[int, int, int], float]) -> Iterator[Case]:
     hint = (
-        "You pay once to read `before`, to write the summary, and 1.15 more for each token of "
-        "`after`. Each call then saves a tenth of `before - after`."
+        "The price has three parts: reading `before`, writing the summary, and what the next call "
+        "pays extra to write `after` instead of reading it."
     )
     for calls in (20, 45, 160):
         before, after, summary, target = _paid_off(calls)

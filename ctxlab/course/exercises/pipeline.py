@@ -135,7 +135,7 @@ def forget_old_tests(answer: Stage) -> Iterator[Case]:
         operator.le,
     )
     yield Case(
-        "Other results that were shortened",
+        "Results shortened by mistake: the latest run, or another tool's",
         0,
         harmed,
         'Touch only results whose tool is "RunTests", and never the latest of those.',
