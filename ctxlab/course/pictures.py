@@ -22,7 +22,7 @@ def bars(title: str, rows: Mapping[str, float | Row], note: str = "", full: floa
     table = {name: row if isinstance(row, Mapping) else {"": row} for name, row in rows.items()}
     columns = list(dict.fromkeys(column for row in table.values() for column in row))
     picture = _titled(title, note)
-    left = min(WIDTH / 2, CHAR * max((len(str(name)) for name in table), default=0) + 14)
+    left = min(WIDTH / 2, CHAR * max((len(str(name)) for name in table), default=0) + 22)
     width = (WIDTH - left) / max(1, len(columns))
     top = ROW * any(columns)
     for index, name in enumerate(table):

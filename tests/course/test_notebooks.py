@@ -78,7 +78,9 @@ def test_it_connects_to_nothing_until_a_live_model_is_named(path, tmp_path):
     """A key is at hand and the exercise is solved. Then the optional cell is switched on."""
     notebook = read(path)
     for name, cell, solution in exercises(notebook):
-        cell.source += f"\n{solution}\nassert check({name}).passed"
+        cell.source = cell.source.replace(
+            f"check({name})", f"{solution}\nassert check({name}).passed"
+        )
     optional = [cell.source for cell in code_cells(notebook) if 'LIVE = ""' in cell.source]
     live = [nbformat.v4.new_code_cell(source) for source in optional]
     if live:

@@ -98,9 +98,10 @@ def remind(answer: Callable[[Json], str | None]) -> Iterator[Case]:
 
 
 def tokens_sent(answer: Callable[[Trace], int]) -> Iterator[Case]:
+    review = partial(run, "research", "none", 200_000)  # as in the lesson
     cases = {
-        "One agent": (run("research", subagents=False), "Add up each call's context_tokens."),
-        "Three sub-agents": (run("research"), "trace.calls leaves out trace.subagents."),
+        "One agent": (review(subagents=False), "Add up each call's context_tokens."),
+        "Three sub-agents": (review(), "trace.calls leaves out trace.subagents."),
         "A sub-agent's sub-agent": (_nested(2).trace, "A sub-agent's trace has subagents too."),
     }
     for label, (trace, hint) in cases.items():
