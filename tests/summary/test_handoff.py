@@ -129,7 +129,7 @@ def test_credentials_are_masked_wherever_they_were(before, secret):
         "the token is expired",
         "commit 9a4894a7c05fc75fc99ce2f24afd4e47b5e924cd",
         "TestManualCommitStrategyUsesPackageFunctions2",
-        "/Users/dev/Work/Project2/cmd/entire/cli/strategy",
+        "/Users/sam/Code/Project2/cmd/server/api/handlers",
         "http://localhost:8080/a",
     ],
 )
