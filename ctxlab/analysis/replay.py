@@ -93,6 +93,7 @@ class Replay:
             self.session.add([replace(unseen, tokens=earlier)])
         self.in_step = True  # both contexts have held the same blocks so far
         self.after_skipped = False  # between a compaction that is left out and the next call
+        self.reloading = False  # the same for any source: it may read CLAUDE.md again
         self.added: set[int] = set()
         self.first_calls: dict[str, int] = {}  # by tool call id: the block that used it first
         self.tool_ids: dict[str, str] = {}  # each recorded id, and what its latest call goes by
@@ -107,7 +108,9 @@ class Replay:
             self._drift(event.tokens, event.rule)
         elif isinstance(event, Edited):
             self._edit(event)
-        elif isinstance(event, Configured):
+        elif isinstance(event, Configured) and self.reloading:
+            self.session.own_head = list(event.head)  # it waits for this session's own compaction
+        elif isinstance(event, Configured) and event.head != self.source.setup.head:
             self.session.use_head(event.head)
         elif isinstance(event, (Delegated, Remembered)):
             self.session.log(event)
@@ -163,7 +166,7 @@ class Replay:
             self._drift(call.context_tokens - self.session.tokens)
         elif not self.after_skipped:
             self._drift(call.context_tokens - self.source.tokens)
-        self.after_skipped = False
+        self.after_skipped = self.reloading = False
         with suppress(ContextFull):  # that is an event in the log, and the replay goes on
             self.session.run_stages()
             self.session.add(self.session.missing())
@@ -194,6 +197,7 @@ class Replay:
             self._follow_clearing(event)
         elif event.action != "mended":  # the source's own policy at work, which is left out
             self.in_step = False
+            self.reloading |= isinstance(event, Compacted)
             self.after_skipped |= self.from_file and isinstance(event, Compacted)
 
     def _follow_compaction(self, event: Compacted, after: list[Block]) -> None:

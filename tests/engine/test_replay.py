@@ -124,3 +124,11 @@ def test_a_rewind_does_not_read_the_log_again(monkeypatch):
         session.rewind()
         assert len(session.prompts) == turn + 1
     assert len(applied) <= 2 * session.steps
+
+
+def test_memory_is_read_again_at_the_replays_compactions_not_at_the_sources():
+    shop = ctxlab.run("shop", window=40_000)
+    first, *_, last = ctxlab.replay(shop, "none", 100_000).calls
+    heads = [[b for b in call.blocks if b.role == "head"] for call in (first, last)]
+    assert heads[0] == heads[1] != list(shop.setup.head)
+    assert ctxlab.replay(shop).setup.head == shop.setup.head
