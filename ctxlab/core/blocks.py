@@ -71,11 +71,15 @@ def text_of(data: Json) -> str:
             return str(data.get("thinking") or "")
         case "tool_result":
             return "\n".join(text_of(part) for part in content_of(data) if isinstance(part, dict))
-        case "image" | "redacted_thinking":
+        case "redacted_thinking":
             return ""
-        case "document" if is_binary(data):
-            return ""
-    return "\n".join(_leaves(data.get("input", data)))
+    if "input" in data:  # the model wrote all of it, whatever it looks like
+        return "\n".join(_leaves(data["input"], with_media=True))
+    return "\n".join(_leaves(data, with_media=False))
+
+
+def is_media(data: Json) -> bool:
+    return data.get("type") == "image" or (data.get("type") == "document" and is_binary(data))
 
 
 def is_binary(data: Json) -> bool:
@@ -83,12 +87,14 @@ def is_binary(data: Json) -> bool:
     return not isinstance(source, dict) or source.get("type") not in ("text", "content")
 
 
-def _leaves(value: Any) -> Iterator[str]:
+def _leaves(value: Any, with_media: bool) -> Iterator[str]:
     if isinstance(value, dict):
+        if not with_media and is_media(value):
+            return
         value = [item for key, item in value.items() if not key.startswith("encrypted_")]
     if isinstance(value, list):
         for item in value:
-            yield from _leaves(item)
+            yield from _leaves(item, with_media)
     elif value is not None:
         yield str(value)
 

@@ -35,7 +35,7 @@ class Maker:
         if kind == "call":
             tool, path = str(data.get("name", "")), path_of(data)
         elif kind == "result" and (
-            call := self.history.tool_calls.get(data.get("tool_use_id", ""))
+            call := self.history.tool_calls.get(str(data.get("tool_use_id")))
         ):
             tool, path = call.tool, call.path
         return Block(self.next_id(), role, kind, data, block_tokens(data, self.model), tool, path)

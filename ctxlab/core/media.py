@@ -5,7 +5,7 @@ import io
 import re
 from math import ceil
 
-from ctxlab.core.blocks import content_of, is_binary
+from ctxlab.core.blocks import is_media
 from ctxlab.core.frozen import Json
 from ctxlab.core.models import tokenizer_of
 
@@ -14,16 +14,12 @@ HEADER_CHARS = 100_000  # an image states its size near its start
 PAGE_TOKENS = 2_500  # a page's text and its picture; recorded usage corrects this after one call
 
 
-def is_media(data: Json) -> bool:
-    return data.get("type") == "image" or (data.get("type") == "document" and is_binary(data))
-
-
 def media_tokens(data: Json, model: str) -> int:
-    """The tokens of the images and PDFs in a content block."""
-    if data.get("type") == "tool_result":
-        return sum(media_tokens(part, model) for part in content_of(data) if isinstance(part, dict))
+    """The tokens of the images and PDFs in a content block, a fetched page or a document."""
     if not is_media(data):
-        return 0
+        inner = data.get("content") or data.get("source")
+        parts = inner if isinstance(inner, list) else [inner]
+        return sum([media_tokens(part, model) for part in parts if isinstance(part, dict)])
     source = data.get("source")
     encoded = str(source.get("data", "")) if isinstance(source, dict) else ""
     if data["type"] == "document":

@@ -16,6 +16,8 @@ from ctxlab.core.limits import Limits
 from ctxlab.core.usage import Usage
 from ctxlab.core.view import View
 
+PRIVATE = ("title", "path", "facts", "skipped")
+
 
 class Fact(Struct, frozen=True):
     """Something worth remembering. Only analysis sees it; stages and summarisers never do."""
@@ -48,6 +50,11 @@ class About(Struct, frozen=True, omit_defaults=True):
     ] = ()  # what this trace cannot know, in sentences that are safe to share
     facts: tuple[Fact, ...] = ()
     skipped: tuple[Skipped, ...] = ()
+
+    def __repr__(self) -> str:
+        # A repr ends up in saved notebooks, and a transcript's title is often its first prompt.
+        fields = [name for name in self.__struct_fields__ if not (self.private and name in PRIVATE)]
+        return f"About({', '.join(f'{name}={getattr(self, name)!r}' for name in fields)})"
 
 
 @dataclass(frozen=True, slots=True, repr=False)

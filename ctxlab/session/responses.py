@@ -113,5 +113,5 @@ def _usage_of(usage: Json) -> Usage:
             int(usage.get("output_tokens") or 0),
             int((usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0),
         )
-    except (AttributeError, TypeError, ValueError):
+    except (AttributeError, OverflowError, TypeError, ValueError):
         raise InvalidMessage("A response's usage is a dict of token counts.") from None

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from ctxlab.core.blocks import Block, content_of
-from ctxlab.core.media import is_media, media_tokens
+from ctxlab.core.blocks import Block, content_of, is_media
+from ctxlab.core.media import media_tokens
 from ctxlab.stages.key_lines import key_lines
 from ctxlab.stages.turn import Turn
 

@@ -4,9 +4,17 @@ from typing import Any
 
 from msgspec import Struct
 
-from ctxlab.core.blocks import Block, Kind, content_of, kind_of, path_of, text_block, text_of
+from ctxlab.core.blocks import (
+    Block,
+    Kind,
+    content_of,
+    is_media,
+    kind_of,
+    path_of,
+    text_block,
+    text_of,
+)
 from ctxlab.core.frozen import Json
-from ctxlab.core.media import is_media
 from ctxlab.transcripts.files import BadRecord, check_depth
 
 UNSIZED = -1

@@ -68,3 +68,14 @@ def test_importing_ctxlab_and_making_a_session_loads_nothing_heavy():
     )
     heavy = {"anthropic", "plotly", "ipywidgets", "IPython", "tiktoken"}
     assert not heavy & set(loaded.stdout.split())
+
+
+def test_base64_is_no_text_however_deep_it_lies():
+    source = {"type": "base64", "media_type": "application/pdf", "data": "QUJD" * 100_000}
+    pdf = {"type": "document", "source": source}
+    page = {"type": "web_fetch_result", "url": "https://example.com/a.pdf", "content": pdf}
+    fetched = {"type": "web_fetch_tool_result", "tool_use_id": "srvtoolu_1", "content": page}
+    picture = {"type": "image", "source": {**source, "media_type": "image/png"}}
+    mixed = {"type": "document", "source": {"type": "content", "content": [picture]}}
+    assert 2_500 < tokens.block_tokens(fetched, "claude-opus-4-6") < 2_600
+    assert 1_568 < tokens.block_tokens(mixed, "claude-opus-4-6") < 1_600

@@ -133,3 +133,9 @@ def test_past_a_limit_it_is_refused(tmp_path, monkeypatch, limit):
     monkeypatch.setattr(files, limit, 1_000)
     with pytest.raises(ctxlab.TranscriptError, match="over"):
         load(tmp_path, CLEAN + "null\n" * 1_001)
+
+
+def test_what_a_transcript_is_about_shows_no_title_or_path(tmp_path):
+    about = short_session().load(tmp_path).about
+    assert "bill" in about.title
+    assert "bill" not in repr(about) and tmp_path.name not in repr(about)
