@@ -14,9 +14,8 @@ from ctxlab.analysis.traffic import require_trace, step_of, traffic
 from ctxlab.analysis.user_words import said_in
 from ctxlab.analysis.wording import Phrase, Text
 from ctxlab.core.blocks import Block, text_block
-from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Event, Remembered
-from ctxlab.core.trace import Fact, Trace
+from ctxlab.core.trace import Fact, Trace, as_facts
 
 State = Literal[
     "word for word",  # its words are in the context, in order
@@ -96,13 +95,7 @@ def facts_of(trace: Trace, facts: Iterable[Fact | str] | None = None) -> list[Fa
     require_trace(trace)
     if facts is None:
         return list(trace.facts) or _user_facts(trace)
-    listed = [facts] if isinstance(facts, str | Fact) else list(facts)
-    if not all(isinstance(fact, str | Fact) for fact in listed):
-        raise CtxlabError("Each fact must be a sentence or a ctxlab.Fact.")
-    return [
-        Fact(f"fact {number}", fact) if isinstance(fact, str) else fact
-        for number, fact in enumerate(listed, 1)
-    ]
+    return as_facts(facts, "fact")
 
 
 def _user_facts(trace: Trace) -> list[Fact]:

@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from ctxlab.core.blocks import Block
+from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Called, Compacted, Configured, Delegated, Event, blocks_of
 from ctxlab.core.frozen import Json
 from ctxlab.core.limits import Limits
@@ -26,6 +27,14 @@ class Fact(Struct, frozen=True):
     text: str  # as it was first said
     kind: str = ""  # "rule", "decision", "amount", "ticket", "plan", ...
     keys: tuple[str, ...] = ()  # a rewording still holds the fact if it has all of these
+
+
+def as_facts(given: Iterable[Fact | str] | Fact | str, label: str) -> list[Fact]:
+    """A bare sentence becomes a fact named by `label` and its number."""
+    listed = [given] if isinstance(given, (str, Fact)) else list(given)
+    if not all(isinstance(fact, (str, Fact)) for fact in listed):
+        raise CtxlabError("Each fact must be a sentence or a ctxlab.Fact.")
+    return [f if isinstance(f, Fact) else Fact(f"{label} {n}", f) for n, f in enumerate(listed, 1)]
 
 
 class Skipped(Struct, frozen=True):

@@ -12,7 +12,7 @@ from ctxlab.agent.scripted import ScriptedModel
 from ctxlab.agent.workspace import Workspace
 from ctxlab.core.clock import Clock
 from ctxlab.core.errors import ContextFull, CtxlabError
-from ctxlab.core.trace import About, Fact, Trace
+from ctxlab.core.trace import About, Fact, Trace, as_facts
 from ctxlab.memory import Hooks, MemoryStore, Project
 from ctxlab.policy import Policy
 
@@ -69,7 +69,12 @@ def start(
         policy=policy,
         window=script.window if window is None else window,
         clock=clock,
-        about=About("scenario", script.title, caveats=(CAVEAT,), facts=_facts(script, facts)),
+        about=About(
+            "scenario",
+            script.title,
+            caveats=(CAVEAT,),
+            facts=(*script.facts, *as_facts(facts, "your fact")),
+        ),
         **settings,
     )
     if (head := session.view.head_tokens) >= session.limits.block_at:
@@ -94,16 +99,6 @@ def tea_shop(claude_md: str = "", files: Mapping[str, str] | None = None) -> Wor
     if claude_md:
         workspace.write("CLAUDE.md", f"{workspace.read('CLAUDE.md')}\n{claude_md}\n")
     return workspace
-
-
-def _facts(script: Script, own: Iterable[Fact | str]) -> tuple[Fact, ...]:
-    listed = [own] if isinstance(own, (str, Fact)) else list(own)
-    if not all(isinstance(fact, (str, Fact)) for fact in listed):
-        raise CtxlabError("Each fact must be a sentence or a ctxlab.Fact.")
-    named = (
-        f if isinstance(f, Fact) else Fact(f"your fact {n}", f) for n, f in enumerate(listed, 1)
-    )
-    return (*script.facts, *named)
 
 
 def _with_own(
