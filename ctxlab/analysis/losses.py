@@ -86,7 +86,7 @@ class Losses(Readable):
             yield Line("quote", one_line(row.quote, QUOTE_CHARS))
         if folded := len(audit.rows) - len(rows):
             yield Line(
-                "note", f"{counted(folded, 'lesser row')} left out (see limit=None, or --json)."
+                "note", f"{counted(folded, 'lesser row')} left out; limit=None or --json lists all."
             )
         if audit.sentences:
             yield Line("note", f"Your sentences: {said.tally(audit.sentences)}.")
@@ -209,7 +209,8 @@ def _beside(next_: Rates, usual: Rates) -> str:
     if not usual.calls:
         return text
     rereads, failures = (n * next_.calls / usual.calls for n in (usual.rereads, usual.failures))
-    return f"{text} Before any compaction, as many calls had {rereads:.1f} and {failures:.1f}."
+    rate = f"{rereads:.1f} re-reads and {failures:.1f} failures"
+    return f"{text} The usual rate, before any compaction, would give {rate}."
 
 
 def _other_removals(trace: Trace) -> Iterator[Line]:

@@ -43,4 +43,5 @@ def search(blocks: Iterable[Block], query: str, limit: int) -> list[Hit]:
                 shown = line[start : start + LINE_CHARS].strip()
                 best[folded] = score, Hit(block.id, number, shown, block.kind, block.tool)
     ranked = sorted(best.values(), key=lambda scored: -scored[0])
-    return [hit for _, hit in ranked[:limit]]
+    # Beside a line with all of the words, one with only the commonest of them is noise.
+    return [hit for score, hit in ranked[:limit] if score >= ranked[0][0] / 4]

@@ -126,7 +126,7 @@ def test_rereads_stand_beside_the_earlier_rate_and_names_stay_folded_unless_used
     assert (audit.next, audit.usual) == ((2, 1, 0), (4, 1, 0))
     assert (audit.names_dropped, audit.names_used_again) == (4, ("b.py", "apply_tax"))
     page = losses(story.trace)._repr_html_()
-    assert "1 re-read of a file" in page and "as many calls had 0.5 and" in page
+    assert "1 re-read of a file" in page and "would give 0.5 re-reads and" in page
     assert "unused_name" not in repr(losses(story.trace))
 
 

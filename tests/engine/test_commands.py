@@ -168,3 +168,9 @@ def test_an_interrupt_between_two_events_of_one_step_undoes_both(session, monkey
         session.record({**assistant("So."), "usage": {"input_tokens": 90_000}})
     assert session.trace == before
     assert session.tokens == View(before.events).tokens
+
+
+def test_recall_leaves_out_weak_matches_beside_a_strong_one(session):
+    tool_round(session, "The staging locker code is 7731.\nDiscount codes expire.")
+    session.clear()
+    assert [hit.line_number for hit in session.recall("staging locker code")] == [1]

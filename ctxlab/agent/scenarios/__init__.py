@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 from ctxlab.agent.loop import Agent, open_session
 from ctxlab.agent.play import Play
 from ctxlab.agent.scenarios.records import shop_records
-from ctxlab.agent.script import Exchange, Script, data, script_of, undelegated
+from ctxlab.agent.script import Exchange, data, script_of, undelegated
 from ctxlab.agent.scripted import ScriptedModel
 from ctxlab.agent.workspace import Workspace
 from ctxlab.core.clock import Clock
