@@ -61,7 +61,8 @@ def _make_safe(quotes: set[Quote]) -> None:
         item.head = mask(item.head)
     for quote in quotes:
         if quote.item.listing:
-            quote.text = one_line(mask(quote.text), DATA_CHARS)
+            indent = quote.text.removesuffix(quote.text.lstrip("\t"))
+            quote.text = indent + one_line(mask(quote.text), DATA_CHARS)
         elif not quote.item.is_users:
             quote.text = mask(quote.text)
 

@@ -1,6 +1,7 @@
 """Summarisers that need no model: they choose whole sentences and lines, and quote them.
 
-messages -> reader, tools, carry -> record -> user, work, details -> quotes -> choose -> layout
+messages -> reader, tools, carry -> record -> user, work, state, briefs, edits, code -> quotes
+-> choose -> layout
 """
 
 from ctxlab.core.frozen import Json

@@ -20,6 +20,9 @@ _TEST = re.compile(
     r"|playwright)(?: run)? (?:nex)?test[\w:-]*)(?=\s|$)",
     re.MULTILINE,
 )
+_COMMITTED = re.compile(r"^\[(\S+) (?:\(root-commit\) )?([\da-f]{7,40})\] (.+)", re.MULTILINE)
+_PUSHED = re.compile(r"^ [ +*].* -> \S+", re.MULTILINE)
+_PULL_REQUEST = re.compile(r"https://\S{1,200}/(?:pull|merge_requests)/\d+")
 
 
 def arguments_of(call: Json) -> Json:
@@ -80,6 +83,18 @@ def changed_by(call: Json) -> list[str]:
     return (
         _PATCHED.findall("\n".join([command_of(call), *map(str, given.values())])) if patch else []
     )
+
+
+def shipped_by(call: Json, output: str) -> list[str]:
+    """The commit, push and pull request that a command asked for and its output confirms."""
+    command, found = command_of(call), []
+    if re.search(r"\bgit (?:-\S+ \S+ )*commit", command) and (made := _COMMITTED.search(output)):
+        found.append(one_line(f"committed {made[2]} on {made[1]}, “{made[3]}”", 160))
+    if "git push" in command and _PUSHED.search(output) and "rejected]" not in output:
+        found.append("pushed")
+    if re.search(r"\b(?:pr|mr) create", command) and (opened := _PULL_REQUEST.search(output)):
+        found.append(one_line(f"opened {opened[0]}"))
+    return found
 
 
 def new_text_of(edit: Json) -> str:

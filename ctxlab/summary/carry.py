@@ -6,13 +6,14 @@ from typing import get_args
 
 from ctxlab.summary.briefs import OLD
 from ctxlab.summary.code import OTHERS
+from ctxlab.summary.edits import ADDS
 from ctxlab.summary.layout import ADDENDUM, LAYOUTS, LEFT_OUT
 from ctxlab.summary.quotes import GAP
 from ctxlab.summary.record import (
+    APPENDIX,
     CONCEPTS,
     CURRENT,
     ERRORS,
-    FILES,
     INTENT,
     MESSAGES,
     NEXT,
@@ -24,18 +25,19 @@ from ctxlab.summary.record import (
     State,
     Voice,
 )
+from ctxlab.summary.state import STALE
 from ctxlab.summary.steer import WHOLE
 from ctxlab.summary.text import is_document, sentences
 from ctxlab.summary.user import FOLLOW_UP, FOR_LATER
-from ctxlab.summary.work import STALE, THINKING
+from ctxlab.summary.work import THINKING
 
 TITLE = re.compile("^(?:{})$".format("|".join(layout.title for layout in LAYOUTS)), re.MULTILINE)
 
 _OPENING = re.compile(r"\s*(?:<system-reminder>\s*)?(?:This session is being continued|<summary>)")
 _SECTIONS = {f"## {name}": key for layout in LAYOUTS for key, name in layout.headings.items()}
 _HEAD = re.compile(
-    r"- (?:\[(?P<turn>\d{1,9})\] )?(?P<who>User|Agent|Tool(?: data)?|Changed|In|Task|Turn"
-    rf"|Not quoted|Last (?:calls|test run)|{OLD}|{OTHERS})(?: (?P<key>#?\d{{1,9}}))?"
+    r"- (?:\[(?P<turn>\d{1,9})\] )?(?P<who>User|Agent|Tool(?: data)?|Changed|In|Task|Turn|Did|Next"
+    rf"|Not quoted|Last (?:calls|test run|commit)|{OLD}|{OTHERS})(?: (?P<key>#?\d{{1,9}}))?"
     r"(?: `(?P<file>[^\n]*?)`)?(?: \((?P<remark>(?:[^`)]|`[^`]*`)*)\))?: ?(?P<text>.*)",
     re.DOTALL,
 )
@@ -49,7 +51,7 @@ _THEIR_HEADING = re.compile(r"(?:#+ |\*\*|(?=\d\. ))(?:\d\. )?\**([A-Za-z ]{5,40
 _THEIR_SECTIONS = {
     "primary request": INTENT,
     "key technical": CONCEPTS,
-    "files and code": FILES,
+    "files and code": APPENDIX,
     "errors and": ERRORS,
     "problem solving": SOLVING,
     "all user messages": MESSAGES,
@@ -95,17 +97,19 @@ def _restore(head: re.Match[str], section: int, record: Record, entries: list[En
     who, remark, text = head["who"], head["remark"] or "", head["text"]
     turn = int(head["turn"] or 0)
     record.turn = max(record.turn, turn)
-    listed = text.replace("\n> ", "\n").partition("\n")[2]
+    fenced = text.startswith("\n~~~")
+    inside = "\n".join(text.split("\n")[2:-1])
+    listed = inside if fenced else text.replace("\n> ", "\n").partition("\n")[2]
     if who in ("User", "Agent"):
-        fenced = text.startswith("\n~~~")
-        text = "\n".join(text.split("\n")[2:-1]) if fenced else text.replace("\n  ", "\n")
+        text = inside if fenced else text.replace("\n  ", "\n")
         remarks = [part for part in remark.split("; ") if part not in _PASSING]
         ended = remarks.pop() if remarks[-1:] in (["answered"], ["interrupted"]) else ""
         voice: Voice = "user" if who == "User" else "thought" if remark == THINKING else "agent"
         entries.append(Entry(voice, text, turn, "; ".join(remarks), section, ended))
     elif who == "Changed":
-        record.changed[text] = None
-    elif who == "In":
+        path, _, added = text.partition(f" {ADDS}")
+        record.changed[path] = re.findall("`([^`]+)`", added)
+    elif who == "In" and not remark.startswith("removed"):
         entries.append(Entry("file", listed, 0, head["file"] or ""))
     elif who == OTHERS:
         entries.append(Entry("call", text, 0))
@@ -130,6 +134,10 @@ def _restore_state(who: str, key: str, remark: str, text: str, turn: int, record
         record.failures.append(Failure(call, line, turn, sequel))
     elif who == "Last test run":
         record.last_test, record.edited_since_test = text, remark == STALE
+    elif who == "Last commit":
+        record.last_commit, record.edited_since_commit = text, remark == STALE
+    elif who == "Did":
+        record.deeds[turn].shipped.append(text)
     elif who == "Turn" and key and key.isdigit():
         record.turn = max(record.turn, int(key))
         record.state = next((state for state in get_args(State) if state == remark), record.state)
@@ -143,7 +151,7 @@ def _merged(entries: list[Entry], last_turn: int) -> list[Entry]:
 
     def is_apart(entry: Entry) -> bool:
         if entry.voice == "agent":
-            return entry.section != SOLVING and entry.turn < last_turn
+            return entry.section == NEXT or (entry.section != SOLVING and entry.turn < last_turn)
         return entry.voice == "user" and entry.section == PENDING
 
     merged: list[Entry] = []

@@ -15,6 +15,7 @@ Measure = Callable[[str], int]
 
 REPEAT = 0.3  # what is left of a word's weight each time it is quoted; of a name's, nothing
 TIES = 8  # how far ties are followed; a long chain of corrections would never fit whole
+SHARED = 0.25  # of a head's cost counts against the first quote under it; later ones share it
 SCRAP = 8  # tokens; no quote fits into less
 PATIENCE = 30  # quotes in a row that may fail to fit before a share counts as full
 
@@ -43,7 +44,8 @@ class Chooser:
             left -= self._fill(wanted, min(left, int(share * budget)), floor)
         self._prune()
         left = budget - self.measure(render(self.chosen, layout))
-        self._fill(self.quotes, left, layout.plan[-1].floor)
+        if left > budget / 50:  # ranking every quote again is not worth a few tokens
+            self._fill(self.quotes, left, layout.plan[-1].floor)
         # Costs were counted piece by piece, so the whole can be off by a little.
         while self.chosen:
             if self.measure(text := render(self.chosen, layout)) <= budget:
@@ -82,7 +84,8 @@ class Chooser:
             if quote in self._done or self._is_repeat(quote):
                 continue
             bundle = self._bundle(quote)
-            value = sum(map(self._gain, bundle)) / (cost := self._cost(bundle))
+            own, heads = self._cost(bundle)
+            value, cost = sum(map(self._gain, bundle)) / (own + SHARED * heads), own + heads
             if heap and value < -heap[0][0]:
                 heapq.heappush(heap, (-value, at))
             elif value <= floor:
@@ -103,21 +106,25 @@ class Chooser:
     def _prune(self) -> None:
         """Give back the lines of code whose names later choices turned out to hold too."""
         held = Counter(name for quote in self.chosen for name in quote.names)
-        for quote in sorted(self.chosen, key=lambda quote: quote.clarity):
-            bare = quote.purpose == "detail" and not quote.words
+        needed = Counter(other for quote in self.chosen for other in quote.needs)
+        for quote in sorted(self.chosen, key=lambda quote: (not quote.names, quote.clarity)):
+            bare = quote.purpose == "detail" and not quote.words and not needed[quote]
+            bare = bare and not any(needed[other] for other in quote.replaces)
             if bare and all(held[name] > 1 for name in quote.names):
                 held.subtract(quote.names)
+                needed.subtract(quote.needs)
+                self._done.difference_update([quote, *quote.replaces])
                 del self.chosen[quote]
 
     def _gain(self, quote: Quote) -> float:
         words = sum(map(self.words.__getitem__, quote.words))
-        names = sum(map(self.names.__getitem__, quote.names))
+        names = sum(map(self.names.__getitem__, quote.names)) if quote.names else 0
         # Sets are summed in no fixed order; rounding keeps that from breaking a tie.
         return round(quote.clarity * (quote.bonus + quote.worth * words + names), 9)
 
     def _is_repeat(self, quote: Quote) -> bool:
         """A second "yes" answers another question, but a long sentence only says the same again."""
-        if quote.purpose in ("task", "state") or len(quote.text) <= 30:
+        if quote.purpose in ("task", "state", "deed", "edit") or len(quote.text) <= 30:
             return False
         first = self._said.get(quote.text.strip())
         if first and quote.item.is_users:  # unless they said it again after a correction
@@ -132,27 +139,29 @@ class Chooser:
             ]
         return bundle
 
-    def _cost(self, bundle: list[Quote]) -> int:
-        measure = self.measure
+    def _cost(self, bundle: list[Quote]) -> tuple[int, int]:
+        """The tokens of the quotes themselves, and of the heads that they would be first under."""
         items = {quote.item for quote in bundle} - self._open
         sections = {item.section for item in items} - self._open
-        return (
-            sum([measure(_as_written(quote)) for quote in bundle])
-            + sum([measure(f"- {item.head}") for item in items])
-            + sum([measure(f"\n## {self.layout.headings[section]}\n") for section in sections])
-        )
+        heads = [f"- {item.head}" + "\n~~~" * 2 * item.fenced for item in items]
+        heads += [f"\n## {self.layout.headings[section]}\n" for section in sections]
+        return sum(map(self.measure, map(_as_written, bundle))), sum(map(self.measure, heads))
 
     def _take(self, bundle: list[Quote]) -> None:
-        step = len(self._done)
+        step = next(reversed(self.chosen.values()), 0) + 1
         for quote in bundle:
             self.chosen[quote] = step
             self._open |= {quote.item, quote.item.section}
             self._done.update([quote, *quote.replaces])
+            for replaced in quote.replaces:
+                self.chosen.pop(replaced, None)
             self._said[quote.text.strip()] = quote
             self._cover(quote.words, quote.names)
 
 
 def _as_written(quote: Quote) -> str:
+    if quote.item.fenced:
+        return f"{quote.text}\n"
     return f"> {quote.text}\n" if quote.item.listing else f" {quote.text.strip()}\n"
 
 

@@ -16,9 +16,10 @@ class Cue:
 
     def __init__(self, words: str, ideographs: str) -> None:
         self._pattern = _any_of(words, ideographs)
+        self._ascii = re.compile(rf"\b(?=\w)(?:{words})\b", re.ASCII)  # twice as fast again
 
     def search(self, text: str) -> re.Match[str] | None:
-        return self._pattern.search(text.lower())
+        return (self._ascii if text.isascii() else self._pattern).search(text.lower())
 
     def match(self, text: str) -> re.Match[str] | None:
         return self._pattern.match(text[:40].lower())
@@ -61,6 +62,14 @@ ASSENT = Cue(
 )
 # How the agent announces its next step. Quoted later, that step would read as still to come.
 INTENTION = re.compile(r"\b(?:[Ll]et me|[Ll]et['’]s|I['’]ll|I will|I (?:need|should|want)|^Now )")
+# How it states a cause or a decision, which may be anywhere in a turn.
+FINDING = Cue(
+    r"root cause|turns out|because|decided|instead of|that(?:['’]s| is) why|this means"
+    r"|the (?:\w+ )?(?:issue|problem|bug|cause|fix|solution|reason)(?: here)?(?: is| was|(?=\**:))"
+    r"|(?:found|see) the (?:\w+ )?(?:issue|problem|bug|cause)"
+    r"|uzrok|zato što|узрок|зато што|przyczyn\w+|ponieważ",
+    "原因|因为|问题在于|决定",
+)
 
 # What follows is for the instructions of a compaction, such as "keep the schema, drop the logs".
 # It is matched against lowered text.

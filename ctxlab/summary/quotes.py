@@ -13,6 +13,8 @@ Purpose = Literal[
     "task",
     "change",  # a file that was changed
     "round",  # the last reply and the last calls
+    "edit",  # what the latest edits wrote
+    "deed",  # what a turn's calls came to
     "brief",  # a plan or a ticket
     "error",
     "outcome",  # how a turn ended
@@ -31,6 +33,7 @@ class Item:
     head: str
     listing: bool = False
     is_users: bool = False
+    fenced: bool = False  # a listing of code
 
 
 @dataclass(eq=False, slots=True)

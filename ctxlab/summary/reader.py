@@ -87,6 +87,7 @@ class Reader:
             said = "".join(sentences(text[:1000])[:2])
             failure.sequel = f"The agent then said: {one_line(said, 200)}"
         record.state = "answered"  # until a call shows that it was only a remark
+        record.calls_since_reply = 0
         record.add("agent", text)
 
     def _injected(self, text: str) -> None:

@@ -1,5 +1,6 @@
 """The record: a conversation sorted by who said each thing, which is all that gets quoted."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -18,6 +19,7 @@ State = Literal["in progress", "answered", "interrupted"]
 
 # The nine sections, in the order of Claude Code's summaries.
 INTENT, CONCEPTS, FILES, ERRORS, SOLVING, MESSAGES, PENDING, CURRENT, NEXT = range(9)
+STATE, APPENDIX = 9, 10  # a few lines before the nine, and reference material after them
 
 
 class Entry(NamedTuple):
@@ -37,20 +39,40 @@ class Failure:
     sequel: str = ""  # what became of it, if that is known
 
 
+class Edit(NamedTuple):
+    path: str
+    old: str
+    new: str
+    turn: int
+
+
+@dataclass
+class Deeds:
+    """What one turn's calls came to."""
+
+    edited: dict[str, None] = field(default_factory=dict)  # file names
+    tests: str = ""  # how its last run ended
+    shipped: list[str] = field(default_factory=list)  # commits, pushes and pull requests
+
+
 @dataclass
 class Record:
     entries: list[Entry] = field(default_factory=list)
     turn: int = 0
     state: State = "in progress"  # of the last turn
-    changed: dict[str, None] = field(default_factory=dict)  # paths, the latest last
-    last_edit: Entry | None = None  # the lines that it added
+    changed: dict[str, list[str]] = field(default_factory=dict)  # path -> its new definitions
+    edits: list[Edit] = field(default_factory=list)
+    deeds: dict[int, Deeds] = field(default_factory=lambda: defaultdict(Deeds))  # by turn
     removed: set[str] = field(default_factory=set)  # lines that an edit took out
     tasks: dict[str, tuple[str, str]] = field(default_factory=dict)  # key -> status, text
     tasks_turn: int = 0  # when the agent last touched them
     failures: list[Failure] = field(default_factory=list)
     last_test: str = ""
     edited_since_test: bool = False
+    last_commit: str = ""
+    edited_since_commit: bool = False
     actions: dict[str, str] = field(default_factory=dict)  # the last turn's calls -> any mishap
+    calls_since_reply: int = 0
     attachments: int = 0  # images and other media, which cannot be quoted
 
     @property

@@ -23,7 +23,9 @@ def stand_in(messages: list[Json], budget: int = 3000, instructions: str = "") -
     older, latest = record.entries[:-LATEST], record.entries[-LATEST:]
     requests = [_request_in(entry) for entry in older if entry.voice == "user"]
     kept = [entry for entry in requests + latest if entry.section in (None, INTENT)]
-    return chooser_for(replace(record, entries=kept), STAND_IN, instructions).write(budget)
+    return chooser_for(replace(record, entries=kept, deeds={}), STAND_IN, instructions).write(
+        budget
+    )
 
 
 def _request_in(entry: Entry) -> Entry:

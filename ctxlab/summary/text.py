@@ -1,6 +1,7 @@
 """Cutting text into the pieces that get quoted, and the terms that make a piece worth quoting."""
 
 import re
+import string
 from functools import lru_cache
 from operator import add
 
@@ -23,8 +24,12 @@ _CODE_LINE = re.compile(r"^[ \t]*(?://|def |import |\S*\d+[:-])| = |[{};]$", re.
 _WRAP = re.compile(r"\n(?<=[^\n]{60}[^\n:|{};>]\n) {0,4}(?=[^\W_]|[`(])(?!\d+[.)] )")
 _PHRASE = re.compile(r"\w+(?:[./-]\w+)*")
 _NO_LETTER = re.compile(r"[^\w ，。、]|[\d_]")
+# For ASCII text, byte tables do the work of _WORD and _NO_LETTER several times faster.
+_ONLY_WORDS = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
+_LETTERS = f"{string.ascii_letters} ".encode()
 # Only a word with a capital, a digit or punctuation inside it can be a name.
 _MAYBE_NAME = re.compile(r"\b(?:https?://[^\s\"'`<>)\]]+|[a-z]*+[A-Z\d_.-][\w.-]+)", re.ASCII)
+_NAME_MARK = re.compile(r"[\d_A-Z.:](?:(?<=[\d_])|(?<=[a-z][A-Z])|(?<=\.)[a-z]|(?<=:)//)", re.ASCII)
 _FILE = re.compile(
     r"[\w.-]+\.(?:py|ipynb|[cm]?[jt]sx?|jsonl?|go|mod|rs|rb|exs?|heex|java|kt|swift|php|c|cs|cpp|h"
     r"|vue|s?css|html|sql|sh|md|rst|txt|csv|xml|ya?ml|toml|ini|cfg|lock|log|pdf|xlsx|docx)\b"
@@ -35,10 +40,17 @@ _NAME = re.compile(
     r"|\b[A-Za-z][^\W_]*(?:_+[^\W_]|[a-z\d][A-Z]|(?<=[a-z])[A-Z])\w*"  # snake_case, camelCase
     r"|\b\d+(?:\.\d+)+|\b\d{3,}\b"  # a version, an amount
 )
+DEFINITION = re.compile(
+    r"(?:(?:export|default|pub|async|public|private|static|final|abstract) )*"
+    r"(?P<keyword>defp?|defmodule|func|fn|fun|function|class|type|struct|interface|enum|impl|trait|test"
+    r"|describe) (?:\([^)]*\) )?(?P<name>\w+|\"[^\"]+\")(?=[(<\[:,]| [^ ]*$| .*[{=(]| do$|$)"
+)
 
 
 def tidy(text: str) -> str:
     """Text that is safe to quote: it cannot move a cursor, or close the tag that wraps it."""
+    if "<" not in text and text.isprintable():
+        return text
     return _CLIENT_TAG.sub("‹", _SURROGATES.sub("\ufffd", _ESCAPES.sub("", text)))
 
 
@@ -61,7 +73,12 @@ def _split(line: str) -> list[str]:
     pieces = _SENTENCE_END.split(line)
     found: list[str] = []
     for text in map(add, pieces[::2], [*pieces[1::2], ""]):
-        if found and len(found[-1]) + len(text) <= LONGEST and _goes_on(found[-1][-9:], text):
+        if (
+            text
+            and found
+            and len(found[-1]) + len(text) <= LONGEST
+            and _goes_on(found[-1][-9:], text)
+        ):
             found[-1] += text
         elif text:
             found += _PART.findall(text) if len(text) > LONGEST else [text]
@@ -70,7 +87,9 @@ def _split(line: str) -> list[str]:
 
 def _goes_on(end: str, text: str) -> bool:
     """Whether a full stop only marked a list's number, an initial or an abbreviation."""
-    return bool(_NO_END.search(end) or (text[:1].islower() and _SHORT_WORD.search(end)))
+    if not _SHORT_WORD.search(end):
+        return False
+    return text[:1].islower() or _NO_END.search(end) is not None
 
 
 def lines_of(text: str) -> list[str]:
@@ -97,7 +116,9 @@ def base_name(path: str) -> str:
 def stems(text: str) -> list[str]:
     """Words cut to five letters, which joins most inflections; ideographs go in pairs."""
     text = text.casefold()
-    if text.isascii() or not _IDEOGRAPH.search(text):
+    if text.isascii():
+        return list(map(_stem, text.encode().translate(_ONLY_WORDS).decode().split()))
+    if not _IDEOGRAPH.search(text):
         return list(map(_stem, _WORD.findall(text)))
     found: list[str] = []
     for word in _WORD.findall(text):
@@ -119,13 +140,17 @@ def length(text: str) -> float:
 def is_prose(text: str) -> bool:
     """Sentences are mostly letters; code and logs are not."""
     sample = text[:2000]
-    return len(_NO_LETTER.findall(sample)) < 0.15 * len(sample) + 1
+    others = (
+        sample.encode().translate(None, _LETTERS) if text.isascii() else _NO_LETTER.findall(sample)
+    )
+    return len(others) < 0.15 * len(sample) + 1
 
 
 def is_document(text: str) -> bool:
     """Prose, and not a source file that is rich in comments."""
     sample = text[:4000]
     code = len(_CODE_LINE.findall(sample)) > sample.count("\n") / 8
+    code |= sample.startswith("#!")
     return not code and any(length(line) > 6 and is_prose(line) for line in sample.splitlines())
 
 
@@ -142,8 +167,16 @@ def is_file(name: str) -> bool:
     return _FILE.fullmatch(name) is not None
 
 
+def defined_in(code: str) -> dict[str, None]:
+    """The functions and types that a piece of code defines, in its order."""
+    hits = (DEFINITION.match(line.strip()) for line in code.splitlines())
+    return {hit["name"]: None for hit in hits if hit}
+
+
 def names(text: str) -> list[str]:
     """The files, symbols, ids, numbers and addresses in a text: what cannot be paraphrased."""
+    if text.isascii() and not _NAME_MARK.search(text):  # most sentences of prose
+        return []
     return [name for word in _MAYBE_NAME.findall(text) for name in _names_in(word[:200])]
 
 

@@ -5,8 +5,8 @@ import re
 from ctxlab.core.blocks import path_of, text_of
 from ctxlab.core.frozen import Json
 from ctxlab.summary import calls
-from ctxlab.summary.record import Entry, Failure, Record
-from ctxlab.summary.text import is_document, lines_of, names, one_line
+from ctxlab.summary.record import Edit, Failure, Record
+from ctxlab.summary.text import base_name, defined_in, is_document, lines_of, names, one_line
 
 _FAILED = re.compile(r"\bFAIL(?:ED)?\b|\b[1-9]\d* (?:failed|failing|failures?|errors?)\b")
 _PASSED = re.compile(r"\bPASS\b|\b\d+ (?:passed|passing)\b|\b0 failures\b|(?:^|\] )(?:ok\s|OK\b)")
@@ -36,6 +36,7 @@ class Tools:
         self._calls[str(data.get("id"))] = (data, label)
         self._heard = []
         record.state = "in progress"
+        record.calls_since_reply += 1
         record.actions.pop(label, None)
         record.actions[label] = "no result yet"
         record.add("call", text_of(data))
@@ -52,6 +53,7 @@ class Tools:
             failed = self._tested(label, text, failed)
         elif failed or not self._took_effect(call, text):
             self._output(call, label, text, failed)
+        self._shipped([] if failed else calls.shipped_by(call, text))
         self.record.actions[label] = "failed" if failed else ""
         if failed:
             self._failed(label, text)
@@ -103,7 +105,18 @@ class Tools:
         output = " … ".join(one_line(line, 140) for line in shown)
         self.record.last_test = f"{label} {verdict}." + (f" Output: {output}" if output else "")
         self.record.edited_since_test = False
+        self.record.deeds[self.record.turn].tests = verdict
         return verdict == "failed"
+
+    def _shipped(self, steps: list[str]) -> None:
+        record = self.record
+        for step in steps:
+            record.deeds[record.turn].shipped.append(step)
+            if step.startswith("committed "):
+                record.last_commit = step.removeprefix("committed ")
+                record.edited_since_commit = False
+            elif record.last_commit and step not in record.last_commit:
+                record.last_commit += f"; then {step}"
 
     def _took_effect(self, call: Json, text: str) -> bool:
         """Note what a call changed. False if it changed nothing, so that its output matters."""
@@ -142,17 +155,19 @@ class Tools:
 
     def _changed(self, paths: list[str], given: Json) -> None:
         record = self.record
-        record.edited_since_test = True
+        record.edited_since_test = record.edited_since_commit = True
         for path in paths:
-            record.changed.pop(path, None)
-            record.changed[path] = None
+            record.changed[path] = record.changed.pop(path, [])  # the latest goes last
+            record.deeds[record.turn].edited[base_name(path)] = None
         for edit in [] if self.briefs_only else [given, *calls.dicts_in(given.get("edits"))]:
-            old, new = lines_of(str(edit.get("old_string", ""))), lines_of(calls.new_text_of(edit))
-            record.removed.update(old)
-            record.removed.difference_update(new)
-            added = "\n".join(line for line in new if line not in old[:200]) if old else ""
-            record.last_edit = Entry("file", added, record.turn, paths[0])
-            record.add("file", calls.new_text_of(edit), paths[0])
+            old, new = str(edit.get("old_string", "")), calls.new_text_of(edit)
+            record.removed.update(lines_of(old))
+            record.removed.difference_update(lines_of(new))
+            before, after, own = defined_in(old), defined_in(new), record.changed[paths[0]]
+            own[:] = [name for name in own if name in after or name not in before]
+            own += [name for name in after if name not in before and name not in own]
+            record.edits += [Edit(paths[0], old, new, record.turn)] if old or new else []
+            record.add("file", new, paths[0])
 
     def _output(self, call: Json, label: str, text: str, failed: bool) -> None:
         ticket = not failed and calls.is_ticket(label)

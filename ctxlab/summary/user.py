@@ -98,7 +98,8 @@ def _excerpts(quotes: list[Quote]) -> list[Quote]:
 @lru_cache(maxsize=1 << 13)
 def terms_of(text: str) -> tuple[frozenset[str], frozenset[str]]:
     """Its words and its names. A name in a mere fragment is still waiting for a better line."""
-    return frozenset(stems(text)), frozenset(() if is_fragment(text) else names(text))
+    held = names(text)
+    return frozenset(stems(text)), frozenset(held if held and not is_fragment(text) else ())
 
 
 @lru_cache(maxsize=1 << 13)
@@ -106,9 +107,14 @@ def emphasis(text: str, chat: bool = False) -> float:
     """A rule or a plan matters long after it was said; a question seldom does."""
     if is_question(text):
         return 0.6
-    if cues.RULE.search(text) or cues.LATER.search(text):
+    if _is_plan(text) or cues.RULE.search(text):
         return 2.5 if chat else 4.0  # in talk, "always" and "never" are often just emphasis
     return 1.5 if chat and cues.SELF.search(text) else 1.0
+
+
+@lru_cache(maxsize=1 << 13)
+def _is_plan(text: str) -> bool:
+    return cues.LATER.search(text) is not None
 
 
 def _question_for(message: Message, reply: Entry) -> list[Quote]:
@@ -137,10 +143,13 @@ def _question_for(message: Message, reply: Entry) -> list[Quote]:
 def _join_follow_ups(messages: list[Message]) -> set[Quote]:
     """Put each correction beside what it corrects. Returns the sentences that were taken up."""
     spread = Counter(word for message in messages for word in message.words)
+    telling = {
+        word for word, count in spread.items() if 1 < count <= RARE and cues.is_telling(word)
+    }
     said: dict[str, list[Quote]] = {}  # a rare word -> the earlier sentences that hold it
     followed: set[Quote] = set()
     for before, message in zip([None, *messages], messages, strict=False):
-        rare = {w for w in message.words if spread[w] <= RARE and cues.is_telling(w)}
+        rare = telling & message.words
         if before and len(message.entry.text) <= LONG / 2:
             shared = Counter(quote for word in sorted(rare) for quote in said.get(word, ()))
             if subject := _subject_of(message, shared, before):
@@ -154,7 +163,7 @@ def _join_follow_ups(messages: list[Message]) -> set[Quote]:
 
 def _subject_of(message: Message, shared: Counter[Quote], before: Message) -> Quote | None:
     """The earlier sentence that this message corrects, withdraws or takes up, if any."""
-    cue, new = cues.CORRECTION.search(message.entry.text), _numbers(message.words)
+    cue = cues.CORRECTION.search(message.entry.text)
     # "No, use tabs" and "Never mind" name no subject: it is what came just before.
     just_before = before.quotes[-1] if before.entry.turn == message.entry.turn - 1 else None
     objects = cues.OBJECTION.match(message.entry.text)
@@ -162,7 +171,7 @@ def _subject_of(message: Message, shared: Counter[Quote], before: Message) -> Qu
         if not cue and (shared[quote] < 2 or is_question(quote.text)):
             continue
         close = shared[quote] >= 2 and shared[quote] >= min(len(quote.words), 20) / 5
-        old = _numbers(quote.words)
+        old, new = _numbers(quote.words), _numbers(message.words)
         if close and (cue or cues.LATER.search(quote.text) or (new and old and new != old)):
             return quote
         if cue and not objects and (len(message.words) <= 16 or (new and old)):
@@ -194,7 +203,7 @@ def _plans(message: Message, followed: set[Quote]) -> list[Quote]:
     plans = [
         quote
         for quote in message.quotes
-        if quote.purpose == "user" and quote not in followed and cues.LATER.search(quote.text)
+        if quote.purpose == "user" and quote not in followed and _is_plan(quote.text)
     ]
     if not plans:
         return []

@@ -386,7 +386,7 @@ def test_unfinished_work_shows_what_the_last_edit_added():
     old = "def total(cart):"
     edit = {"file_path": "/a.py", "old_string": old, "new_string": f"{old}\n    log the cart"}
     text = summarize(user("Add logging.") + tool("Edit", **edit))
-    assert "(added by the last edit):\n> log the cart\n" in section(text, "Current")
+    assert "(written by the last edit):\n~~~\n\tlog the cart\n~~~" in section(text, "Current")
 
 
 def test_a_typed_request_of_a_page_is_kept_whole():
