@@ -4,6 +4,7 @@ Requests share their older messages with the log, because copying a long history
 would cost ten times the turn. Freezing makes that sharing safe.
 """
 
+from math import isfinite
 from typing import Any, NoReturn
 
 from ctxlab.core.errors import InvalidMessage
@@ -37,8 +38,10 @@ def freeze(value: Any) -> Any:
     """A frozen copy of a JSON value. Objects of the anthropic SDK count as their JSON."""
     if isinstance(value, str):
         return well_formed(value)
-    if value is None or isinstance(value, (FrozenDict, FrozenList, int, float)):
+    if value is None or isinstance(value, (FrozenDict, FrozenList, int)):
         return value
+    if isinstance(value, float):
+        return value if isfinite(value) else None  # JSON has no NaN
     if isinstance(value, dict):
         return FrozenDict({well_formed(str(key)): freeze(item) for key, item in value.items()})
     if isinstance(value, (list, tuple)):

@@ -276,3 +276,10 @@ def test_looking_at_a_request_leaves_no_filler_behind():
     session.append(user("Wait."))
     session.append(user(result(use, "the real output")))
     assert [block.text for block in session.view.blocks[-2:]] == ["the real output", "Wait."]
+
+
+def test_a_number_that_json_lacks_becomes_null():
+    session = started()
+    session.append(assistant(call(ratio=float("nan"), share=0.5)))
+    sent = json.loads(json.dumps(session.request(), allow_nan=False))
+    assert sent["messages"][1]["content"][0]["input"] == {"ratio": None, "share": 0.5}
