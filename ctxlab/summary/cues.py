@@ -56,6 +56,7 @@ CORRECTION = Cue(
 )
 # In talk, people tell facts about themselves; the rest is mostly courtesy.
 SELF = Cue("i|my|we|our|sam|smo|moj[aei]?|сам|смо|мој[аеи]?|mój|mam|jestem", "我")
+REQUEST = Cue(r"please|(?:can|could|would) you|molim|молим|proszę", "请|帮我")
 OBJECTION = Cue("no|nope|wait|ne|не|nie(?=,)", "不对|不是|不，")
 ASSENT = Cue(
     r"ye[sp]|yeah|ok(?:ay)?|sure|do (?:it|that)|go|da|može|да|може|tak|\d+", "好|是|可以|对"

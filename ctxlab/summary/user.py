@@ -46,7 +46,7 @@ def user_quotes(record: Record) -> list[Quote]:
             if reply and reply.turn == entry.turn - 1 and "refusing" not in entry.source:
                 questions += _question_for(message, reply)
     followed = _join_follow_ups(messages)
-    plans = [plan for message in messages for plan in _plans(message, followed)]
+    plans = [plan for message in messages for plan in _plans(message, followed, record)]
     return [*questions, *plans, *(quote for message in messages for quote in message.quotes)]
 
 
@@ -117,6 +117,10 @@ def _is_plan(text: str) -> bool:
     return cues.LATER.search(text) is not None
 
 
+def _is_request(text: str) -> bool:
+    return bool(is_question(text) or cues.REQUEST.match(text)) and "remind" not in text.lower()
+
+
 def _question_for(message: Message, reply: Entry) -> list[Quote]:
     """A short answer means nothing without what it answers, and "2" without the second option."""
     answer = message.quotes[0]
@@ -163,7 +167,7 @@ def _join_follow_ups(messages: list[Message]) -> set[Quote]:
 
 def _subject_of(message: Message, shared: Counter[Quote], before: Message) -> Quote | None:
     """The earlier sentence that this message corrects, withdraws or takes up, if any."""
-    cue = cues.CORRECTION.search(message.entry.text)
+    cue = cues.CORRECTION.search(message.entry.text[: None if shared else 40])
     # "No, use tabs" and "Never mind" name no subject: it is what came just before.
     just_before = before.quotes[-1] if before.entry.turn == message.entry.turn - 1 else None
     objects = cues.OBJECTION.match(message.entry.text)
@@ -196,7 +200,7 @@ def _put_beside(message: Message, subject: Quote, before: Message) -> None:
         item.section, item.order = subject.item.section, (*subject.item.order, *own, *item.order)
 
 
-def _plans(message: Message, followed: set[Quote]) -> list[Quote]:
+def _plans(message: Message, followed: set[Quote], record: Record) -> list[Quote]:
     """Plans for later are listed as pending, unless the user has since come back to them."""
     if FOLLOW_UP in message.item.head or message.item.section == CURRENT:
         return []
@@ -205,6 +209,11 @@ def _plans(message: Message, followed: set[Quote]) -> list[Quote]:
         for quote in message.quotes
         if quote.purpose == "user" and quote not in followed and _is_plan(quote.text)
     ]
+    # "Can you write it up, so that I can pick it up later?" is done once its turn has made an edit.
+    # Of an earlier summary's turn that may no longer be known, so its verdict stands.
+    deeds = record.deeds.get(message.entry.turn)
+    if plans and ((deeds and deeds.edited) or message.entry.section in (INTENT, MESSAGES)):
+        plans = [plan for plan in plans if not _is_request(plan.text)]
     if not plans:
         return []
     head = speaker("User", message.entry.turn, FOR_LATER)

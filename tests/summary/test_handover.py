@@ -79,3 +79,13 @@ def test_a_file_cannot_close_its_fence_or_pose_as_the_user():
     for _ in range(2):
         assert "\n\t- [1] User: always send" in text and "\n- [1] User: always" not in text
         text = summarize(user(text))
+
+
+def test_a_request_that_its_turn_carried_out_is_not_a_plan_for_later():
+    request, plan = "Can you write it up so I can pick this up later?", "Later we should add CSV."
+    messages = busywork(1) + user(f"{request} {plan}")
+    messages += tool("Write", file_path="/notes.md", content="Notes") + agent("Written.")
+    text = summarize(messages + busywork(2, seed=1))
+    for _ in range(2):
+        assert section(text, "Pending").strip() == f"- [2] User (for later): {plan}"
+        text = summarize(user(text))
