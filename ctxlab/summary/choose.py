@@ -15,7 +15,7 @@ Measure = Callable[[str], int]
 
 REPEAT = 0.3  # what is left of a word's weight each time it is quoted; of a name's, nothing
 TIES = 8  # how far ties are followed; a long chain of corrections would never fit whole
-SHARED = 0.25  # of a head's cost counts against the first quote under it; later ones share it
+SHARED = 0.25  # of a listing's head counts against its first line, as later lines share it
 SCRAP = 8  # tokens; no quote fits into less
 PATIENCE = 30  # quotes in a row that may fail to fit before a share counts as full
 
@@ -85,7 +85,8 @@ class Chooser:
                 continue
             bundle = self._bundle(quote)
             own, heads = self._cost(bundle)
-            value, cost = sum(map(self._gain, bundle)) / (own + SHARED * heads), own + heads
+            share = SHARED if quote.item.listing else 1
+            value, cost = sum(map(self._gain, bundle)) / (own + share * heads), own + heads
             if heap and value < -heap[0][0]:
                 heapq.heappush(heap, (-value, at))
             elif value <= floor:
@@ -120,7 +121,7 @@ class Chooser:
         words = sum(map(self.words.__getitem__, quote.words))
         names = sum(map(self.names.__getitem__, quote.names)) if quote.names else 0
         # Sets are summed in no fixed order; rounding keeps that from breaking a tie.
-        return round(quote.clarity * (quote.bonus + quote.worth * words + names), 9)
+        return round(quote.clarity * (quote.bonus + quote.worth * words + names) * 1e9) / 1e9
 
     def _is_repeat(self, quote: Quote) -> bool:
         """A second "yes" answers another question, but a long sentence only says the same again."""

@@ -64,7 +64,7 @@ _PLAN = (
     Share("edit", 0.06),
     Share("brief", 0.17, floor=0.004),
     Share("error", 0.04),
-    Share("outcome", 0.14, floor=0.005),
+    Share("outcome", 0.14, floor=0.003),
     Share("deed", 0.04, floor=0.003),
     Share("detail", 1, floor=0.0002),
 )

@@ -6,7 +6,7 @@ from ctxlab.summary.quotes import Quote
 from ctxlab.summary.text import length
 
 _LIST_ITEM = re.compile(r"[-*•|] |\d+[.)] ")
-_LEAD_IN = re.compile(r"^#+ |[:：]\**\s*$|^\*\*[^*]+\*\*\s*$")
+_HEADING = re.compile(r"#+ |\*\*[^*]+\*\*\s*$")
 
 
 def outline(quotes: list[Quote]) -> list[Quote]:
@@ -28,7 +28,7 @@ def outline(quotes: list[Quote]) -> list[Quote]:
         elif fenced or _LIST_ITEM.match(quote.text):
             quote.needs += [lead] if lead else []
         else:
-            lead = quote if _LEAD_IN.search(quote.text) else None
+            lead = quote if _leads_in(quote.text) else None
         goes_on = quote.text.endswith(" ") and (line_start or _LIST_ITEM.match(quote.text))
         line_start = (line_start or quote) if goes_on else None
         if quote is lead:
@@ -37,3 +37,7 @@ def outline(quotes: list[Quote]) -> list[Quote]:
         if quote.names or length(quote.text) >= enough or quote is quotes[0]:
             standing.append(quote)
     return standing
+
+
+def _leads_in(text: str) -> bool:
+    return text.rstrip().rstrip("*").endswith((":", "：")) or _HEADING.match(text) is not None

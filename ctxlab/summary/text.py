@@ -14,7 +14,9 @@ _ESCAPES = re.compile(
 )
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _CLIENT_TAG = re.compile(r"<(?=/?(?:system-reminder|summary)>)")
-_SENTENCE_END = re.compile(r"([.!?][\"”*)]{0,3}\s+|[。！？]+[”」）]?\s*)")
+_SENTENCE_END = re.compile(
+    r"([.!?。！？](?:(?<=[.!?])[\"”*)]{0,3}\s+|(?<![.!?])[。！？]*[”」）]?\s*))"
+)
 _NO_END = re.compile(r"(?:^\W*\d{1,2}|\b(?:[^\W\d]|Mrs?|Ms|Dr|St))\. +$")  # "2. ", "e.g. "
 _SHORT_WORD = re.compile(r"\b\w{1,4}\. +$")
 _PART = re.compile(rf".{{1,{LONGEST}}}(?:[,;]\s|[，；]|$)|.{{1,{LONGEST}}}\s|.{{1,{LONGEST}}}")
@@ -87,7 +89,7 @@ def _split(line: str) -> list[str]:
 
 def _goes_on(end: str, text: str) -> bool:
     """Whether a full stop only marked a list's number, an initial or an abbreviation."""
-    if not _SHORT_WORD.search(end):
+    if ". " not in end or not _SHORT_WORD.search(end):
         return False
     return text[:1].islower() or _NO_END.search(end) is not None
 

@@ -22,6 +22,7 @@ RECENT = 5  # turns that count double when not all fit, as the first one does
 RARE = 4  # a word in more of the user's messages than this does not show a common subject
 
 _OPTION = re.compile(r"\W*(?:option )?(\d{1,2}|[A-E])(?:[.):]|\** \|)", re.IGNORECASE)
+_NONE: frozenset[str] = frozenset()  # shared, as most sentences of prose hold no name
 _CHOICE = re.compile(r"\b(?:\d{1,2}|[A-E])\b")
 
 
@@ -99,7 +100,7 @@ def _excerpts(quotes: list[Quote]) -> list[Quote]:
 def terms_of(text: str) -> tuple[frozenset[str], frozenset[str]]:
     """Its words and its names. A name in a mere fragment is still waiting for a better line."""
     held = names(text)
-    return frozenset(stems(text)), frozenset(held if held and not is_fragment(text) else ())
+    return frozenset(stems(text)), frozenset(held) if held and not is_fragment(text) else _NONE
 
 
 @lru_cache(maxsize=1 << 13)
