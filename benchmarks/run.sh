@@ -14,10 +14,10 @@ else
   echo "Inspect AI did not install, and is left out."
 fi
 peers=()
-if npm install --silent --prefix "$work" codeburn@0.9; then
+if npm install --silent --prefix "$work" codeburn@0.9 && "$work/node_modules/.bin/codeburn" --version; then
   peers=(--peer "codeburn=$work/node_modules/.bin/codeburn context {} --full --json")
 else
-  echo "codeburn did not install, and is left out."
+  echo "codeburn did not install or start (it needs Node.js 22), and is left out."
 fi
 
 title "One turn"

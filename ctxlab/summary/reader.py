@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from ctxlab.core.blocks import Kind, content_of, kind_of, text_of
+from ctxlab.core.errors import InvalidMessage
 from ctxlab.core.frozen import Json
 from ctxlab.summary.carry import TITLE, carry_over, is_summary, take_note
 from ctxlab.summary.record import Record
@@ -25,6 +26,8 @@ def read_messages(messages: Iterable[Json]) -> Record:
     reader = Reader()
     first = True
     for message in messages:
+        if not isinstance(message, dict):
+            raise InvalidMessage('A summary is of a list of messages, as [{"role": ..., ...}].')
         expands = False  # a command's or a skill's text comes straight after its call
         for data in content_of(message):
             kind = kind_of(str(message.get("role")), data)

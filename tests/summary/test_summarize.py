@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from ctxlab import count_tokens
+from ctxlab import InvalidMessage, count_tokens
 from ctxlab.summary import complete, stand_in, summarize, write_notes
 from ctxlab.summary.text import sentences
 from tests.support.talk import agent, busywork, line_with, section, speaker_of, tool, user
@@ -393,3 +393,8 @@ def test_a_typed_request_of_a_page_is_kept_whole():
     steps = [f"{n}. Move handler {n} over to the new router, with its tests." for n in range(30)]
     text = summarize(user("\n".join(steps)) + busywork(20), 1200)
     assert "\n  ".join(steps) in text
+
+
+def test_text_in_place_of_messages_is_named():
+    with pytest.raises(InvalidMessage, match="list of messages"):
+        summarize("just some text")
