@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from ctxlab.analysis.lookup import lookup
-from ctxlab.analysis.sheet import Line, Readable, Record, counted
+from ctxlab.analysis.sheet import Line, Readable, Record
 from ctxlab.analysis.traffic import (
     Traffic,
     calls_by,
@@ -24,7 +24,8 @@ from ctxlab.core.blocks import Block
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Called, Compacted, Remembered
 from ctxlab.core.trace import Trace
-from ctxlab.summary.text import one_line
+from ctxlab.text.display import one_line
+from ctxlab.text.numbers import counted
 
 MAX_PHRASE = 2_000  # characters
 AROUND = 90  # characters quoted on each side of the phrase

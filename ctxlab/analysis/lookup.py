@@ -12,7 +12,8 @@ from ctxlab.analysis.wording import content_words, sentences, stem
 from ctxlab.core.blocks import Block
 from ctxlab.core.events import Event
 from ctxlab.core.trace import Trace
-from ctxlab.summary.text import is_question, one_line
+from ctxlab.text.display import one_line
+from ctxlab.text.prose import is_question
 
 ENOUGH = 0.5  # the share of the question's words, weighted by rarity, that an answer must have
 MARGIN = 0.15  # by how much a line that is gone must fit better than the best that is left

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ctxlab.analysis.wording import COMMON, words
 from ctxlab.core.blocks import Block
-from ctxlab.summary.text import names
+from ctxlab.text.prose import names
 
 RUN = 3  # so many content words in a row make a quotation
 

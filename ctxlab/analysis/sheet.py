@@ -94,16 +94,6 @@ class Readable(ABC):
         return self.show()._repr_html_()
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def dollars(amount: float | None) -> str:
-    if amount is None:
-        return "unknown"
-    return f"${amount:,.2f}" if amount >= 0.01 or amount <= 0 else "<$0.01"
-
-
 def no_formula(value: object) -> object:
     """A spreadsheet would run text that starts like a formula, unless a `'` comes first."""
     runs = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from ctxlab.analysis.wording import content_words, sentences, words
 from ctxlab.core.blocks import Block
-from ctxlab.summary.cues import LATER, RULE
-from ctxlab.summary.text import is_question, names
+from ctxlab.text.cues import LATER, RULE
+from ctxlab.text.prose import is_question, names
 
 _FENCE = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.MULTILINE | re.DOTALL)
 # What people paste with no fence: a clock time, "file.go:12: ", key=value, a terminal's lines.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
-from ctxlab.summary import text as prose
+from ctxlab.text import prose
 
 _WORD = re.compile(rf"[{prose.IDEOGRAPHS}]|[^\W_{prose.IDEOGRAPHS}]+")  # an ideograph is a word
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$")

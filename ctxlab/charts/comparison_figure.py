@@ -5,12 +5,12 @@ from typing import Any
 from ctxlab.analysis import facts
 from ctxlab.analysis.advice import Advice
 from ctxlab.analysis.compare import Comparison, Outcome, compare
-from ctxlab.analysis.sheet import dollars
 from ctxlab.charts import svg_views
 from ctxlab.charts.figure import INK, Figure, dash_of, inert, new_figure
 from ctxlab.charts.palette import STATES, line_style
 from ctxlab.core.trace import Trace
-from ctxlab.summary.text import one_line
+from ctxlab.text.display import one_line
+from ctxlab.text.numbers import dollars
 
 CURVES, BETWEEN, ROW, MARGINS = 250, 90, 30, 170  # pixels
 

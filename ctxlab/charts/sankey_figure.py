@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ctxlab.analysis.compare import short
 from ctxlab.analysis.lifecycle import AGE, lifecycle
 from ctxlab.analysis.traffic import require_trace, step_of, when
 from ctxlab.charts import svg_views
@@ -11,6 +10,7 @@ from ctxlab.charts.figure import INK, Figure, faded, new_figure
 from ctxlab.charts.routes import COLUMNS, Node, add_up, through_columns
 from ctxlab.charts.scene import kinds_of
 from ctxlab.core.trace import Trace
+from ctxlab.text.numbers import short
 
 PLACES = (0.012, 0.26, 0.43, 0.6, 0.988)  # the last gap has labels on both of its sides
 HEIGHT, MARGIN, GAP = 520, 110, 20  # pixels

@@ -10,7 +10,6 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from ctxlab.analysis.sheet import counted
 from ctxlab.charts.marks import Mark, levels_of, mark_of
 from ctxlab.charts.palette import Swatch, kinds_for
 from ctxlab.core.blocks import Block, total
@@ -18,6 +17,7 @@ from ctxlab.core.events import Added, Called, Compacted, Configured, Edited, Eve
 from ctxlab.core.limits import Limits
 from ctxlab.core.trace import Trace
 from ctxlab.core.view import View
+from ctxlab.text.numbers import counted
 
 ROOM_ABOVE_PEAK = 1.15
 LISTED_LINES = 10

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from itertools import accumulate, groupby
 from textwrap import wrap
 
-from ctxlab.analysis.compare import short
-from ctxlab.analysis.sheet import counted
 from ctxlab.charts.palette import BLOCK_LINE, COMPACT_LINE, GRID, INK, KINDS, MUTED
 from ctxlab.charts.scene import Row, Scene, Step
 from ctxlab.charts.svg import WIDTH, Picture, spread
+from ctxlab.text.numbers import counted, short
 
 AXIS = 44  # pixels left of a chart
 COLUMNS = 170  # of the timeline: enough for its shape, and few enough to keep the file small

@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from textwrap import shorten, wrap
 
-from ctxlab.analysis.compare import Comparison, short
+from ctxlab.analysis.compare import Comparison
 from ctxlab.analysis.facts import Fate
 from ctxlab.analysis.lifecycle import Route
-from ctxlab.analysis.sheet import dollars
 from ctxlab.charts import svg_context
 from ctxlab.charts.marks import LEVELS
 from ctxlab.charts.palette import INK, MUTED, PLUM, STATES, line_style
@@ -15,6 +14,7 @@ from ctxlab.charts.routes import COLUMNS, QUESTIONS, add_up, through_columns
 from ctxlab.charts.scene import Scene
 from ctxlab.charts.svg import WIDTH, Picture, spread
 from ctxlab.core.events import Gate
+from ctxlab.text.numbers import dollars, short
 
 HEIGHT = 210
 GAP = 14  # between the nodes of a Sankey's column

@@ -5,7 +5,6 @@ from itertools import accumulate
 from textwrap import wrap
 
 from ctxlab.analysis.cost import cache_breaks
-from ctxlab.analysis.sheet import counted, dollars
 from ctxlab.analysis.tables import subagent_rows
 from ctxlab.analysis.traffic import calls_by, require_trace
 from ctxlab.charts import svg_views
@@ -14,6 +13,7 @@ from ctxlab.charts.palette import BLOCK_LINE, BROWN, COMPACT_LINE, RED, SLATE
 from ctxlab.charts.scene import Scene, scene_of
 from ctxlab.core.events import Called, Delegated
 from ctxlab.core.trace import Trace
+from ctxlab.text.numbers import counted, dollars
 
 MARKERS = {  # by a mark's symbol: its name in the legend, its shape and its colour
     "compact": ("Compaction", "diamond", COMPACT_LINE),

@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.prompt import Prompt
 from rich.table import Table
 
-from ctxlab.analysis.sheet import counted
 from ctxlab.cli import terminal
+from ctxlab.text.numbers import counted
 from ctxlab.transcripts import SessionFile
 from ctxlab.transcripts.listing import projects_folder
 

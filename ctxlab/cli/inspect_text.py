@@ -13,12 +13,12 @@ from rich.text import Text
 from ctxlab.analysis import tables
 from ctxlab.analysis.breakdown import Breakdown, breakdown, fullest_step, tool_totals
 from ctxlab.analysis.cost import Spend, bill, cache_breaks
-from ctxlab.analysis.sheet import counted, dollars
 from ctxlab.charts.palette import KINDS, kinds_for
 from ctxlab.cli import terminal
 from ctxlab.cli.terminal import one_line
 from ctxlab.core.blocks import Block
 from ctxlab.core.trace import Trace
+from ctxlab.text.numbers import counted, dollars
 
 TOP, LISTED, STRIP_WIDTH = 5, 12, 64
 LEVELS = "▁▂▃▄▅▆▇█"

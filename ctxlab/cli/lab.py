@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from ctxlab.analysis.sheet import counted
 from ctxlab.cli.lab_folder import TOUR, copy_lessons, jupyter_arguments, notebook_on
 from ctxlab.cli.terminal import plain
+from ctxlab.text.numbers import counted
 
 FOLDER = "~/ctxlab-lessons"
 PASSED_WITH_VALUE = ("port", "ip", "browser", "config")  # declared, so no value is taken for FILE

@@ -18,10 +18,10 @@ from jupyter_client.kernelspec import NoSuchKernel
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError
 
-from ctxlab.analysis.sheet import counted
 from ctxlab.cli.lab_folder import TOUR, copy_lessons, jupyter_arguments, notebook_on
 from ctxlab.cli.terminal import one_line
 from ctxlab.core.errors import CtxlabError
+from ctxlab.text.numbers import counted
 
 PATIENCE = 180  # seconds, for the server to start or a cell to end
 EXTENSIONS = {"@jupyter-widgets/jupyterlab-manager": "jupyterlab_widgets", "anywidget": "anywidget"}

@@ -6,13 +6,13 @@ from collections import Counter
 
 from ctxlab.analysis.cost import spend
 from ctxlab.analysis.replay import CAVEAT, replay
-from ctxlab.analysis.sheet import dollars
 from ctxlab.cli import terminal
 from ctxlab.core.events import Blocked, Called, Edited, Failed
 from ctxlab.core.frozen import Json
 from ctxlab.core.limits import parse_tokens
 from ctxlab.core.trace import Trace
 from ctxlab.policy import PRESETS, Policy
+from ctxlab.text.numbers import dollars
 from ctxlab.transcripts import load
 
 MOST_ROWS = 30

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from html import escape
 
 from ctxlab.analysis.breakdown import breakdown_of
-from ctxlab.analysis.sheet import Line, Sheet, Table, counted
+from ctxlab.analysis.sheet import Line, Sheet, Table
 from ctxlab.charts.palette import BLOCK_LINE, COMPACT_LINE, KINDS
 from ctxlab.core.events import Blocked, Compacted, Edited, Event, Failed, Refused, Remembered
 from ctxlab.session import Session
+from ctxlab.text.numbers import counted
 
 CELLS = 24
 MOST_NEWS = 16  # lines

@@ -14,6 +14,7 @@ from ctxlab.core.usage import Usage, cost_of
 from ctxlab.session.markers import caches_for_an_hour
 from ctxlab.session.requests import with_reply_within
 from ctxlab.session.responses import Response
+from ctxlab.text.numbers import dollars
 
 SHORTEST_REPLY = 1_000  # a call that could not afford this many tokens is not worth making
 DEAREST = max(MODELS, key=lambda name: cost_of(Usage(1, output_tokens=1), name) or 0)
@@ -82,10 +83,6 @@ def request_tokens(request: Json) -> int:
     head = json.dumps([request.get("tools"), request.get("system")], ensure_ascii=False)
     blocks = sum(block_tokens(block, model) for each in messages for block in content_of(each))
     return count_tokens(head, model) + blocks + len(messages) * tokenizer_of(model).per_message
-
-
-def dollars(amount: float) -> str:
-    return f"${amount:,.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
 
 
 def _has_price(model: str) -> bool:

@@ -3,8 +3,8 @@
 from ctxlab.summary.outline import outline
 from ctxlab.summary.quotes import Item, Quote, speaker
 from ctxlab.summary.record import CONCEPTS, INTENT, MESSAGES, PENDING, SOLVING, Entry, Record
-from ctxlab.summary.text import is_prose, length, lines_of, unwrapped
 from ctxlab.summary.user import emphasis, terms_of
+from ctxlab.text.prose import is_prose, length, lines_of, unwrapped
 
 OLD = "Earlier summary"
 ACTIVE = 3  # briefs before the latest few have most likely been dealt with

@@ -4,7 +4,8 @@ import re
 
 from ctxlab.core.blocks import path_of
 from ctxlab.core.frozen import Json
-from ctxlab.summary.text import base_name, one_line
+from ctxlab.text.display import one_line
+from ctxlab.text.prose import base_name
 
 _WRITES = re.compile(r"write|edit|create|replace|insert", re.IGNORECASE)
 _PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)

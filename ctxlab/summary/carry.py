@@ -27,9 +27,9 @@ from ctxlab.summary.record import (
 )
 from ctxlab.summary.state import STALE
 from ctxlab.summary.steer import WHOLE
-from ctxlab.summary.text import is_document, sentences
 from ctxlab.summary.user import FOLLOW_UP, FOR_LATER
 from ctxlab.summary.work import THINKING
+from ctxlab.text.prose import is_document, sentences
 
 TITLE = re.compile("^(?:{})$".format("|".join(layout.title for layout in LAYOUTS)), re.MULTILINE)
 

@@ -9,7 +9,7 @@ import re
 from ctxlab.summary.lines import Line, named_lines, short_path
 from ctxlab.summary.quotes import Item, Quote, speaker
 from ctxlab.summary.record import APPENDIX, Record
-from ctxlab.summary.text import base_name, is_file, lines_of, names
+from ctxlab.text.prose import base_name, is_file, lines_of, names
 
 CANDIDATES = 1_200  # lines; no budget holds more, and ranking them all would take most of the time
 CLEAR = 1.2  # how much a line counts if it explains itself, as a definition does

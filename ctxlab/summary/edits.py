@@ -5,7 +5,8 @@ from itertools import takewhile
 from ctxlab.summary.lines import short_path
 from ctxlab.summary.quotes import GAP, Item, Quote
 from ctxlab.summary.record import CURRENT, FILES, Edit, Record
-from ctxlab.summary.text import DEFINITION, base_name, is_fragment, names, one_line, tidy
+from ctxlab.text.display import one_line, tidy
+from ctxlab.text.prose import DEFINITION, base_name, is_fragment, names
 
 ADDS = "— adds "
 SHOWN = (10, 5)  # lines of the last edit, and of the one before it

@@ -7,7 +7,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from ctxlab.summary.text import DEFINITION, is_fragment, lines_of, names, one_line, tidy
+from ctxlab.text.display import one_line, tidy
+from ctxlab.text.prose import DEFINITION, is_fragment, lines_of, names
 
 EXCERPT = 5  # words; a shorter part of a line does not show what it is about
 

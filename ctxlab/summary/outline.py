@@ -3,7 +3,7 @@
 import re
 
 from ctxlab.summary.quotes import Quote
-from ctxlab.summary.text import length
+from ctxlab.text.prose import length
 
 _LIST_ITEM = re.compile(r"[-*•|] |\d+[.)] ")
 _HEADING = re.compile(r"#+ |\*\*[^*]+\*\*\s*$")

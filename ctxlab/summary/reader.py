@@ -8,8 +8,9 @@ from ctxlab.core.errors import InvalidMessage
 from ctxlab.core.frozen import Json
 from ctxlab.summary.carry import TITLE, carry_over, is_summary, take_note
 from ctxlab.summary.record import Record
-from ctxlab.summary.text import names, one_line, sentences
 from ctxlab.summary.tools import Tools, without_reminders
+from ctxlab.text.display import one_line
+from ctxlab.text.prose import names, sentences
 
 # How Claude Code begins the text that it writes in the user's role.
 _CLIENT_TEXT = re.compile(

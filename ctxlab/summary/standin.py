@@ -7,12 +7,12 @@ what was said in passing, and most of what only the previous summary held. It is
 from dataclasses import replace
 
 from ctxlab.core.frozen import Json
-from ctxlab.summary import cues
 from ctxlab.summary.extract import chooser_for
 from ctxlab.summary.layout import STAND_IN
 from ctxlab.summary.reader import read_messages
 from ctxlab.summary.record import INTENT, Entry
-from ctxlab.summary.text import is_question, sentences
+from ctxlab.text import cues
+from ctxlab.text.prose import is_question, sentences
 
 LATEST = 12  # entries that count as the latest work: about four calls with their results
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from ctxlab.summary import cues
 from ctxlab.summary.quotes import Item, Purpose, Quote, speaker
 from ctxlab.summary.record import CURRENT, ERRORS, NEXT, PENDING, SOLVING, STATE, Record
-from ctxlab.summary.text import is_question, names, one_line, sentences, stems
 from ctxlab.summary.work import PARAGRAPH, last_intent
+from ctxlab.text import cues
+from ctxlab.text.display import one_line
+from ctxlab.text.prose import is_question, names, sentences, stems
 
 LAST = float("inf")  # an order that comes after every entry
 STALE = "files were changed after it"

@@ -7,10 +7,11 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
-from ctxlab.summary import cues
 from ctxlab.summary.quotes import Item, Quote, speaker
 from ctxlab.summary.record import CURRENT, Record
-from ctxlab.summary.text import IDEOGRAPHS, stems, tidy
+from ctxlab.text import cues
+from ctxlab.text.display import tidy
+from ctxlab.text.prose import IDEOGRAPHS, stems
 
 WHOLE = "word for word"
 _VERB = re.compile(f"(?P<keep>{cues.KEEP.pattern})|(?P<drop>{cues.DROP.pattern})", re.IGNORECASE)

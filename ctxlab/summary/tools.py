@@ -6,7 +6,8 @@ from ctxlab.core.blocks import path_of, text_of
 from ctxlab.core.frozen import Json
 from ctxlab.summary import calls
 from ctxlab.summary.record import Edit, Failure, Record
-from ctxlab.summary.text import base_name, defined_in, is_document, lines_of, names, one_line
+from ctxlab.text.display import one_line
+from ctxlab.text.prose import base_name, defined_in, is_document, lines_of, names
 
 _FAILED = re.compile(r"\bFAIL(?:ED)?\b|\b[1-9]\d* (?:failed|failing|failures?|errors?)\b")
 _PASSED = re.compile(r"\bPASS\b|\b\d+ (?:passed|passing)\b|\b0 failures\b|(?:^|\] )(?:ok\s|OK\b)")

@@ -5,11 +5,11 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ctxlab.summary import cues
 from ctxlab.summary.outline import outline
 from ctxlab.summary.quotes import GAP, Item, Quote, speaker
 from ctxlab.summary.record import CURRENT, INTENT, MESSAGES, PENDING, Entry, Record
-from ctxlab.summary.text import is_fragment, is_prose, is_question, length, names, sentences, stems
+from ctxlab.text import cues
+from ctxlab.text.prose import is_fragment, is_prose, is_question, length, names, sentences, stems
 
 LONG = 1_200  # characters; a longer message is mostly pasted, and the ask is at its ends
 TYPED = 2_500  # up to here, a message that is mostly prose is still taken whole

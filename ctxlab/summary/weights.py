@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import chain
 
 from ctxlab.summary.record import Entry
-from ctxlab.summary.text import names
+from ctxlab.text.prose import names
 
 HALF_AGE = 8  # a mention this many entries ago counts half
 WORD = 0.01  # a word that was said only once, on the scale of a name's chance of being needed

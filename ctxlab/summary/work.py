@@ -2,12 +2,13 @@
 
 from itertools import pairwise
 
-from ctxlab.summary import cues
 from ctxlab.summary.outline import outline
 from ctxlab.summary.quotes import GAP, Item, Quote, speaker
 from ctxlab.summary.record import CURRENT, MESSAGES, NEXT, SOLVING, Entry, Record
-from ctxlab.summary.text import is_prose, is_question, length, names, one_line, sentences
 from ctxlab.summary.user import WORTH, emphasis, terms_of
+from ctxlab.text import cues
+from ctxlab.text.display import one_line
+from ctxlab.text.prose import is_prose, is_question, length, names, sentences
 
 THINKING = "thinking"
 THOUGHTS = 40  # older thinking has been overtaken by what was then said and done

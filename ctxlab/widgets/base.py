@@ -10,7 +10,6 @@ import ipywidgets
 import traitlets
 
 from ctxlab.analysis.facts import facts_of
-from ctxlab.analysis.sheet import counted
 from ctxlab.charts import svg_views
 from ctxlab.charts.scene import Scene, scene_of
 from ctxlab.charts.svg import Picture, as_output
@@ -18,6 +17,7 @@ from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Event
 from ctxlab.core.trace import Call, Fact, Trace
 from ctxlab.session import Session
+from ctxlab.text.numbers import counted
 from ctxlab.widgets.parts import Parts
 from ctxlab.widgets.wire import CLOSED, Wired, to_json
 

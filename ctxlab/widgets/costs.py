@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from ctxlab.analysis.cost import Bill, CacheBreak, bill, cache_breaks
-from ctxlab.analysis.sheet import Line, Table, counted, dollars
+from ctxlab.analysis.sheet import Line, Table
 from ctxlab.core.events import Added, Delegated
 from ctxlab.core.frozen import Json
 from ctxlab.core.trace import Trace
+from ctxlab.text.numbers import counted, dollars
 
 LISTED_BREAKS = 7
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import ipywidgets as w
 
-from ctxlab.analysis.compare import short
 from ctxlab.analysis.replay import replay
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.trace import Trace
 from ctxlab.policy import PRESETS, Policy
 from ctxlab.session.pipeline import name_of
+from ctxlab.text.numbers import short
 from ctxlab.widgets.wire import close_tree
 
 WINDOWS = [1_000 * k for k in (20, 30, 40, 50, 60, 80, 100, 150, 200, 300, 400, 500, 750, 1_000)]

@@ -16,7 +16,7 @@ from ctxlab.analysis.facts import IN_CONTEXT, Change, Fate, fates
 from ctxlab.analysis.find import Found, find
 from ctxlab.analysis.lifecycle import Lifecycle, lifecycle
 from ctxlab.analysis.losses import Losses, losses
-from ctxlab.analysis.sheet import Line, Sheet, Table, counted
+from ctxlab.analysis.sheet import Line, Sheet, Table
 from ctxlab.analysis.sources import Link, link_lines
 from ctxlab.analysis.traffic import name_of, speaker_of
 from ctxlab.analysis.wording import Phrase, closest_line
@@ -27,7 +27,8 @@ from ctxlab.core.events import Compacted, Edited, Remembered
 from ctxlab.core.frozen import Json
 from ctxlab.core.trace import Fact, Trace
 from ctxlab.memory import MemoryStore
-from ctxlab.summary.text import one_line
+from ctxlab.text.display import one_line
+from ctxlab.text.numbers import counted
 from ctxlab.widgets.costs import costs_of
 from ctxlab.widgets.gates import requests_of, source_of
 

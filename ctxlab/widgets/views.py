@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from ctxlab.analysis.compare import Comparison, compare
-from ctxlab.analysis.sheet import counted
 from ctxlab.charts import svg_context, svg_views
 from ctxlab.charts.scene import Scene
 from ctxlab.charts.svg import Picture
@@ -13,7 +12,8 @@ from ctxlab.core.trace import Fact, Trace
 from ctxlab.memory import MemoryStore
 from ctxlab.policy import PRESETS
 from ctxlab.session import Session
-from ctxlab.summary.text import one_line
+from ctxlab.text.display import one_line
+from ctxlab.text.numbers import counted
 from ctxlab.widgets.base import Place, TraceView
 from ctxlab.widgets.gates import requests_of
 from ctxlab.widgets.parts import Parts

@@ -3,10 +3,11 @@ import json
 import pytest
 
 import ctxlab
-from ctxlab.analysis.compare import compare, short
-from ctxlab.analysis.compare_misses import Misses
+from ctxlab.analysis.compare import compare
+from ctxlab.analysis.compare.misses import Misses
 from ctxlab.core.events import Called
 from ctxlab.core.trace import Trace
+from ctxlab.text.numbers import short
 from tests.support.story import Story
 
 

@@ -5,8 +5,8 @@ import pytest
 
 import ctxlab
 from ctxlab.analysis.handoff import handoff, hook_note
-from ctxlab.analysis.handoff_secrets import mask
 from ctxlab.cli import main
+from ctxlab.text.secrets import mask
 from tests.support.talk import agent, busywork, speaker_of, tool, user
 
 RULE = "Never round a price before the tax is added."

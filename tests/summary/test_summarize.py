@@ -7,7 +7,7 @@ import pytest
 
 from ctxlab import InvalidMessage, count_tokens
 from ctxlab.summary import complete, stand_in, summarize, write_notes
-from ctxlab.summary.text import sentences
+from ctxlab.text.prose import sentences
 from tests.support.talk import agent, busywork, line_with, section, speaker_of, tool, user
 
 RULE = "Never round a price before the tax is added."

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from ctxlab.analysis.sheet import Line, Table, counted
+from ctxlab.analysis.sheet import Line, Table
 from ctxlab.core.events import Added, Event
 from ctxlab.kernel.desk import Desk
-from ctxlab.summary.text import one_line
+from ctxlab.text.display import one_line
+from ctxlab.text.numbers import counted
 
 Parts = Iterator[Line | Table]
 SPEAKERS = {"prompt": "The user:", "reply": "The agent:"}

@@ -1,7 +1,7 @@
 """The commands that Claude Code has too."""
 
 from ctxlab.agent import Workspace
-from ctxlab.analysis.sheet import Line, counted
+from ctxlab.analysis.sheet import Line
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.limits import parse_tokens
 from ctxlab.kernel import arguments
@@ -10,7 +10,8 @@ from ctxlab.kernel.commands.base import Parts, quoted, said
 from ctxlab.kernel.desk import Desk
 from ctxlab.policy import SMALLEST_COMPACT_WINDOW
 from ctxlab.session.commands import Rewind
-from ctxlab.summary.text import one_line
+from ctxlab.text.display import one_line
+from ctxlab.text.numbers import counted
 
 REWINDS: dict[str, Rewind] = {
     "restore": "restore",

@@ -1,6 +1,6 @@
 """Choosing the session, and its settings."""
 
-from ctxlab.analysis.sheet import Line, counted
+from ctxlab.analysis.sheet import Line
 from ctxlab.core.clock import Clock
 from ctxlab.core.events import Edited
 from ctxlab.core.frozen import Json
@@ -16,6 +16,7 @@ from ctxlab.session.conversation import Lineage
 from ctxlab.session.messages import is_blank
 from ctxlab.session.pipeline import name_of
 from ctxlab.session.settings import CACHE_SECONDS, saved_arguments
+from ctxlab.text.numbers import counted
 from ctxlab.transcripts import load as read
 
 

@@ -2,7 +2,7 @@
 
 from ctxlab.analysis.breakdown import context_categories
 from ctxlab.analysis.lookup import lookup
-from ctxlab.analysis.sheet import Line, Table, counted
+from ctxlab.analysis.sheet import Line, Table
 from ctxlab.analysis.traffic import speaker_of
 from ctxlab.core.tokens import count_tokens
 from ctxlab.kernel import arguments
@@ -10,7 +10,8 @@ from ctxlab.kernel.arguments import Misused
 from ctxlab.kernel.commands import live
 from ctxlab.kernel.commands.base import Parts, quoted, said
 from ctxlab.kernel.desk import Desk
-from ctxlab.summary.text import one_line
+from ctxlab.text.display import one_line
+from ctxlab.text.numbers import counted
 
 LISTED = 12
 CATEGORIES = {

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ctxlab.agent import SCENARIOS, Agent, Play, ScriptedModel, Workspace, start
 from ctxlab.agent.script import script_of
-from ctxlab.analysis.sheet import Line, counted
+from ctxlab.analysis.sheet import Line
 from ctxlab.core.clock import Clock
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Blocked, Compacted, Edited, Event
@@ -15,6 +15,7 @@ from ctxlab.kernel import arguments
 from ctxlab.kernel.arguments import Misused
 from ctxlab.kernel.commands.base import Parts, narrated, said
 from ctxlab.kernel.desk import FIRST_SCENARIO, Desk
+from ctxlab.text.numbers import counted
 
 MOST_CALLS = 2_000  # of one command
 NARRATED = 5  # calls; more are only counted

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple, TypeVar
 
-from ctxlab.analysis.compare_misses import Misses
+from ctxlab.analysis.compare.misses import Misses
 from ctxlab.analysis.cost import spend
 from ctxlab.analysis.facts import IN_CONTEXT, STATES, State, facts_of, fates
 from ctxlab.analysis.replay import replay
-from ctxlab.analysis.sheet import Line, Readable, Record, Table, dollars
+from ctxlab.analysis.sheet import Line, Readable, Record, Table
 from ctxlab.analysis.traffic import require_trace
 from ctxlab.core.errors import ContextFull, CtxlabError
 from ctxlab.core.events import Blocked, Called
@@ -18,6 +18,7 @@ from ctxlab.core.models import K200
 from ctxlab.core.protocols import Summarizer
 from ctxlab.core.trace import Fact, Trace
 from ctxlab.policy import PRESETS, Policy
+from ctxlab.text.numbers import dollars, short
 
 T = TypeVar("T")
 HEADER = ("Setting", "Peak", "Sent", "Cost", "Compactions", "No room", "Misses", "Facts kept")
@@ -166,15 +167,6 @@ def compare_settings(
         except ContextFull as error:  # the other settings are still worth seeing
             impossible.append(f"Under {unique}, no call could be made. {error}")
     return Comparison(trace, tuple(outcomes), tuple(impossible))
-
-
-def short(tokens: int) -> str:
-    """200,000 as "200K"."""
-    rounded = float(f"{tokens:.3g}")
-    size, unit = next(
-        pair for pair in ((1e6, "M"), (1e3, "K"), (1, "")) if max(rounded, 1) >= pair[0]
-    )
-    return f"{rounded / size:g}{unit}"
 
 
 def _cells(outcome: Outcome) -> tuple[str, ...]:

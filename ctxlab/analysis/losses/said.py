@@ -14,7 +14,7 @@ from ctxlab.analysis.user_words import LONG_PROMPT, said_in, user_text, weighed
 from ctxlab.analysis.wording import Phrase, Text, words
 from ctxlab.core.blocks import Block
 from ctxlab.core.trace import Trace
-from ctxlab.summary.text import names
+from ctxlab.text.prose import names
 
 Verdict = Literal["word for word", "partly", "not in the summary"]
 WHOLE: Verdict = "word for word"

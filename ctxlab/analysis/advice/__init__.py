@@ -3,15 +3,16 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from ctxlab.analysis import advice_rules as rules
-from ctxlab.analysis.advice_rules import Tip
-from ctxlab.analysis.compare import Comparison, Setting, compare_settings, short
+from ctxlab.analysis.advice import tips as rules
+from ctxlab.analysis.advice.tips import Tip
+from ctxlab.analysis.compare import Comparison, Setting, compare_settings
 from ctxlab.analysis.losses import losses
 from ctxlab.analysis.sheet import Line, Readable, Record, Table
 from ctxlab.analysis.traffic import require_trace
 from ctxlab.core.models import K200, M1
 from ctxlab.core.trace import Fact, Trace
 from ctxlab.policy import PRESETS
+from ctxlab.text.numbers import short
 
 MOST_TIPS = 3
 EARLIER = 0.6  # the other threshold that is tried, as a share of the window

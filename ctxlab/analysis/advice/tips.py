@@ -8,14 +8,14 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ctxlab.analysis.compare import Outcome, Setting, short
+from ctxlab.analysis.compare import Outcome, Setting
 from ctxlab.analysis.cost import bill, cache_breaks
 from ctxlab.analysis.losses import Losses
-from ctxlab.analysis.losses_said import MISSING, Loss
-from ctxlab.analysis.sheet import counted, dollars
+from ctxlab.analysis.losses.said import MISSING, Loss
 from ctxlab.analysis.traffic import calls_by, traffic
 from ctxlab.core.blocks import total
 from ctxlab.core.trace import Trace
+from ctxlab.text.numbers import counted, dollars, short
 
 WORTH_SAYING = 0.15  # a smaller share is within the error of the estimates
 GRAVE = 3  # the weight of a lost rule, answer or plan

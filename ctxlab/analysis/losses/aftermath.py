@@ -8,13 +8,14 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from ctxlab.analysis.losses_said import MISSING, Loss, Remains, overall, tally
-from ctxlab.analysis.sheet import counted
+from ctxlab.analysis.losses.said import MISSING, Loss, Remains, overall, tally
 from ctxlab.analysis.traffic import calls_by, traffic
 from ctxlab.analysis.wording import sentences
 from ctxlab.core.blocks import Block
 from ctxlab.core.trace import Trace
-from ctxlab.summary.text import names, one_line
+from ctxlab.text.display import one_line
+from ctxlab.text.numbers import counted
+from ctxlab.text.prose import names
 
 NEXT_CALLS = 20  # how far past a compaction its effects are looked for
 _UNREAD = re.compile(r"not been read yet|read it first", re.IGNORECASE)

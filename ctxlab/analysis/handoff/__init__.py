@@ -6,7 +6,6 @@ record of who said what.
 
 import re
 
-from ctxlab.analysis.handoff_secrets import mask
 from ctxlab.core.blocks import Block, text_block
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Added, Edited
@@ -18,7 +17,8 @@ from ctxlab.summary.layout import HANDOFF, LEFT_OUT
 from ctxlab.summary.quotes import Quote
 from ctxlab.summary.reader import Reader
 from ctxlab.summary.record import Record
-from ctxlab.summary.text import one_line
+from ctxlab.text.display import one_line
+from ctxlab.text.secrets import mask
 
 HOOK_UNITS = 10_000  # UTF-16 units; of more, Claude Code passes on only the first 2,000
 RECENT_BLOCKS = 600  # of older ones, the user's words and the plans count, but not tools' output

@@ -5,15 +5,12 @@ import string
 from functools import lru_cache
 from operator import add
 
+from ctxlab.text.display import tidy
+
 LONGEST = 400  # characters; a longer sentence is quoted in parts, and a longer line not at all
 
 IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese, written without spaces
 
-_ESCAPES = re.compile(
-    r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1b\x1f\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069]"
-)
-_SURROGATES = re.compile("[\ud800-\udfff]")
-_CLIENT_TAG = re.compile(r"<(?=/?(?:system-reminder|summary)>)")
 _SENTENCE_END = re.compile(
     r"([.!?。！？](?:(?<=[.!?])[\"”*)]{0,3}\s+|(?<![.!?])[。！？]*[”」）]?\s*))"
 )
@@ -47,18 +44,6 @@ DEFINITION = re.compile(
     r"(?P<keyword>defp?|defmodule|func|fn|fun|function|class|type|struct|interface|enum|impl|trait|test"
     r"|describe) (?:\([^)]*\) )?(?P<name>\w+|\"[^\"]+\")(?=[(<\[:,]| [^ ]*$| .*[{=(]| do$|$)"
 )
-
-
-def tidy(text: str) -> str:
-    """Text that is safe to quote: it cannot move a cursor, or close the tag that wraps it."""
-    if "<" not in text and text.isprintable():
-        return text
-    return _CLIENT_TAG.sub("‹", _SURROGATES.sub("\ufffd", _ESCAPES.sub("", text)))
-
-
-def one_line(text: str, limit: int = LONGEST) -> str:
-    line = " ".join(tidy(text[: 4 * limit]).split())
-    return line if len(line) <= limit else line[:limit].rsplit(" ", 1)[0] + " […]"
 
 
 def sentences(text: str) -> list[str]:

@@ -7,18 +7,19 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple
 
-from ctxlab.analysis import losses_next as after
-from ctxlab.analysis import losses_said as said
-from ctxlab.analysis.losses_next import NEXT_CALLS, Exchange, Rates
-from ctxlab.analysis.losses_said import Loss, Remains, Saying, Verdict
-from ctxlab.analysis.sheet import Line, Readable, Record, counted
+from ctxlab.analysis.losses import aftermath as after
+from ctxlab.analysis.losses import said
+from ctxlab.analysis.losses.aftermath import NEXT_CALLS, Exchange, Rates
+from ctxlab.analysis.losses.said import Loss, Remains, Saying, Verdict
+from ctxlab.analysis.sheet import Line, Readable, Record
 from ctxlab.analysis.traffic import calls_by, drops, require_trace, traffic, when
 from ctxlab.analysis.user_words import user_text
 from ctxlab.analysis.wording import PASSAGE_WORDS
 from ctxlab.core.blocks import Block
 from ctxlab.core.events import Added, Compacted, Edited
 from ctxlab.core.trace import Trace
-from ctxlab.summary.text import one_line
+from ctxlab.text.display import one_line
+from ctxlab.text.numbers import counted
 
 ROWS = 7
 PLAIN_ROWS = 3  # so that old requests, most of them long done, do not fill the screen

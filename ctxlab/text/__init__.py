@@ -1,0 +1,1 @@
+"""Words, sentences and search, and how text and numbers are shown."""
