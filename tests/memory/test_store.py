@@ -5,10 +5,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from filelock import FileLock
 
 from ctxlab import CtxlabError
-from ctxlab.memory import Memory, MemoryStore, Project, shelf
+from ctxlab.memory import Memory, MemoryStore, Project
 
 
 @pytest.fixture(params=["in memory", "on disk"])
@@ -17,7 +16,7 @@ def store(request, tmp_path):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != ".lock"}
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def python(code, *arguments):
@@ -109,7 +108,6 @@ def test_only_the_start_of_the_index_loads(tmp_path, line, count, loaded):
         "a/b",
         "a\\b",
         "..",
-        ".lock",
         "C:x",
         "",
         "a\0",
@@ -132,7 +130,7 @@ def test_no_name_leaves_the_folder(tmp_path, name):
 def test_a_link_does_not_lead_out_of_the_folder(tmp_path):
     (outside := tmp_path / "outside.md").write_text("outside")
     (tmp_path / "memory").mkdir()
-    for name in ("note.md", ".draft-0"):
+    for name in ("note.md", ".ctxlab-draft-0"):
         (tmp_path / "memory" / name).symlink_to(outside)
     store = MemoryStore(tmp_path / "memory")
     assert store.memories() == []
@@ -208,9 +206,3 @@ def test_two_processes_share_a_folder(tmp_path):
     assert [writer.wait() for writer in writers] == [0, 0]
     store = MemoryStore(tmp_path)
     assert len(store.memories()) == len(store.index().split("\n")) == 80
-
-
-def test_a_writer_does_not_wait_for_ever(tmp_path, monkeypatch):
-    monkeypatch.setattr(shelf, "LOCK_SECONDS", 0)
-    with FileLock(tmp_path / ".lock"), pytest.raises(CtxlabError, match="Another process"):
-        MemoryStore(tmp_path).write("a", "user", "d", "t")
