@@ -6,6 +6,9 @@ from functools import lru_cache
 from operator import add
 
 from ctxlab.text.display import tidy
+from ctxlab.text.names import is_file as is_file
+from ctxlab.text.names import names as names
+from ctxlab.text.sentences import is_question as is_question
 
 LONGEST = 400  # characters; a longer sentence is quoted in parts, and a longer line not at all
 
@@ -26,19 +29,6 @@ _NO_LETTER = re.compile(r"[^\w ，。、]|[\d_]")
 # For ASCII text, byte tables do the work of _WORD and _NO_LETTER several times faster.
 _ONLY_WORDS = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
 _LETTERS = f"{string.ascii_letters} ".encode()
-# Only a word with a capital, a digit or punctuation inside it can be a name.
-_MAYBE_NAME = re.compile(r"\b(?:https?://[^\s\"'`<>)\]]+|[a-z]*+[A-Z\d_.-][\w.-]+)", re.ASCII)
-_NAME_MARK = re.compile(r"[\d_A-Z.:](?:(?<=[\d_])|(?<=[a-z][A-Z])|(?<=\.)[a-z]|(?<=:)//)", re.ASCII)
-_FILE = re.compile(
-    r"[\w.-]+\.(?:py|ipynb|[cm]?[jt]sx?|jsonl?|go|mod|rs|rb|exs?|heex|java|kt|swift|php|c|cs|cpp|h"
-    r"|vue|s?css|html|sql|sh|md|rst|txt|csv|xml|ya?ml|toml|ini|cfg|lock|log|pdf|xlsx|docx)\b"
-)
-_NAME = re.compile(
-    r"[\da-f]{8}-[\da-f-]{27}|\b[A-Z]{2,}-\d+"  # a UUID, a ticket
-    r"|\b(?=[a-f]*\d)[\da-f]{7,}\b"  # a hash
-    r"|\b[A-Za-z][^\W_]*(?:_+[^\W_]|[a-z\d][A-Z]|(?<=[a-z])[A-Z])\w*"  # snake_case, camelCase
-    r"|\b\d+(?:\.\d+)+|\b\d{3,}\b"  # a version, an amount
-)
 DEFINITION = re.compile(
     r"(?:(?:export|default|pub|async|public|private|static|final|abstract) )*"
     r"(?P<keyword>defp?|defmodule|func|fn|fun|function|class|type|struct|interface|enum|impl|trait|test"
@@ -146,30 +136,7 @@ def is_fragment(text: str, enough: int = 3) -> bool:
     return len(_PHRASE.findall(text)) < enough and (text.isascii() or length(text) < 2 * enough)
 
 
-def is_question(sentence: str) -> bool:
-    return sentence.rstrip('\n *_"”)').endswith(("?", "？"))
-
-
-def is_file(name: str) -> bool:
-    return _FILE.fullmatch(name) is not None
-
-
 def defined_in(code: str) -> dict[str, None]:
     """The functions and types that a piece of code defines, in its order."""
     hits = (DEFINITION.match(line.strip()) for line in code.splitlines())
     return {hit["name"]: None for hit in hits if hit}
-
-
-def names(text: str) -> list[str]:
-    """The files, symbols, ids, numbers and addresses in a text: what cannot be paraphrased."""
-    if text.isascii() and not _NAME_MARK.search(text):  # most sentences of prose
-        return []
-    return [name for word in _MAYBE_NAME.findall(text) for name in _names_in(word[:200])]
-
-
-@lru_cache(maxsize=1 << 15)
-def _names_in(word: str) -> tuple[str, ...]:
-    if "://" in word:
-        return (word.rstrip(".,;:"),)
-    file = _FILE.match(word)
-    return (file.group(),) if file else tuple(_NAME.findall(word))
