@@ -38,6 +38,8 @@ if TYPE_CHECKING:  # for editors and type checkers; a test holds these to `_HOME
     from ctxlab.widgets import Lab as Lab
     from ctxlab.widgets import pick as pick
 
+__version__ = "0.1.0"
+
 # Each name is imported on first use, so that an agent loop never pays for Jupyter or plotly.
 _HOMES = {
     "Clock": "core.clock",

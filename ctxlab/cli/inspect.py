@@ -7,6 +7,7 @@ only where it is used.
 import argparse
 import gc
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -16,19 +17,20 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ctxlab.analysis.breakdown import fullest_step
-from ctxlab.cli import inspect_json
+from ctxlab.cli import choose, inspect_json
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.frozen import Json
 from ctxlab.core.trace import Trace
-from ctxlab.transcripts import SessionFile, list_sessions, load, sample
+from ctxlab.transcripts import list_sessions, load, sample
 
 NEWEST = 20
+FOR_ONE_SESSION = ("--call", "--agent", "--losses", "--find", "--advise", "--html")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "With no SESSION it lists your sessions; with a folder, the sessions in it."
+    choose.add_session_arguments(parser)
     add = parser.add_argument
-    add("file", nargs="?", help="a transcript, or a folder of them; by default, list your sessions")
-    add("--sample", action="store_true", help="use ctxlab's sample session instead of a file")
     add("--call", type=int, metavar="N", help="break down call N (-1: the last), not the fullest")
     add("--agent", type=int, metavar="N", help="look at sub-agent N instead of the session")
     add("--losses", action="store_true", help="what did each compaction lose?")
@@ -37,27 +39,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print JSON instead of tables")
     add("--html", metavar="OUT", help="write one offline page, without the transcript's text")
     add("--with-text", action="store_true", help="put text, paths and titles in that page too")
-    add(
-        "--limit", type=int, default=NEWEST, metavar="N", help="list the N newest sessions (0: all)"
-    )
+    add("--limit", type=int, metavar="N", help=f"list the N newest sessions ({NEWEST}; 0: all)")
 
 
 def run(args: argparse.Namespace) -> int:
-    _check(args)
-    if not args.sample and (args.file is None or os.path.isdir(args.file)):  # noqa: PTH112
-        if args.json:
-            inspect_json.write(inspect_json.sessions(*_newest(args)))
+    choose.only_with(args, "--html", "--with-text")
+    if (_asks(args) or args.html is not None) and not args.json:
+        choose.refuse(args, "--losses, --find, --advise or --html", "--call")
+    path = choose.chosen_path(args)
+    if args.sample or (path and not os.path.isdir(path)):  # noqa: PTH112 (Path.is_dir can raise)
+        choose.refuse(args, "one session", "--limit")
+    else:
+        path = _list(path, args)
+        if path is None:
             return 0
-        from ctxlab.cli import inspect_list
-
-        args.file = inspect_list.pick(args.file, *_newest(args))
-        if args.file is None:
-            return 0
+        args.session = None
     with _without_cycle_collection(), _waiting(args, "Reading the transcript"):
-        trace = _agent(sample() if args.sample else load(args.file), args.agent)
+        trace = _agent(load(path) if path else sample(), args.agent)
         step = _step_of(trace, args.call)
         report = inspect_json.report(trace, step) if args.json else {}
-    if args.html:
+    if args.html is not None:
         _write_page(trace, args)
     if args.json:
         inspect_json.write(report | _answers_as_json(trace, args))
@@ -66,27 +67,42 @@ def run(args: argparse.Namespace) -> int:
     else:
         from ctxlab.cli import inspect_text
 
-        inspect_text.show(trace, step, "--sample" if args.sample else "FILE")
+        inspect_text.show(trace, step, _as_typed(args))
     return 0
 
 
-def _check(args: argparse.Namespace) -> None:
-    if args.sample and args.file:
-        raise CtxlabError("Give either a file or --sample, not both.")
-    if args.with_text and not args.html:
-        raise CtxlabError("--with-text goes with --html OUT.")
-    if args.limit < 0:
+def _list(folder: Path | None, args: argparse.Namespace) -> Path | None:
+    """List the sessions. Returns the one that the user then picks at a terminal, if any."""
+    can_pick = sys.stdin.isatty() and sys.stdout.isatty() and not args.json
+    if not can_pick:
+        situation = "a list of sessions. Name one, as in `ctxlab inspect latest`"
+        choose.refuse(args, situation, *FOR_ONE_SESSION)
+    limit = NEWEST if args.limit is None else args.limit
+    if limit < 0:
         raise CtxlabError("--limit is a number of sessions, or 0 for all of them.")
+    files = list_sessions(folder)
+    newest = list(islice(choose.listed(files), min(limit, len(files)) or None))
+    if args.json:
+        inspect_json.write(inspect_json.sessions(newest, len(files)))
+        return None
+    from ctxlab.cli import inspect_list
+
+    inspect_list.show(folder, newest, len(files))
+    picked = inspect_list.ask(newest) if newest and can_pick else None
+    if picked is None:
+        choose.refuse(args, "a list of sessions, and none was chosen", *FOR_ONE_SESSION)
+    return picked
+
+
+def _as_typed(args: argparse.Namespace) -> str:
+    """How to name this session in the commands that the output suggests."""
+    if args.sample:
+        return "--sample"
+    return args.session if re.fullmatch(r"[\w-]{1,12}", args.session or "") else "SESSION"
 
 
 def _asks(args: argparse.Namespace) -> bool:
     return bool(args.losses or args.advise or args.find is not None)
-
-
-def _newest(args: argparse.Namespace) -> tuple[list[SessionFile], int]:
-    """The sessions to list, and how many files there are in all."""
-    found = list_sessions(args.file)
-    return list(islice((s for s in found if s.has_messages), args.limit or None)), len(found)
 
 
 @contextmanager
@@ -129,11 +145,10 @@ def _write_page(trace: Trace, args: argparse.Namespace) -> None:
     from ctxlab.cli import terminal
     from ctxlab.widgets.report import write_html
 
-    out = Path(args.html).expanduser()
     with _waiting(args, "Drawing the page"):
-        write_html(trace, out, args.with_text)
+        write_html(trace, args.html, args.with_text)
     holds = "with the transcript's text" if args.with_text else "with sizes and structure only"
-    print(f"Wrote {terminal.plain(str(out))}, {holds}.", file=sys.stderr if args.json else None)
+    print(f"Wrote {terminal.plain(args.html)}, {holds}.", file=sys.stderr if args.json else None)
 
 
 def _answers_as_json(trace: Trace, args: argparse.Namespace) -> Json:

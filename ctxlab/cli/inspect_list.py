@@ -1,9 +1,7 @@
 """`ctxlab inspect` with no file: the user's sessions, and a choice among them."""
 
-import sys
 from pathlib import Path, PureWindowsPath
 
-from rich.console import Console
 from rich.prompt import Prompt
 from rich.table import Table
 
@@ -12,17 +10,18 @@ from ctxlab.text.numbers import counted
 from ctxlab.transcripts import SessionFile
 from ctxlab.transcripts.listing import projects_folder
 
+ID_LENGTH = 8
 
-def pick(folder: str | None, sessions: list[SessionFile], total: int) -> Path | None:
-    """List the sessions. At a terminal, ask which one to open."""
+
+def show(folder: Path | None, sessions: list[SessionFile], total: int) -> None:
+    """Print the list, and how to open a session from it."""
     out = terminal.console()
-    place = terminal.plain(folder or str(projects_folder()))
+    place = terminal.plain(str(folder or projects_folder()))
     if not sessions:
-        out.print(f"No Claude Code sessions were found in {place}.", soft_wrap=True)
+        out.print(f"No sessions were found in {place}.", soft_wrap=True)
         out.print("Try a sample with two compactions:  ctxlab inspect --sample")
         out.print("Or name a transcript:               ctxlab inspect FILE")
-        return None
-    asks = sys.stdin is not None and sys.stdin.isatty() and out.is_terminal
+        return
     terminal.heading(out, "Your sessions", f"newest first, in {place}")
     with terminal.working("Reading their titles"):
         grid = _table(sessions)
@@ -30,21 +29,23 @@ def pick(folder: str | None, sessions: list[SessionFile], total: int) -> Path | 
     if total > len(sessions):
         note = f"{len(sessions):,} of {counted(total, 'file')}; --limit 0 lists every session."
         out.print(note, style="dim")
-    if asks:
-        return _ask(out, sessions)
-    terminal.heading(out, "Open one", "ctxlab inspect FILE")
+    if folder is None:
+        ways = ("1", terminal.plain(sessions[0].path.stem[:ID_LENGTH]), "latest")
+        terminal.heading(out, "Open one", "   ".join(f"ctxlab inspect {way}" for way in ways))
+        return
+    terminal.heading(out, "Open one", "ctxlab inspect FILE")  # rows and ids are Claude Code's
     for number, session in enumerate(sessions, 1):
         out.print(f"{number:>4}  {terminal.plain(str(session.path))}", soft_wrap=True)
-    return None
 
 
 def _table(sessions: list[SessionFile]) -> Table:
-    grid = terminal.table(">#", "Changed", "Project", "Title", ">Size", ">Compactions")
-    grid.columns[1].no_wrap = True
+    grid = terminal.table(">#", "Id", "Changed", "Project", "Title", ">Size", ">Compactions")
+    grid.columns[1].no_wrap = grid.columns[2].no_wrap = True
     for number, session in enumerate(sessions, 1):
         project = PureWindowsPath(session.project).name or session.project  # it knows both slashes
         grid.add_row(
             str(number),
+            terminal.plain(session.path.stem[:ID_LENGTH]),
             terminal.when(session.modified),
             terminal.one_line(project, 20),
             terminal.one_line(session.title, 44),
@@ -56,7 +57,9 @@ def _table(sessions: list[SessionFile]) -> Table:
     return grid
 
 
-def _ask(out: Console, sessions: list[SessionFile]) -> Path | None:
+def ask(sessions: list[SessionFile]) -> Path | None:
+    """Ask which of the listed sessions to open."""
+    out = terminal.console()
     numbers = [str(number) for number in range(1, len(sessions) + 1)]
     question = "\nOpen which? (a number, or Enter to leave)"
     try:

@@ -25,8 +25,6 @@ def console(stderr: bool = False) -> Console:
     """A console on the current standard output or error."""
     out = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
     out.width = min(out.width, WIDEST) if out.is_terminal else WIDEST
-    if reconfigure := getattr(out.file, "reconfigure", None):
-        reconfigure(errors="replace")  # a Windows pipe may lack some of the characters
     return out
 
 

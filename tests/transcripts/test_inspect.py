@@ -139,6 +139,7 @@ def test_at_a_terminal_it_asks_which_to_open(capsys, projects, monkeypatch):
     answers = iter(["7", "1"])
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setattr("sys.stdin.isatty", lambda: True)
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
     monkeypatch.setattr("builtins.input", lambda: next(answers))
     assert "21,100 tokens" in inspect(capsys)
 
