@@ -57,7 +57,7 @@ def mark_of(step: int, event: Event, levels: dict[str, int]) -> Mark | None:
         title = f"{_TRIGGERS.get(event.trigger, 'Compaction')} replaced old turns with {by}"
         symbol, level = "compact", {"auto": 2, "reactive": 4}.get(event.trigger, 0)
     elif isinstance(event, Edited):
-        title, symbol, level = _EDITS[event.action]
+        title, symbol, level = _EDITS.get(event.action, ("A stage edited the context", "thin", 0))
         level = levels.get(event.stage, level)
     elif isinstance(event, events.Drifted):
         change = "fell" if event.tokens < 0 else "grew"

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from html import escape
 from math import ceil
+from pathlib import Path
 
 from ctxlab.charts.palette import FONT, GRID, INK, MUTED, PAPER
 
@@ -80,6 +81,14 @@ def as_output(svg: str, description: str) -> dict[str, str]:
     source = f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
     image = f'<img alt="{escape(description)}" style="max-width:100%" src="{source}">'
     return {"text/plain": description, "image/svg+xml": svg, "text/html": image}
+
+
+def is_picture(path: Path) -> bool:
+    """Whether this file begins as a `Picture` does. An editor that saves it changes that."""
+    with path.open("rb") as file:
+        first_line = file.readline(400)
+    ending = f'font-family="{FONT}" font-size="12" role="img">'.encode()
+    return first_line.startswith(b"<svg ") and first_line.rstrip().endswith(ending)
 
 
 def spread(positions: Sequence[float], gap: float, high: float) -> list[float]:

@@ -12,9 +12,10 @@ import traitlets
 from ctxlab.analysis.facts import facts_of
 from ctxlab.charts import svg_views
 from ctxlab.charts.scene import Scene, scene_of
-from ctxlab.charts.svg import Picture, as_output
+from ctxlab.charts.svg import Picture, as_output, is_picture
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Event
+from ctxlab.core.files import write_file
 from ctxlab.core.trace import Call, Fact, Trace
 from ctxlab.session import Session
 from ctxlab.text.numbers import counted
@@ -106,8 +107,14 @@ class TraceView(Wired):
             return svg_views.sentence("Nothing has been said yet.")
         return self._picture()
 
-    def save_svg(self, path: str | Path) -> None:
-        Path(path).write_text(self.svg(), encoding="utf-8")
+    def save_svg(self, path: str | Path, overwrite: bool = False) -> None:
+        """Write `svg()` to a file.
+
+        Args:
+            path: The file. A picture that ctxlab saved there earlier is replaced.
+            overwrite: Replace any other file too.
+        """
+        write_file(path, self.svg().encode(), may_replace=is_picture, overwrite=overwrite)
 
     def _empty(self) -> None:
         with self._lock:

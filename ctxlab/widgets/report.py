@@ -10,6 +10,7 @@ import msgspec
 from ctxlab.charts import svg_views
 from ctxlab.charts.scene import Scene, scene_of
 from ctxlab.core.errors import CtxlabError
+from ctxlab.core.files import write_file
 from ctxlab.core.trace import Trace
 from ctxlab.widgets import bundle
 from ctxlab.widgets.lab import opening_step, tabs_for
@@ -49,16 +50,29 @@ renderPage(document.querySelector("main"), JSON.parse(document.getElementById("d
 """
 
 
-def write_html(trace: Trace, path: str | os.PathLike[str], with_text: bool = False) -> None:
-    """Without `with_text`, the page holds no text, path or title of the conversation."""
-    target, source = Path(path).expanduser(), Path(trace.about.path)
-    if target.is_file() and source.is_file() and target.samefile(source):
+def write_html(
+    trace: Trace, path: str | os.PathLike[str], with_text: bool = False, overwrite: bool = False
+) -> None:
+    """Write the Lab of a trace as one page that needs no network and no Python.
+
+    Args:
+        trace: What to draw.
+        path: The page's file. An earlier ctxlab report there is replaced.
+        with_text: Also put the conversation's text, paths and title in the page.
+        overwrite: Replace any other file too, except the trace's own.
+    """
+    files = (os.path.expanduser(path), trace.about.path)  # noqa: PTH111 (Path's raises on "~a")
+    if all(map(os.path.isfile, files)) and Path(files[0]).samefile(files[1]):
         raise CtxlabError(f"{path} is the transcript itself; give the report another name.")
     page = html_of(trace, with_text)
-    try:
-        target.write_bytes(page)
-    except OSError as error:
-        raise CtxlabError(f"{path} cannot be written: {error.strerror}.") from error
+    write_file(path, page, may_replace=is_report, overwrite=overwrite, private=with_text)
+
+
+def is_report(path: Path) -> bool:
+    """Whether this file is a page that ctxlab wrote."""
+    with path.open("rb") as file:
+        start = file.read(600)
+    return start.startswith(b"<!doctype html>") and b"<title>ctxlab report</title>" in start
 
 
 def html_of(trace: Trace, with_text: bool = False) -> bytes:

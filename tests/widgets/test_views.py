@@ -175,9 +175,35 @@ def test_the_report_never_overwrites_its_transcript(tmp_path):
     path = tmp_path / "session.jsonl"
     ctxlab.transcripts.write_sample(path)
     with pytest.raises(CtxlabError, match="the transcript itself"):
-        write_html(ctxlab.load(path), path)
-    with pytest.raises(CtxlabError, match="cannot be written"):
+        write_html(ctxlab.load(path), path, overwrite=True)
+    with pytest.raises(CtxlabError, match="Could not write"):
         write_html(Trace(()), tmp_path / "no" / "report.html")
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda path, **options: write_html(Trace(()), path, **options),
+        lambda path, **options: Reservoir(Trace(())).save_svg(path, **options),
+    ],
+)
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        '{"text": "<!doctype html><title>ctxlab report</title>"}',
+        "<!doctype html><title>My page</title>",
+        '<svg xmlns="http://www.w3.org/2000/svg" role="img">\n</svg>',
+    ],
+)
+def test_a_page_or_picture_replaces_only_its_own_kind(save, theirs, tmp_path):
+    path = tmp_path / "file"
+    path.write_text(theirs)
+    with pytest.raises(CtxlabError, match="overwrite"):
+        save(path)
+    assert path.read_text() == theirs
+    save(path, overwrite=True)
+    save(path)
+    assert path.read_text(encoding="utf-8") != theirs
 
 
 def test_the_lab_loads_no_plotly():

@@ -1,0 +1,17 @@
+"""What to show: each picture is worked out here, once, as sizes and finished words.
+
+The widgets' JavaScript, the SVG stills and the plotly figures only paint what they get from here.
+They choose pixels and colours, and never decide what a number is or what it is called.
+
+    labels.py       the names of kinds, origins and blocks
+    marks.py        what each event is called
+    scene.py        the context at every step: its blocks, its layers and its caption
+    timeline.py     the whole session as a stacked chart
+    flow.py         where the tokens went
+    compaction.py   one compaction, before beside after
+    rankings.py     what filled the window, by tool and by file
+    bill.py         the cost of each call, and the bill
+    facts.py        each fact's state over time
+    gates.py        each request at the four gates
+    comparison.py   several policies side by side
+"""

@@ -1,0 +1,63 @@
+"""The names by which every view and command calls the parts of a context."""
+
+from ctxlab.core.trace import Trace
+
+# In the order of a stack, bottom first: what stays put lies under what comes and goes.
+KINDS = {
+    "tools": "Tool schemas",
+    "system": "System prompt",
+    "unseen": "Sent, not in the file",
+    "summary": "Summary",
+    "injected": "Injected text",
+    "prompt": "User's words",
+    "reply": "Replies",
+    "thinking": "Thinking",
+    "call": "Tool calls",
+    "result": "Tool results",
+    "media": "Images",
+}
+ORIGINS = {  # of injected text
+    "boundary": "Compaction marker",
+    "claude-md": "CLAUDE.md",
+    "memory": "Memory",
+    "skill": "Skill",
+    "plan": "Plan",
+    "file": "Attached file",
+    "hook": "Hook's output",
+    "command": "Slash command",
+    "agent": "Another agent's message",
+    "reminder": "Client's reminder",
+    "filler": "Filler",
+}
+
+
+def is_recording(trace: Trace) -> bool:
+    """Whether the trace's blocks were read from a file, which may not hold all that was sent."""
+    return trace.about.source in ("transcript", "replay")
+
+
+def kind_labels(trace: Trace) -> dict[str, str]:
+    """The label of each kind of block in this trace, in the order of a stack."""
+    if not is_recording(trace):
+        return KINDS | {"unseen": "Not itemised"}  # with no file, it is only a counting error
+    lists_tools = any(block.kind == "tools" for block in trace.setup.head)
+    return KINDS if lists_tools else KINDS | {"system": "System + tools"}
+
+
+def origin_label(origin: str) -> str:
+    """The label of injected text, by `Block.origin`."""
+    return ORIGINS.get(origin or "reminder", origin.capitalize())
+
+
+def excess_label(trace: Trace) -> str:
+    """What to call the tokens by which the blocks add up to more than the call held."""
+    return "Removed unrecorded" if is_recording(trace) else "Overestimated"
+
+
+def excess_note(trace: Trace, tokens: int) -> str:
+    """Why the blocks add up to `tokens` more than the call held."""
+    if is_recording(trace):
+        why = "something left the context, and the file does not say what"
+    else:
+        why = "their sizes are estimates"
+    return f"The parts add up to {tokens:,} more than the total: {why}."
