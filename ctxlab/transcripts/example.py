@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from uuid import UUID
 
@@ -102,7 +103,7 @@ class _Rows:
     def of_block(self, block: Block) -> Json:
         message: Json = {"role": block.role, "content": [block.data]}
         if block.role == "assistant" and self.call:
-            usage = asdict(self.call.usage)
+            usage = dict(islice(asdict(self.call.usage).items(), 5))
             usage["cache_creation"] = {"ephemeral_1h_input_tokens": usage.pop("hour_tokens")}
             message |= {"id": self.call.id, "model": self.call.model, "usage": usage}
             message["stop_reason"] = self.call.stop_reason

@@ -58,7 +58,7 @@ def test_prices():
     usage = Usage(10_000, 100_000, 30_000, 2_000, hour_tokens=10_000)
     assert cost_of(usage, "claude-opus-4-6") == pytest.approx(0.05 + 0.05 + 0.125 + 0.1 + 0.05)
     assert cost_of(Usage(200_000), "claude-haiku-5-5") == pytest.approx(0.1)
-    assert cost_of(usage, "claude-opus-5-6") is None
+    assert cost_of(usage, "claude-opus-9") is None
 
 
 def test_importing_ctxlab_and_making_a_session_loads_nothing_heavy():

@@ -27,10 +27,10 @@ def test_writes_reads_and_output_have_their_prices(tmp_path):
 
 def test_an_unknown_price_is_never_zero(tmp_path):
     t = warm()
-    t.cached_reply(0, 100_000, model="claude-opus-5-6")
+    t.cached_reply(0, 100_000, model="claude-opus-9")
     trace = t.load(tmp_path)
     total = bill(trace).total
-    assert (total.dollars, total.unpriced) == (None, ("claude-opus-5-6",))
+    assert (total.dollars, total.unpriced) == (None, ("claude-opus-9",))
     assert total.known_dollars == pytest.approx(0.62525)
     assert [(found.cause, found.extra_dollars) for found in cache_breaks(trace)] == [
         ("model", None)

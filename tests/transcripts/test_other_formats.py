@@ -101,7 +101,7 @@ def test_a_codex_rollout(tmp_path, usage_first):
         counted(5_500, 15_590),
     )
     first, second, third = trace.calls
-    assert (first.usage, first.cost) == (Usage(4_000, 1_000, 0, 50), None)
+    assert (first.usage, first.cost) == (Usage(4_000, 1_000, 0, 50), pytest.approx(0.005625))
     assert (trace.limits.window, trace.about.window_inferred) == (258_400, False)
     assert [block.kind for block in first.blocks] == ["tools", "system", "injected", "prompt"]
     assert texts(second)[1:] == ["Fix it", "ls", "a.py"]
