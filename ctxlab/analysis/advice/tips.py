@@ -98,12 +98,11 @@ def read_less(trace: Trace) -> Iterator[Tip]:
         worst = max(large, key=lambda block: block.tokens * stays[block.id])
         why = (
             f"{counted(len(large), 'result')} of over {least:,} tokens made up an estimated "
-            f"{share:.0%} of all that was sent. One from {worst.tool or 'a tool'}, of "
+            f"{share:.0%} of all that was sent. One, of "
             f"{worst.tokens:,} tokens, went with {counted(stays[worst.id], 'call')}."
         )
-        yield Tip(
-            "Read large outputs in parts, or leave them to a sub-agent.", why, share, worst.path
-        )
+        advice = "Read large outputs in parts, or leave them to a sub-agent."
+        yield Tip(advice, why, share, worst.path or worst.tool)
 
 
 def mind_the_cache(trace: Trace) -> Iterator[Tip]:
