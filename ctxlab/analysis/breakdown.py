@@ -23,11 +23,11 @@ _CATEGORIES = {"claude-md": "memory", "memory": "memory", "skill": "skills"}
 
 
 class Breakdown(Struct, frozen=True):
-    """Each dict is ordered from its largest part to its smallest."""
+    """One context, split up in several ways. Each dict runs from its largest part down."""
 
     tokens: int
     recorded: bool  # whether the API reported `tokens`
-    by_kind: dict[str, int]  # adds up to `tokens`; "unseen" is negative if tokens left unrecorded
+    by_kind: dict[str, int]  # adds up to `tokens`; "unseen" is negative if the blocks exceed it
     by_origin: dict[str, int]  # adds up to by_kind["injected"]
     by_tool: dict[str, int]  # adds up to by_kind["result"]
     by_file: dict[str, int]  # the calls, results and injected blocks that name a file
@@ -39,7 +39,12 @@ class Breakdown(Struct, frozen=True):
 
 
 def breakdown(trace: Trace, step: int | None = None) -> Breakdown:
-    """The context at a step, such as `call.step`. By default, at the fullest call."""
+    """Split up the context at one step.
+
+    Args:
+        trace: Any trace.
+        step: An index into `trace.events`, such as `call.step`. By default, the fullest call's.
+    """
     step = fullest_step(trace) if step is None else step
     if not -len(trace.events) <= step < len(trace.events):
         raise CtxlabError(f"There is no step {step:,}; this trace has {len(trace.events):,}.")
@@ -55,6 +60,7 @@ def fullest_step(trace: Trace) -> int:
 
 
 def breakdown_of(view: View, recorded: bool = False) -> Breakdown:
+    """Split up a view. `recorded` says whether the API reported its total."""
     blocks = [*view.setup.head, *view.blocks]
     kinds = [(block.kind, block.tokens) for block in blocks]
     return Breakdown(
@@ -66,20 +72,20 @@ def breakdown_of(view: View, recorded: bool = False) -> Breakdown:
             for block in blocks
             if block.kind == "injected"
         ),
-        by_tool=_by_tool(blocks),
-        by_file=_by_file(blocks),
+        by_tool=by_tool(blocks),
+        by_file=by_file(blocks),
         largest=nlargest(LARGEST, view.blocks, key=attrgetter("tokens")),
     )
 
 
 def tool_totals(trace: Trace) -> dict[str, int]:
-    """Each tool's results over the whole trace, each result once, as it first arrived."""
-    return _by_tool(_each_once(trace))
+    """The tokens of each tool's results over the whole trace. A result counts once."""
+    return by_tool(_each_once(trace))
 
 
 def file_totals(trace: Trace) -> dict[str, int]:
     """The tokens spent on each file over the whole trace."""
-    return _by_file(_each_once(trace))
+    return by_file(_each_once(trace))
 
 
 def context_categories(view: View) -> dict[str, int]:
@@ -101,16 +107,18 @@ def context_categories(view: View) -> dict[str, int]:
 
 
 def _each_once(trace: Trace) -> list[Block]:
-    """A shortened copy counts only if the whole block never entered the context."""
+    """Every block that was ever in the context, without the shortened copies of any of them."""
     blocks = trace.blocks
     return [block for block in blocks.values() if block.replaces not in blocks]
 
 
-def _by_tool(blocks: Iterable[Block]) -> dict[str, int]:
+def by_tool(blocks: Iterable[Block]) -> dict[str, int]:
+    """The tokens of each tool's results among these blocks, largest first."""
     return _ranked([(b.tool or UNKNOWN_TOOL, b.tokens) for b in blocks if b.kind == "result"])
 
 
-def _by_file(blocks: Iterable[Block]) -> dict[str, int]:
+def by_file(blocks: Iterable[Block]) -> dict[str, int]:
+    """The tokens of the blocks that name each file, largest first."""
     return _ranked([(b.path, b.tokens) for b in blocks if b.path and b.origin != "skill"])
 
 

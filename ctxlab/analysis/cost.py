@@ -1,5 +1,9 @@
 """What a trace cost, and where its cache broke.
 
+`bill` adds up the calls. `cache_breaks` compares each call with the one before: if it read much
+less from the cache than that one stored, it paid for those tokens again, and the events between
+the two suggest why. causes.py splits the bill by what the money was spent on.
+
 Dollars are always an estimate: usage times the API's list prices. A subscription is billed
 otherwise. A model whose price is not known makes a total unknown; it never counts as free.
 """
@@ -9,16 +13,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from ctxlab.core.events import Called, Compacted, Configured, Delegated, Drifted, Edited, Event
 from ctxlab.core.trace import Trace
-from ctxlab.core.usage import FIVE_MINUTES, ONE_HOUR, Usage, cost_of
+from ctxlab.core.usage import FIVE_MINUTES, ONE_HOUR, Usage, cost_of, sum_usage
 
 # A call may read a little less than the last one stored, because the cache is cut at a marker.
 SMALLEST_BREAK, SMALLEST_SHARE = 1_024, 0.05
 
-Cause = Literal["model", "compaction", "edit", "expired", "setup", "drop", "start", "unknown"]
+BreakCause = Literal["model", "compaction", "edit", "expired", "setup", "drop", "start", "unknown"]
 _EDITS = {
     "cut": "A result was cut short",
     "thinned": "Old results were thinned",
@@ -49,6 +53,8 @@ class Spend(Struct, frozen=True):
 
 
 class Bill(Struct, frozen=True):
+    """A trace's calls, added up by who made them."""
+
     agent: Spend  # the calls in `trace.calls`
     summaries: Spend  # summarisers' and note takers' calls
     subagents: Spend  # everything that sub-agents did, at any depth
@@ -63,27 +69,29 @@ class CacheBreak(Struct, frozen=True):
     step: int
     tokens: int  # how many fewer it read than it could have
     extra_dollars: float | None  # beyond the price of reading them
-    cause: Cause  # the likeliest one: no record says why a cache missed
+    cause: BreakCause  # the likeliest one: no record says why a cache missed
     reason: str  # the same, as a sentence
 
 
 def bill(trace: Trace) -> Bill:
+    """Add up what the agent, its summariser and its sub-agents used and cost."""
     own = [event for event in trace.events if isinstance(event, Called)]
     summaries = [call for call in own if call.purpose != "turn"]
     runs = [event for event in trace.events if isinstance(event, Delegated)]
     agent = spend(call for call in own if call.purpose == "turn")
-    others = spend(summaries), spend(_calls_within(runs))
+    others = spend(summaries), spend(all_calls(runs))
     uncounted = len(trace.compactions) - len(summaries) if trace.about.source == "transcript" else 0
     return Bill(agent, *others, _together([agent, *others]), max(0, uncounted))
 
 
 def spend(calls: Iterable[Called]) -> Spend:
+    """Add up the usage and the dollars of these calls."""
     calls = list(calls)
     costs = [call.cost for call in calls]
     unpriced = {call.model for call, cost in zip(calls, costs, strict=True) if cost is None}
     return Spend(
         len(calls),
-        _sum([usage for call in calls for usage in call.iterations or (call.usage,)]),
+        sum_usage([usage for call in calls for usage in call.iterations or (call.usage,)]),
         all(call.recorded for call in calls),
         math.fsum(filter(None, costs)),  # `sum` rounds differently from Python 3.12 on
         tuple(sorted(unpriced)),
@@ -91,12 +99,13 @@ def spend(calls: Iterable[Called]) -> Spend:
 
 
 def cache_breaks(trace: Trace) -> list[CacheBreak]:
+    """The agent's calls that missed the cache, each with its extra cost and likely cause."""
     breaks = []
     previous: Called | None = None
     previous_step, hourly = 0, None
     for number, call in enumerate(trace.calls, 1):
         event = call.event
-        if previous and (tokens := _missed(previous, event)):
+        if previous and (tokens := missed_tokens(previous, event)):
             lifetime = trace.setup.cache_seconds
             if hourly is not None:
                 lifetime = ONE_HOUR if hourly else FIVE_MINUTES
@@ -111,7 +120,8 @@ def cache_breaks(trace: Trace) -> list[CacheBreak]:
     return breaks
 
 
-def _missed(previous: Called, call: Called) -> int:
+def missed_tokens(previous: Called, call: Called) -> int:
+    """Tokens that `previous` left in the cache and `call` did not read. A small miss is 0."""
     before = previous.iterations[-1] if previous.iterations else previous.usage
     now = call.iterations[0] if call.iterations else call.usage
     stored = before.cache_read_input_tokens + before.cache_creation_input_tokens
@@ -121,8 +131,8 @@ def _missed(previous: Called, call: Called) -> int:
 
 def _cause(
     previous: Called, call: Called, since: Sequence[Event], lifetime: int
-) -> tuple[Cause, str]:
-    """The first of these that applies, since each would have broken the cache by itself."""
+) -> tuple[BreakCause, str]:
+    """Name the likeliest cause of a break. Each of these is enough, so the first one wins."""
     edits = [event for event in since if isinstance(event, Edited)]
     pause = call.time - previous.time if previous.time else 0
     if call.model != previous.model:
@@ -130,59 +140,64 @@ def _cause(
     if any(isinstance(edit, Compacted) for edit in edits):
         return "compaction", "A compaction replaced the history."
     if 0 < lifetime < pause:
-        return "expired", f"A pause of {_span(pause)}; the cache lasts {_span(lifetime)}."
+        return "expired", f"A pause of {duration(pause)}; the cache lasts {duration(lifetime)}."
     if edits:
         what = _EDITS.get(edits[0].action, "The history was edited")
         return "edit", f"{what}, which changed an earlier part of the request."
     if any(isinstance(event, Configured) for event in since):
         return "setup", "The system prompt or the tools changed."
     if any(isinstance(event, Drifted) for event in since):
-        return "drop", "The context shrank with no record, so an earlier part of it changed."
+        return "drop", "The context shrank, so an earlier part of the request changed."
     if not call.usage.cache_read_input_tokens:
-        return "start", "Nothing was read: the tools changed, or the cache was lost early."
-    return "unknown", "Something earlier in the request changed, and the record does not say what."
+        return "start", "Nothing came from the cache: the tools changed, or it was lost early."
+    return (
+        "unknown",
+        "Something earlier in the request changed, and the transcript does not say what.",
+    )
 
 
-def _extra(call: Called, tokens: int) -> float | None:
-    """What the call cost, less what it would have with `tokens` more read from the cache."""
-    paid = call.iterations[0] if call.iterations else call.usage
-    unwritten = min(tokens, paid.cache_creation_input_tokens)
+def with_cache_hit(paid: Usage, missed: int) -> Usage:
+    """The usage that a call would have had if it had read `missed` more tokens from the cache."""
+    unwritten = min(missed, paid.cache_creation_input_tokens)
     written = paid.cache_creation_input_tokens - unwritten
-    unbroken = replace(
+    return replace(
         paid,
-        input_tokens=paid.input_tokens - (tokens - unwritten),
-        cache_read_input_tokens=paid.cache_read_input_tokens + tokens,
+        input_tokens=paid.input_tokens - (missed - unwritten),
+        cache_read_input_tokens=paid.cache_read_input_tokens + missed,
         cache_creation_input_tokens=written,
         hour_tokens=min(paid.hour_tokens, written),
     )
-    actual, ideal = cost_of(paid, call.model), cost_of(unbroken, call.model)
+
+
+def _extra(call: Called, missed: int) -> float | None:
+    """How many dollars more the call cost than it would have with no cache break."""
+    paid = call.iterations[0] if call.iterations else call.usage
+    actual, ideal = cost_of(paid, call.model), cost_of(with_cache_hit(paid, missed), call.model)
     return None if actual is None or ideal is None else actual - ideal
 
 
-def _span(seconds: float) -> str:
+def duration(seconds: float) -> str:
+    """A length of time in words, such as "5 minutes" or "4.2 hours"."""
     for unit, size in (("days", 86_400), ("hours", 3_600), ("minutes", 60)):
         if seconds >= 2 * size:
             return f"{seconds / size:.1f}".removesuffix(".0") + f" {unit}"
     return f"{seconds:.0f} seconds"
 
 
-def _calls_within(events: Iterable[Event]) -> Iterator[Called]:
+def all_calls(events: Iterable[Event]) -> Iterator[Called]:
+    """Every call among these events, and those of sub-agents at any depth."""
     for event in events:
         if isinstance(event, Called):
             yield event
         elif isinstance(event, Delegated):
-            yield from _calls_within(event.events)
+            yield from all_calls(event.events)
 
 
 def _together(parts: list[Spend]) -> Spend:
     return Spend(
         sum(part.calls for part in parts),
-        _sum([part.usage for part in parts]),
+        sum_usage([part.usage for part in parts]),
         all(part.recorded for part in parts),
         math.fsum(part.known_dollars for part in parts),
         tuple(sorted({model for part in parts for model in part.unpriced})),
     )
-
-
-def _sum(usages: list[Usage]) -> Usage:
-    return Usage(*map(sum, zip(*map(astuple, usages), strict=True)))

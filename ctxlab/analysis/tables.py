@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from ctxlab.analysis.breakdown import file_totals, tool_totals
+from ctxlab.analysis.causes import causes
 from ctxlab.analysis.cost import bill, cache_breaks
 from ctxlab.analysis.sheet import no_formula
 from ctxlab.core.blocks import Block
@@ -18,9 +19,13 @@ Rows = list[dict[str, Any]]
 
 
 def records(trace: Trace, table: str = "calls") -> Rows:
-    """One of: calls, blocks, compactions, cache_breaks, drops, subagents, tools, files.
+    """Return one table of a trace, as a list of rows.
 
     Tables end up in spreadsheets, so a name that one would run as a formula gets a leading `'`.
+
+    Args:
+        trace: Any trace.
+        table: calls, blocks, compactions, cache_breaks, drops, subagents, tools, files or causes.
     """
     if table not in TABLES:
         raise CtxlabError(f"There is no table {table!r}; choose from {', '.join(TABLES)}.")
@@ -79,7 +84,7 @@ def compaction_rows(trace: Trace) -> Rows:
 
 
 def drop_rows(trace: Trace) -> Rows:
-    """Where the context shrank, and nothing in the record says why."""
+    """The places where the context shrank, and the transcript does not say why."""
     return [
         place | {"tokens": -event.tokens, "may_be_thinking": "thinking" in event.numbers}
         for place, event in _placed(trace, Drifted)
@@ -128,4 +133,5 @@ TABLES: dict[str, Callable[[Trace], Rows]] = {
     "subagents": subagent_rows,
     "tools": lambda trace: [{"tool": k, "tokens": v} for k, v in tool_totals(trace).items()],
     "files": lambda trace: [{"path": k, "tokens": v} for k, v in file_totals(trace).items()],
+    "causes": lambda trace: [{"cause": k, "dollars": v} for k, v in causes(trace).by_cause.items()],
 }

@@ -10,16 +10,26 @@ from msgspec.structs import asdict
 
 from ctxlab.analysis import tables
 from ctxlab.analysis.breakdown import breakdown, file_totals, tool_totals
+from ctxlab.analysis.causes import causes
 from ctxlab.analysis.cost import Spend, bill, cache_breaks
 from ctxlab.core.frozen import Json, well_formed
 from ctxlab.core.trace import Trace
 from ctxlab.transcripts import SessionFile
 
 VERSION = 1
+COUNTS = (
+    "input_tokens",
+    "cache_read_input_tokens",
+    "cache_creation_input_tokens",
+    "output_tokens",
+    "hour_tokens",
+)
 
 
 def report(trace: Trace, step: int) -> Json:
     about, costs, context = trace.about, bill(trace), breakdown(trace, step)
+    splits = asdict(causes(trace))
+    by_cause = splits.pop("by_cause")
     return {
         "version": VERSION,
         "file": about.path,
@@ -40,7 +50,9 @@ def report(trace: Trace, step: int) -> Json:
             "summaries": _spend(costs.summaries),
             "subagents": _spend(costs.subagents),
             "uncounted_summaries": costs.uncounted_summaries,
+            **splits,
         },
+        "by_cause": by_cause,
         "compactions": tables.compaction_rows(trace),
         "drops": tables.drop_rows(trace),
         "cache_breaks": cache_breaks(trace),
@@ -53,7 +65,8 @@ def report(trace: Trace, step: int) -> Json:
 
 def _spend(spend: Spend) -> Json:
     fields = asdict(spend)
-    return {"dollars": spend.dollars, **asdict(fields.pop("usage")), **fields}
+    usage = fields.pop("usage")
+    return {"dollars": spend.dollars, **{name: getattr(usage, name) for name in COUNTS}, **fields}
 
 
 def sessions(found: list[SessionFile], total: int) -> Json:

@@ -1,0 +1,141 @@
+"""Dollars by cause: what the money of a session was spent on.
+
+A model is sent its whole context on every call, so a block is paid for again on each call that
+carries it: at the full price when it is new, and at the cache's price afterwards.
+
+1. Split each call's price into input, output, and the extra that a cache break cost.
+2. Charge the input to the blocks that the call carried (meter.py).
+3. Give each block one cause, such as the tool that returned it (names.py).
+
+What is left over is a cause too, so the causes always add up to the bill. A sub-agent's calls are
+split in the same way, and join the same causes.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+
+from msgspec import Struct
+
+from ctxlab.analysis.causes import names
+from ctxlab.analysis.causes.meter import Meter
+from ctxlab.analysis.cost import missed_tokens, with_cache_hit
+from ctxlab.core.events import Added, Called, Configured, Delegated, Edited, Event
+from ctxlab.core.trace import Trace
+from ctxlab.core.usage import dollars_of
+from ctxlab.core.view import edited
+
+NEGLIGIBLE = 1e-9  # dollars; less than this is the rounding error of a subtraction
+Dollars = dict[str, float]
+
+
+class Causes(Struct, frozen=True):
+    """Dollars by name, largest first. Calls to a model with no known price are left out."""
+
+    by_cause: Dollars = {}  # adds up to the bill; a tool's name is a cause
+    by_tool: Dollars = {}  # the causes that are tools: their calls and their results
+    # Three further splits of the tools' share. Each covers only the calls that it applies to.
+    by_server: Dollars = {}  # MCP servers
+    by_command: Dollars = {}  # shell commands, without their arguments
+    by_file: Dollars = {}
+    by_skill: Dollars = {}  # splits the cause "Skills"
+    by_hook: Dollars = {}  # splits the cause "Hooks"
+
+    @property
+    def dollars(self) -> float:
+        return math.fsum(self.by_cause.values())
+
+    @property
+    def shareable(self) -> Dollars:
+        """`by_cause` without the names of MCP servers and of the user's own tools."""
+        merged: Dollars = defaultdict(float)
+        for cause, dollars in self.by_cause.items():
+            merged[names.public_name(cause) if cause in self.by_tool else cause] += dollars
+        return _ranked(merged)
+
+    def __repr__(self) -> str:  # a repr ends up in saved notebooks
+        parts = ", ".join(f"{cause} ${dollars:,.2f}" for cause, dollars in self.shareable.items())
+        return f"<${self.dollars:,.2f} by cause: {parts}>"
+
+
+def causes(trace: Trace, counts: Callable[[Called], bool] | None = None) -> Causes:
+    """Split a trace's bill by cause, with its sub-agents and summarising calls.
+
+    Args:
+        trace: Any trace.
+        counts: Says whether to count a call. By default, all are counted.
+    """
+    splits = _no_dollars()
+    _add_agent(trace.events, counts, splits)
+    return Causes(**{field: _ranked(split) for field, split in splits.items()})
+
+
+def together(parts: Iterable[Causes]) -> Causes:
+    """Add up the causes of several sessions."""
+    splits = _no_dollars()
+    for part in parts:
+        for field, split in splits.items():
+            for name, dollars in getattr(part, field).items():
+                split[name] += dollars
+    return Causes(**{field: _ranked(split) for field, split in splits.items()})
+
+
+def _add_agent(
+    events: Sequence[Event], counts: Callable[[Called], bool] | None, splits: dict[str, Dollars]
+) -> None:
+    """Go through one agent's log, and add what its calls cost to `splits`."""
+    meter, previous = Meter(), None
+    for event in events:
+        if isinstance(event, Added):
+            meter.add(event.blocks)
+        elif isinstance(event, Called):
+            if counts is None or counts(event):
+                _charge(event, previous, meter, splits["by_cause"])
+            if event.purpose == "turn":
+                previous = event
+                meter.note_size(event.context_tokens)
+        elif isinstance(event, Edited):
+            meter.replace(meter.head, edited(meter.messages, event))
+        elif isinstance(event, Configured):
+            meter.replace(event.head, meter.messages)
+        elif isinstance(event, Delegated):
+            _add_agent(event.events, counts, splits)
+    for field, name, dollars in names.name_blocks(meter.finish()):
+        splits[field][name] += dollars
+
+
+def _charge(call: Called, previous: Called | None, meter: Meter, by_cause: Dollars) -> None:
+    """Charge a call's input to the blocks on the meter, and the rest of it to `by_cause`."""
+    paid = call.iterations[0] if call.iterations else call.usage
+    price = dollars_of(paid, call.model)
+    whole = call.cost if call.iterations else price and sum(price)
+    if price is None or whole is None:
+        return
+    if call.purpose != "turn":
+        by_cause[names.SUMMARISING] += whole
+        return
+    by_cause[names.OUTPUT] += price.output
+    # The server may run further rounds of its own, for a web search or to ask another model.
+    by_cause[names.SERVER_WORK] += whole - sum(price) + price.fees
+
+    # The blocks pay what they would have with the cache intact, and the break pays the rest.
+    if previous and (missed := missed_tokens(previous, call)):
+        paid = with_cache_hit(paid, missed)
+        intact = dollars_of(paid, call.model) or price
+        by_cause[names.CACHE_BREAKS] += sum(price) - sum(intact)
+        price = intact
+    by_cause[names.UNATTRIBUTED] += meter.charge(
+        cached_tokens=paid.cache_read_input_tokens,
+        cached_dollars=price.cache_read,
+        new_tokens=paid.input_tokens + paid.cache_creation_input_tokens,
+        new_dollars=price.input + price.cache_write,
+    )
+
+
+def _no_dollars() -> dict[str, Dollars]:
+    return {field: defaultdict(float) for field in Causes.__struct_fields__}
+
+
+def _ranked(split: Dollars) -> Dollars:
+    largest_first = sorted(split.items(), key=lambda item: -item[1])
+    return {name: dollars for name, dollars in largest_first if abs(dollars) > NEGLIGIBLE}
