@@ -2,7 +2,7 @@
 
 import base64
 import io
-import re
+import logging
 from math import ceil
 
 from ctxlab.core.blocks import is_media
@@ -12,6 +12,8 @@ from ctxlab.core.models import tokenizer_of
 PATCH_PIXELS = 28
 HEADER_CHARS = 100_000  # an image states its size near its start
 PAGE_TOKENS = 2_500  # a page's text and its picture; recorded usage corrects this after one call
+
+logging.getLogger("pypdf").addHandler(logging.NullHandler())  # or it prints each flaw that it mends
 
 
 def media_tokens(data: Json, model: str) -> int:
@@ -23,8 +25,18 @@ def media_tokens(data: Json, model: str) -> int:
     source = data.get("source")
     encoded = str(source.get("data", "")) if isinstance(source, dict) else ""
     if data["type"] == "document":
-        return PAGE_TOKENS * max(1, len(re.findall(rb"/Type\s*/Page\b", _decode(encoded))))
+        return PAGE_TOKENS * _pages(_decode(encoded))
     return _image_tokens(_decode(encoded[:HEADER_CHARS]), tokenizer_of(model).image_cap)
+
+
+def _pages(pdf: bytes) -> int:
+    """A PDF that cannot be read, or is given by URL, counts as one page until usage corrects it."""
+    from pypdf import PdfReader
+
+    try:
+        return max(1, len(PdfReader(io.BytesIO(pdf)).pages))
+    except Exception:  # a broken file can make its parser raise anything
+        return 1
 
 
 def _image_tokens(header: bytes, cap: int) -> int:

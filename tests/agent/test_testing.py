@@ -4,7 +4,7 @@ from textwrap import indent
 
 import pytest
 
-from ctxlab.agent import start
+from ctxlab.agent import sandbox, start
 from ctxlab.agent.testing import report
 
 
@@ -27,32 +27,50 @@ def test_the_report_follows_from_the_code():
 @pytest.mark.parametrize(
     ("body", "error"),
     [
-        ("import os", "uses Import"),
-        ("from os import system", "libraries cannot be used"),
-        ("from m import *", "starts with __ or *"),
-        ("open('x')", "NameError"),
-        ("__import__('os')", "starts with __"),
-        ("().__class__", "the attribute .__class__"),
-        ("'{0.real}'.format(1)", "the attribute .format"),
-        ("while True: pass", "uses While"),
-        ("9 ** 9 ** 9", "uses Pow"),
-        ("'a' * 10000000000", "over 5,000"),
-        ("list(range(10000000000))", "over 5,000"),
-        ("'%9999999999d' % 1", "numbers only"),
-        ("f'{1:9999999999}'", "format width"),
-        ("x = [1]\nfor i in range(99): x = [x, x]", "over 5,000"),
-        ("x = [1]\nfor i in x: x.append(i)", "over 5,000|too much work"),
-        ("x = 9\nfor i in range(99): x = x * x", "over 5,000"),
-        ("for i in range(4000):\n for j in range(4000): pass", "too much work"),
+        ("import socket", "ModuleNotFoundError"),
+        ("import subprocess", "ModuleNotFoundError"),
+        ("from os import system", "ImportError"),
+        ("import os\nos.environ['HOME']", "Error"),
+        ("'a' * 10000000000", "MemoryError"),
+        ("x = [1]\nwhile True: x = x + x", "MemoryError"),
         ("test_a()", "RecursionError"),
         ("x = = 1", "SyntaxError"),
+        ("yield 1", "NotImplementedError"),
+        ("import sys\nsys.exit(0)", "Error|SystemExit"),
         ("from pytest import raises\nwith raises(KeyError): pass", "did not raise KeyError"),
+        ("from pytest import raises\nwith raises(KeyError): 1 / 0", "ZeroDivisionError"),
     ],
 )
 def test_code_can_neither_get_out_nor_run_away(body, error):
     said = outcome(body)
     assert said.endswith("1 failed, 0 passed")
     assert any(part in said for part in error.split("|"))
+
+
+def test_real_files_cannot_be_read_or_written(tmp_path):
+    file = tmp_path / "real.py"
+    file.write_text("x = 1")
+    for code in ("open({!r})", "open({!r}, 'w')", "Path({!r}).read_text()", "Path({!r}).unlink()"):
+        assert "1 failed" in outcome(f"from pathlib import Path\n{code.format(str(file))}")
+    assert file.read_text() == "x = 1"
+
+
+def test_the_tests_after_an_endless_one_still_run(monkeypatch, capfd):
+    monkeypatch.setitem(sandbox.LIMITS, "max_feed_duration_secs", 0.5)
+    source = """
+def test_endless():
+    while True: pass
+class TestCart:
+    def test_prints(self): print("hello")
+async def test_never_awaited():
+    assert False
+"""
+    assert report(["test_a.py"], {"test_a.py": source}.get).split("\n")[:3] == [
+        "test_a.py::test_endless FAILED",
+        "test_a.py::TestCart::test_prints PASSED",
+        "test_a.py::test_never_awaited FAILED",
+    ]
+    assert capfd.readouterr().out == ""
 
 
 def test_ordinary_code_means_what_it_means_in_python():
@@ -79,7 +97,7 @@ def test_real_pytest_agrees_in_the_middle_of_a_fix(tmp_path):
         (tmp_path / name).write_text(workspace.read(name), encoding="utf-8")
     command = [sys.executable, "-m", "pytest", "-v", "--tb=no", "-rN"]
     real = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
-    ours = report([name for name in names if name.startswith("tests/")], workspace.read)
+    ours = report([name for name in names if name.startswith("tests/")], workspace.read, names)
 
     def verdicts(text):
         return [

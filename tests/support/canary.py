@@ -1,5 +1,6 @@
 """A transcript in which every name and text holds a canary, and a search for where one shows."""
 
+import base64
 import dataclasses
 import re
 from collections.abc import Mapping
@@ -12,6 +13,7 @@ ARN = f"arn:aws:bedrock:eu-west-1:{ACCOUNT}:inference-profile/eu.anthropic.claud
 UNPRICED = f"arn:aws:bedrock:eu-west-1:{ACCOUNT}:application-inference-profile/zqxprofile"
 MCP_TOOL = "mcp__zqxserver__zqxquery"
 CANARY = re.compile(rf"zqx[a-z]*|{ACCOUNT}", re.IGNORECASE)
+BASE64 = re.compile(r"base64,((?:[A-Za-z0-9+/=]{4})+)")
 RULE = "Never round the zqxrule totals before tax."
 
 
@@ -78,6 +80,12 @@ def saved_forms(value):
     return forms
 
 
+def canaries_in(text):
+    """Pictures are saved in base64, so that is decoded first."""
+    text = BASE64.sub(lambda data: base64.b64decode(data[1]).decode(errors="ignore"), text)
+    return set(CANARY.findall(text))
+
+
 def leaks(value, name="it"):
     """The canaries that `value` shows, or that any of ctxlab's objects reached from it shows.
 
@@ -91,14 +99,14 @@ def leaks(value, name="it"):
         seen[id(each)] = each
         if each is value or _is_ours(each):
             forms = [each] if isinstance(each, str) else saved_forms(each)
-            if words := {word for form in forms for word in CANARY.findall(form)}:
+            if words := {word for form in forms for word in canaries_in(form)}:
                 found.setdefault(f"{name} ({type(each).__name__})", set()).update(words)
         waiting += _parts(name, each)
     return found
 
 
 def _is_ours(value):
-    return type(value).__module__.startswith("ctxlab.")
+    return type(value).__module__.startswith("ctxlab.") and not isinstance(value, dict | list)
 
 
 def _parts(name, value):

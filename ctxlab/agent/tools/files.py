@@ -82,7 +82,8 @@ def run_tests(use: Use, path: str = ".") -> str:
         raise CtxlabError(
             f"There are no test_*.py files in {'the project' if path == '.' else path}."
         )
-    return report(tests, lambda name: _text_or_none(use, name))
+    everything = [_relative(use, each) for each in _paths(use, ".")]
+    return report(tests, lambda name: _text_or_none(use, name), everything)
 
 
 def _search(use: Use, pattern: regex.Pattern[str], path: str, context: int) -> Iterator[str]:
