@@ -39,11 +39,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print JSON instead of tables")
     add("--html", metavar="OUT", help="write one offline page, without the transcript's text")
     add("--with-text", action="store_true", help="put text, paths and titles in that page too")
+    choose.add_overwrite(parser)
     add("--limit", type=int, metavar="N", help=f"list the N newest sessions ({NEWEST}; 0: all)")
 
 
 def run(args: argparse.Namespace) -> int:
-    choose.only_with(args, "--html", "--with-text")
+    choose.only_with(args, "--html", "--with-text", "--overwrite")
     if (_asks(args) or args.html is not None) and not args.json:
         choose.refuse(args, "--losses, --find, --advise or --html", "--call")
     path = choose.chosen_path(args)
@@ -146,7 +147,7 @@ def _write_page(trace: Trace, args: argparse.Namespace) -> None:
     from ctxlab.widgets.report import write_html
 
     with _waiting(args, "Drawing the page"):
-        write_html(trace, args.html, args.with_text)
+        write_html(trace, args.html, args.with_text, args.overwrite)
     holds = "with the transcript's text" if args.with_text else "with sizes and structure only"
     print(f"Wrote {terminal.plain(args.html)}, {holds}.", file=sys.stderr if args.json else None)
 
