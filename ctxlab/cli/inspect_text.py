@@ -6,18 +6,22 @@ from itertools import pairwise
 from statistics import median
 
 from rich.console import Console
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
 from ctxlab.analysis import tables
 from ctxlab.analysis.breakdown import Breakdown, breakdown, fullest_step, tool_totals
+from ctxlab.analysis.causes import causes
 from ctxlab.analysis.cost import Spend, bill, cache_breaks
-from ctxlab.charts.palette import KINDS, kinds_for
+from ctxlab.charts.palette import KINDS
 from ctxlab.cli import terminal
+from ctxlab.cli.sections import print_note, print_section
 from ctxlab.cli.terminal import one_line
 from ctxlab.core.blocks import Block
 from ctxlab.core.trace import Trace
+from ctxlab.present import labels
+from ctxlab.present.causes import HOW_TO_PRICE, cause_sections, uncounted_note
+from ctxlab.present.sections import share_of
 from ctxlab.text.numbers import counted, dollars
 
 TOP, LISTED, STRIP_WIDTH = 5, 12, 64
@@ -25,6 +29,7 @@ LEVELS = "▁▂▃▄▅▆▇█"
 
 
 def show(trace: Trace, step: int, file_argument: str) -> None:
+    """Print the whole report, with the context broken down at `step`."""
     out = terminal.console()
     _overview(out, trace)
     _window(out, trace, step)
@@ -32,18 +37,20 @@ def show(trace: Trace, step: int, file_argument: str) -> None:
     _drops(out, trace)
     _subagents(out, trace)
     _cost(out, trace)
+    for section in cause_sections(causes(trace), with_text=True):
+        print_section(out, section)
     _cache(out, trace)
     show_skipped(trace)
     if trace.about.caveats:
-        terminal.heading(out, "What this cannot know")
+        terminal.heading(out, "What the transcript does not tell")
         for caveat in trace.about.caveats:
-            _note(out, caveat)
+            print_note(out, caveat)
     terminal.heading(out, "Ask more", f"ctxlab inspect {file_argument} ...")
     grid = terminal.table("", "")
     if trace.compactions:
         grid.add_row("--losses", "what each compaction lost")
     grid.add_row('--find "a phrase"', "where it entered the context, and what removed it")
-    grid.add_row("--advise", "what another policy or window would have done")
+    grid.add_row("--advise", "what to change, and what that would have saved")
     grid.add_row("--html report.html", "a page to explore and share, without your text")
     out.print(grid)
 
@@ -55,18 +62,20 @@ def _overview(out: Console, trace: Trace) -> None:
         about.client,
         one_line(trace.setup.model, 50),
         terminal.when(trace.events[0].time),
-        counted(len(trace.calls), "call"),
+        counted(len(trace.calls), "call") + " to the model",
         counted(len(trace.compactions), "compaction"),
     )
     out.print(terminal.plain(" · ".join(filter(None, facts))), style="dim")
     sizes = [call.context_tokens for call in trace.calls]
     if len(sizes) > 1 and (peak := max(sizes)):
-        width = min(len(sizes), STRIP_WIDTH, max(1, out.width - 16))
+        width = min(len(sizes), STRIP_WIDTH, max(1, out.width - 34))
         cuts = [len(sizes) * at // width for at in range(width + 1)]
         peaks = (max(sizes[start:end]) for start, end in pairwise(cuts))
         strip = "".join(LEVELS[size * (len(LEVELS) - 1) // peak] for size in peaks)
         out.print(
-            Text.assemble("\n ", (strip, KINDS["result"].color), ("  context by call", "dim"))
+            Text.assemble(
+                "\n ", (strip, KINDS["result"].color), ("  the context's size, call by call", "dim")
+            )
         )
 
 
@@ -77,54 +86,57 @@ def _window(out: Console, trace: Trace, step: int) -> None:
     where = f"call {number:,} of {len(trace.calls):,}{fullest}" if number else "at the end"
     terminal.heading(out, "What filled the window", f"{where}; the parts are estimates")
     out.print(
-        f" {parts.tokens:,} tokens ({'recorded' if parts.recorded else 'estimated'}): "
+        f" {parts.tokens:,} tokens ({'recorded by the API' if parts.recorded else 'estimated'}): "
         f"{parts.tokens / max(1, window):.0%} of a {window:,} window"
-        f"{' (inferred)' if trace.about.window_inferred else ''}."
+        f"{' (inferred: a transcript does not state it)' if trace.about.window_inferred else ''}."
     )
     out.print()
     out.print(_kinds(trace, parts))
+    if (unseen := parts.by_kind.get("unseen", 0)) < 0:
+        print_note(out, labels.excess_note(trace, -unseen))
+    elif unseen and labels.is_recording(trace):
+        label = labels.kind_labels(trace)["unseen"]
+        print_note(out, f"{label}: the API counted these tokens, but the client did not save them.")
     overall = tool_totals(trace)
     tools = [
         (one_line(tool, 50), f"{tokens:,}", f"{overall.get(tool, tokens):,}")
         for tool, tokens in parts.by_tool.items()
     ]
-    _ranking(out, ("Results by tool", ">Here", ">Whole session"), tools, TOP)
+    _ranking(out, ("Results by tool", ">Tokens in this call", ">In the whole session"), tools, TOP)
     files = [
         (_tail(path, min(80, out.width - 14)), f"{tokens:,}")
         for path, tokens in parts.by_file.items()
     ]
-    _ranking(out, ("By file", ">Tokens"), files, TOP)
+    _ranking(out, ("Files read or written", ">Tokens"), files, TOP)
     calls = {b.data.get("id"): b for b in trace.blocks.values() if b.data["type"] == "tool_use"}
-    largest = parts.largest[:TOP]
-    room = min(64, out.width - 14 - max([14, *(len(_what(block)) for block in largest)]))
-    blocks = [(_what(b), _about(b, calls, room), f"{b.tokens:,}") for b in largest]
-    _ranking(out, ("Largest blocks", "", ">Tokens"), blocks, TOP)
+    largest = [(_what(block, labels.kind_labels(trace)), block) for block in parts.largest[:TOP]]
+    room = min(64, out.width - 14 - max([13, *(len(what) for what, _ in largest)]))
+    blocks = [(what, _about(b, calls, room), f"{b.tokens:,}") for what, b in largest]
+    _ranking(out, ("Largest items", "", ">Tokens"), blocks, TOP)
 
 
 def _kinds(trace: Trace, parts: Breakdown) -> Table:
-    grid, swatches = terminal.table("", ">", ">", ""), kinds_for(trace.about)
-    whole = max(1, parts.tokens)
-    for kind, tokens in parts.by_kind.items():
-        label, color = swatches[kind].label, swatches[kind].color
-        if tokens < 0 and trace.about.source == "transcript":
-            label = "Left with no record"
-        elif kind == "system" and "tools" not in parts.by_kind and _hides_head(trace):
-            label = "System prompt and tools"
-        share = f"{tokens / whole:.0%}" if abs(tokens) * 100 >= whole else "<1%"
-        grid.add_row(label, f"{tokens:,}", share, terminal.bar(tokens / whole, 36, color))
+    """A row for each kind of block. Text that the client added is split by where it came from."""
+    names = labels.kind_labels(trace)
+    rows = [(names[kind], kind, n) for kind, n in parts.by_kind.items() if kind != "injected"]
+    rows += [(labels.origin_label(origin), "injected", n) for origin, n in parts.by_origin.items()]
+    rows = sorted((row for row in rows if row[2] > 0), key=lambda row: -row[2])
+    whole = sum(tokens for _, _, tokens in rows)
+    grid = terminal.table("", ">", ">", "")
+    for label, kind, tokens in rows:
+        bar = terminal.bar(tokens / whole, 36, KINDS[kind].color)
+        grid.add_row(one_line(label, 40), f"{tokens:,}", share_of(tokens, whole), bar)
     return grid
 
 
-def _hides_head(trace: Trace) -> bool:
-    return not any(block.text for block in trace.setup.head)
-
-
-def _what(block: Block) -> str:
-    return one_line(f"{block.tool or block.origin} {block.kind}", 30)
+def _what(block: Block, kind_names: dict[str, str]) -> str:
+    if block.kind == "injected":
+        return one_line(labels.origin_label(block.origin), 30)
+    return one_line(f"{block.tool} {block.kind}" if block.tool else kind_names[block.kind], 30)
 
 
 def _about(block: Block, calls: dict[object, Block], width: int) -> str:
-    """A result is best known by what its call asked for."""
+    """A few words that identify a block: its file, its text, or for a result its call's input."""
     if block.path:
         return _tail(block.path, width)
     call = calls.get(block.data.get("tool_use_id")) if block.data["type"] == "tool_result" else None
@@ -140,7 +152,7 @@ def _tail(path: str, width: int) -> str:
 def _compactions(out: Console, trace: Trace) -> None:
     found = tables.compaction_rows(trace)
     if found:
-        terminal.heading(out, "Compactions", "tokens are recorded, unless marked ~")
+        terminal.heading(out, "Compactions", "a summary replaced the history; ~ marks an estimate")
     rows = [
         (
             str(number),
@@ -153,15 +165,16 @@ def _compactions(out: Console, trace: Trace) -> None:
         )
         for number, row in enumerate(found, 1)
     ]
-    columns = (">#", ">After call", "When", "Trigger", ">Before", ">After", ">Summary")
+    columns = (">#", ">After call", "When", "Trigger", ">Tokens before", ">After", ">Summary")
     _ranking(out, columns, rows, 50, gap=False)
 
 
 def _drops(out: Console, trace: Trace) -> None:
     drops = sorted(tables.drop_rows(trace), key=lambda row: -row["tokens"])
     if drops:
-        terminal.heading(out, "Unexplained drops", "the context shrank, and the file has no record")
-    hint = "may be earlier thinking, lost at a new prompt"
+        why = "the context shrank, and the transcript does not say what left"
+        terminal.heading(out, "Unexplained drops", why)
+    hint = "perhaps earlier thinking, which some models drop at your next message"
     rows = [
         (f"{row['after_call']:,}", f"~{row['tokens']:,}", hint if row["may_be_thinking"] else "")
         for row in drops
@@ -172,10 +185,9 @@ def _drops(out: Console, trace: Trace) -> None:
 def _subagents(out: Console, trace: Trace) -> None:
     found = tables.subagent_rows(trace)
     if found:
-        how = "recorded" if all(row["recorded"] for row in found) else "estimated"
-        terminal.heading(
-            out, "Sub-agents", f"{how} tokens, in windows of their own; --agent N opens one"
-        )
+        how = "" if all(row["recorded"] for row in found) else "tokens are estimated; "
+        note = f"each had a context of its own; {how}--agent N opens one"
+        terminal.heading(out, "Sub-agents", note)
     rows = [
         (
             str(number),
@@ -188,7 +200,7 @@ def _subagents(out: Console, trace: Trace) -> None:
         )
         for number, row in sorted(enumerate(found, 1), key=lambda r: -r[1]["total_input_tokens"])
     ]
-    columns = (">#", "Task", ">Calls", ">Peak", ">All input", ">Output", ">Cost")
+    columns = (">#", "Task", ">Calls", ">Largest context", ">Tokens in", ">Tokens out", ">Cost")
     _ranking(out, columns, rows, LISTED, gap=False)
 
 
@@ -196,13 +208,17 @@ def _cost(out: Console, trace: Trace) -> None:
     costs = bill(trace)
     if not costs.total.calls:
         return
-    usage = "recorded" if costs.total.recorded else "estimated"
-    terminal.heading(
-        out, "What it cost", f"{usage} usage; dollars are estimated at API list prices"
-    )
-    parts = {"The agent": costs.agent, "Summaries": costs.summaries, "Sub-agents": costs.subagents}
+    how = "" if costs.total.recorded else "tokens are estimated; "
+    note = f"{how}at the API's list prices, which a subscription does not pay"
+    terminal.heading(out, "What it cost", note)
+    parts = {
+        "The agent": costs.agent,
+        "Summarising": costs.summaries,
+        "Sub-agents": costs.subagents,
+    }
     parts = {name: part for name, part in parts.items() if part.calls}
-    grid = terminal.table("", ">Calls", ">Input", ">Cache read", ">Cache write", ">Output", ">Cost")
+    columns = (">Calls", ">Uncached tokens", ">Read from cache", ">Written to cache", ">Output")
+    grid = terminal.table("", *columns, ">Cost")
     for name, part in parts.items() if len(parts) > 1 else ():
         grid.add_row(name, *_spend_cells(part))
     grid.add_row("In all", *_spend_cells(costs.total), style="bold")
@@ -211,14 +227,15 @@ def _cost(out: Console, trace: Trace) -> None:
         models = one_line(", ".join(model or "an unnamed model" for model in costs.total.unpriced))
         known = costs.total.known_dollars
         rest = f" The other calls come to {dollars(known)}." if known else ""
-        _note(out, f"No price is known for {models}.{rest}")
+        print_note(out, f"No price is known for {models}.{rest} {HOW_TO_PRICE}")
     elif trace.calls:
         costs_ = [call.cost or 0 for call in trace.calls]
         dearest = f"call {costs_.index(max(costs_)) + 1:,}, at {dollars(max(costs_))}"
-        _note(out, f"The median call cost {dollars(median(costs_))}; the dearest was {dearest}.")
+        print_note(
+            out, f"The median call cost {dollars(median(costs_))}; the dearest was {dearest}."
+        )
     if costs.uncounted_summaries:
-        missing = counted(costs.uncounted_summaries, "summarising call")
-        _note(out, f"Not in the file, so not counted: {missing}.")
+        print_note(out, uncounted_note(costs.uncounted_summaries))
 
 
 def _spend_cells(part: Spend) -> list[str]:
@@ -238,18 +255,18 @@ def _cache(out: Console, trace: Trace) -> None:
     if not breaks:
         return
     extras = [found.extra_dollars for found in breaks]
-    extra = (
-        "" if None in extras else f", which cost about {dollars(sum(filter(None, extras)))} more"
-    )
-    terminal.heading(out, "Cache breaks", f"{len(breaks):,}{extra}; the largest first")
+    extra = "" if None in extras else f", {dollars(sum(filter(None, extras)))} in all"
+    note = f"{counted(len(breaks), 'call')} paid again for tokens that had been cached{extra}"
+    terminal.heading(out, "Cache breaks", note)
     rows = [
         (f"{found.call:,}", f"{found.tokens:,}", dollars(found.extra_dollars), found.reason)
         for found in sorted(breaks, key=lambda found: -found.tokens)
     ]
-    _ranking(out, (">Call", ">Tokens", ">Extra", "Likely cause"), rows, LISTED, gap=False)
+    _ranking(out, (">Call", ">Tokens", ">Extra cost", "Likely cause"), rows, LISTED, gap=False)
 
 
 def show_skipped(trace: Trace) -> None:
+    """List the lines of the transcript that could not be read."""
     if not trace.skipped:
         return
     out = terminal.console()
@@ -277,8 +294,4 @@ def _ranking(
         grid.add_row(*row)
     out.print(grid)
     if len(rows) > most:
-        _note(out, f"and {len(rows) - most:,} more")
-
-
-def _note(out: Console, text: str) -> None:
-    out.print(Padding(Text(terminal.plain(text), "dim"), (0, 0, 0, 1), expand=False))
+        print_note(out, f"and {len(rows) - most:,} more")

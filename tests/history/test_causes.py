@@ -1,5 +1,7 @@
 """Dollars by cause. Opus 4.6 costs $5 in and $25 out; a write is 1.25 times that, a read 0.1."""
 
+import json
+import re
 from collections import Counter
 
 import pytest
@@ -8,6 +10,7 @@ import ctxlab
 from ctxlab.analysis.causes import causes
 from ctxlab.analysis.causes.names import command_name
 from ctxlab.analysis.cost import bill, cache_breaks
+from ctxlab.cli import main
 from ctxlab.core.usage import dollars_of
 from tests.support.transcript import Transcript, use
 
@@ -154,3 +157,19 @@ def test_the_causes_of_published_sessions_add_up_to_their_bills(transcripts):
         tools = sum(found.by_tool.values()) + 1e-9
         for split in (found.by_server, found.by_command, found.by_file):
             assert sum(split.values()) <= tools
+
+
+def test_inspect_shows_the_causes_and_never_a_negative_share(tmp_path, capsys):
+    t = one_tool("Bash", command="pytest -q")
+    t.user("on")
+    t.reply("ok", 25_000)  # 5,000 tokens have left, and nothing says which
+    path = t.write(tmp_path / "s.jsonl")
+    assert main(["inspect", str(path), "--call", "-1"]) == 0
+    shown = " ".join(capsys.readouterr().out.split())
+    assert "Shell command pytest $0." in shown
+    assert "The parts add up to 5,0" in shown
+    assert not re.search(r"-\d+%", shown)
+    main(["inspect", str(path), "--json"])
+    report = json.loads(capsys.readouterr().out)
+    assert sum(report["by_cause"].values()) == pytest.approx(report["cost"]["total"]["dollars"])
+    assert list(report["cost"]["by_command"]) == ["pytest"]

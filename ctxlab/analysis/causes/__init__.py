@@ -20,35 +20,37 @@ from msgspec import Struct
 from ctxlab.analysis.causes import names
 from ctxlab.analysis.causes.meter import Meter
 from ctxlab.analysis.cost import missed_tokens, with_cache_hit
+from ctxlab.core.blocks import Block
 from ctxlab.core.events import Added, Called, Configured, Delegated, Edited, Event
 from ctxlab.core.trace import Trace
 from ctxlab.core.usage import dollars_of
 from ctxlab.core.view import edited
 
 NEGLIGIBLE = 1e-9  # dollars; less than this is the rounding error of a subtraction
-Dollars = dict[str, float]
+DollarsByName = dict[str, float]
+Counts = Callable[[Called], bool]
 
 
 class Causes(Struct, frozen=True):
     """Dollars by name, largest first. Calls to a model with no known price are left out."""
 
-    by_cause: Dollars = {}  # adds up to the bill; a tool's name is a cause
-    by_tool: Dollars = {}  # the causes that are tools: their calls and their results
+    by_cause: DollarsByName = {}  # adds up to the bill; a tool's name is a cause
+    by_tool: DollarsByName = {}  # the causes that are tools: their calls and their results
     # Three further splits of the tools' share. Each covers only the calls that it applies to.
-    by_server: Dollars = {}  # MCP servers
-    by_command: Dollars = {}  # shell commands, without their arguments
-    by_file: Dollars = {}
-    by_skill: Dollars = {}  # splits the cause "Skills"
-    by_hook: Dollars = {}  # splits the cause "Hooks"
+    by_server: DollarsByName = {}  # MCP servers
+    by_command: DollarsByName = {}  # shell commands, without their arguments
+    by_file: DollarsByName = {}
+    by_skill: DollarsByName = {}  # splits the cause "Skills"
+    by_hook: DollarsByName = {}  # splits the cause "Hooks"
 
     @property
     def dollars(self) -> float:
         return math.fsum(self.by_cause.values())
 
     @property
-    def shareable(self) -> Dollars:
+    def shareable(self) -> DollarsByName:
         """`by_cause` without the names of MCP servers and of the user's own tools."""
-        merged: Dollars = defaultdict(float)
+        merged: DollarsByName = defaultdict(float)
         for cause, dollars in self.by_cause.items():
             merged[names.public_name(cause) if cause in self.by_tool else cause] += dollars
         return _ranked(merged)
@@ -58,7 +60,7 @@ class Causes(Struct, frozen=True):
         return f"<${self.dollars:,.2f} by cause: {parts}>"
 
 
-def causes(trace: Trace, counts: Callable[[Called], bool] | None = None) -> Causes:
+def causes(trace: Trace, counts: Counts | None = None) -> Causes:
     """Split a trace's bill by cause, with its sub-agents and summarising calls.
 
     Args:
@@ -80,17 +82,35 @@ def together(parts: Iterable[Causes]) -> Causes:
     return Causes(**{field: _ranked(split) for field, split in splits.items()})
 
 
+def block_dollars(trace: Trace) -> dict[int, float]:
+    """What the agent paid to carry each of its own blocks, by the block's id."""
+    costs = _meter_log(trace.events, None, defaultdict(float))
+    return {block.id: dollars for block, dollars in costs}
+
+
 def _add_agent(
-    events: Sequence[Event], counts: Callable[[Called], bool] | None, splits: dict[str, Dollars]
+    events: Sequence[Event], counts: Counts | None, splits: dict[str, DollarsByName]
 ) -> None:
-    """Go through one agent's log, and add what its calls cost to `splits`."""
+    """Add what one agent's calls cost to `splits`, and then those of its sub-agents."""
+    costs = _meter_log(events, counts, splits["by_cause"])
+    for field, name, dollars in names.name_blocks(costs):
+        splits[field][name] += dollars
+    for event in events:
+        if isinstance(event, Delegated):
+            _add_agent(event.events, counts, splits)
+
+
+def _meter_log(
+    events: Sequence[Event], counts: Counts | None, by_cause: DollarsByName
+) -> list[tuple[Block, float]]:
+    """Return what each block of one log cost. DollarsByName that are no block's go to `by_cause`."""
     meter, previous = Meter(), None
     for event in events:
         if isinstance(event, Added):
             meter.add(event.blocks)
         elif isinstance(event, Called):
             if counts is None or counts(event):
-                _charge(event, previous, meter, splits["by_cause"])
+                _charge(event, previous, meter, by_cause)
             if event.purpose == "turn":
                 previous = event
                 meter.note_size(event.context_tokens)
@@ -98,14 +118,11 @@ def _add_agent(
             meter.replace(meter.head, edited(meter.messages, event))
         elif isinstance(event, Configured):
             meter.replace(event.head, meter.messages)
-        elif isinstance(event, Delegated):
-            _add_agent(event.events, counts, splits)
-    for field, name, dollars in names.name_blocks(meter.finish()):
-        splits[field][name] += dollars
+    return meter.finish()
 
 
-def _charge(call: Called, previous: Called | None, meter: Meter, by_cause: Dollars) -> None:
-    """Charge a call's input to the blocks on the meter, and the rest of it to `by_cause`."""
+def _charge(call: Called, previous: Called | None, meter: Meter, by_cause: DollarsByName) -> None:
+    """Charge a call's input to the meter's blocks, and the rest of it to `by_cause`."""
     paid = call.iterations[0] if call.iterations else call.usage
     price = dollars_of(paid, call.model)
     whole = call.cost if call.iterations else price and sum(price)
@@ -132,10 +149,10 @@ def _charge(call: Called, previous: Called | None, meter: Meter, by_cause: Dolla
     )
 
 
-def _no_dollars() -> dict[str, Dollars]:
+def _no_dollars() -> dict[str, DollarsByName]:
     return {field: defaultdict(float) for field in Causes.__struct_fields__}
 
 
-def _ranked(split: Dollars) -> Dollars:
+def _ranked(split: DollarsByName) -> DollarsByName:
     largest_first = sorted(split.items(), key=lambda item: -item[1])
     return {name: dollars for name, dollars in largest_first if abs(dollars) > NEGLIGIBLE}
