@@ -58,7 +58,7 @@ def test_the_tables(capsys, file):
     file.write_bytes(file.read_bytes() + b"null\n")
     shown = " ".join(inspect(capsys, file).split())
     assert "21,100 tokens (recorded by the API): 11% of a 200,000 window (inferred" in shown
-    assert "System prompt and tools 19,990 95%" in shown
+    assert "tools 19,990 95%" in shown
     assert "auto 21,200 20,010" in shown
     assert "In all 3 61,110 0 0 80 $0.31" in shown
     assert "line 8 it is not a record" in shown

@@ -103,7 +103,7 @@ def _add_agent(
 def _meter_log(
     events: Sequence[Event], counts: Counts | None, by_cause: DollarsByName
 ) -> list[tuple[Block, float]]:
-    """Return what each block of one log cost. DollarsByName that are no block's go to `by_cause`."""
+    """Return what each block of one log cost. Dollars that are no block's go to `by_cause`."""
     meter, previous = Meter(), None
     for event in events:
         if isinstance(event, Added):

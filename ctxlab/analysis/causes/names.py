@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from ctxlab.analysis.breakdown import UNKNOWN_TOOL
 from ctxlab.claude_code import MCP_PREFIX, SHELL_TOOLS
 from ctxlab.core.blocks import Block
+from ctxlab.text.privacy import MCP_TOOL, OTHER_TOOL, public_tool
 
 OUTPUT = "Output"
 CACHE_BREAKS = "Cache breaks"
@@ -54,7 +55,7 @@ _MEANINGS = {
     REMINDERS: "notes that the client adds for the model",
 }
 _CODEX_SHELLS = ("shell", "shell_command", "exec_command", "local_shell")
-_CODEX_TOOLS = (*_CODEX_SHELLS, "apply_patch", "write_stdin", "update_plan", "web_search")
+_MERGED = {MCP_TOOL: MCP_TOOLS, OTHER_TOOL: OTHER_TOOLS}
 
 
 def meaning(cause: str) -> str:
@@ -64,9 +65,7 @@ def meaning(cause: str) -> str:
 
 def public_name(tool: str) -> str:
     """The name of a client's own tool. Any other may name a private service, so it is hidden."""
-    if re.fullmatch(r"[A-Z][A-Za-z]*", tool) or tool in _CODEX_TOOLS:
-        return tool
-    return MCP_TOOLS if tool.startswith(MCP_PREFIX) else OTHER_TOOLS
+    return tool if public_tool(tool) == tool else _MERGED[public_tool(tool)]
 
 
 def name_blocks(costs: list[tuple[Block, float]]) -> Iterator[tuple[str, str, float]]:
