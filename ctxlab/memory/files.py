@@ -3,15 +3,25 @@
 import os
 import posixpath
 import re
+import warnings
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.protocols import Files
 
-MAX_FILE_BYTES = 4_000_000
+MAX_FILE_BYTES = 4 * 1024 * 1024  # documented: Claude Code skips a larger CLAUDE.md
 NOT_LISTED = {".git", ".venv", "node_modules", "__pycache__"}
+
+
+@contextmanager
+def warning_about(path: str, outcome: str = "was skipped") -> Iterator[None]:
+    """Turn a problem with one file into a warning, so that it cannot stop a session."""
+    try:
+        yield
+    except CtxlabError as error:
+        warnings.warn(f"{path} {outcome}. {str(error).replace(path, 'It')}", stacklevel=1)
 
 
 def resolve(path: str, cwd: str) -> str:

@@ -1,20 +1,13 @@
-"""The three things that ctxlab reads in Markdown: front matter, @imports and one section."""
+"""What ctxlab reads in a Markdown file's text: comments, @imports and one section."""
 
-import json
 import re
 from functools import cache
-from typing import TYPE_CHECKING, Any
-
-from ctxlab.core.errors import CtxlabError
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-MAX_FRONT_MATTER = 10_000  # characters
-
-_OPENS = re.compile(r"\s*---[ \t]*\n(?=[ \t\n]*(?:#.*\n[ \t\n]*)*[\w\"'-]+[ \t]*:|---)")
-_CLOSES = re.compile(r"^---[ \t]*$", re.MULTILINE)
-_FIELD = re.compile(r"^([ \t]*(?:[\w-]+:|-)[ \t]+)([^\s\"'\[|>#].*)$", re.MULTILINE)
+_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 _IMPORT = re.compile(r"(?<![^\s(*])@((?:\\ |\S)+)")
 
 
@@ -23,51 +16,27 @@ def plain(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def front_matter(text: str, path: str) -> tuple[dict[str, Any], str]:
-    """The fields between a file's two `---` lines, and the text after them."""
-    text = plain(text)
-    opening = _OPENS.match(text)
-    if not opening:
-        return {}, text.strip()
-    closing = _CLOSES.search(text, opening.end(), opening.end() + MAX_FRONT_MATTER)
-    if not closing:
-        raise CtxlabError(
-            f"The front matter of {path} has no closing --- within {MAX_FRONT_MATTER:,} characters."
-        )
-    return _fields(text[opening.end() : closing.start()], path), text[closing.end() :].strip()
+def without_comments(text: str) -> str:
+    """Remove each HTML comment that begins a line. One in code or inside a sentence stays."""
+    if "<!--" not in text:
+        return text
+    lines = text.split("\n")
+    for token in reversed(_parser("html_block").parse(text)):
+        if token.type == "html_block" and token.map and token.content.lstrip().startswith("<!--"):
+            block = slice(*token.map)
+            rest = _COMMENT.sub("", "\n".join(lines[block]))
+            lines[block] = [rest] if rest.strip() else []
+    return "\n".join(lines).strip()
 
 
-def _fields(source: str, path: str) -> dict[str, Any]:
-    import yaml
-
-    source = source.expandtabs(2).replace("\xa0", " ")  # YAML takes neither for a space
-    try:  # BaseLoader leaves every value a string: a memory named "no" is not False
-        fields = yaml.load(_FIELD.sub(_quoted, source), yaml.BaseLoader) or {}
-    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
-        problem = getattr(error, "problem", None) or getattr(error, "reason", "it is malformed")
-        raise CtxlabError(f"The front matter of {path} is not valid YAML: {problem}.") from error
-    if not isinstance(fields, dict):
-        raise CtxlabError(f"The front matter of {path} must be lines of `key: value`.")
-    return fields
-
-
-def _quoted(field: re.Match[str]) -> str:
-    """People write `paths: **/*.py` and `description: Rule: no mocks`, which YAML refuses."""
-    key, value = field[1], field[2].rstrip()
-    if value[0] in "*@`" or (": " in value and key.strip() != "-"):
-        return key + json.dumps(value, ensure_ascii=False)
-    return field[0]
-
-
-def text_field(fields: dict[str, Any], key: str, path: str) -> str:
-    value = fields.get(key, "")
-    if not isinstance(value, str):
-        raise CtxlabError(f"In the front matter of {path}, `{key}` must be text; put it in quotes.")
-    return " ".join(value.split())
+def first_paragraph(text: str) -> str:
+    """On one line. If the text has only headings, the first of them."""
+    paragraphs = [each.strip() for each in re.split(r"\n[ \t]*\n|(?m:^#+ .*)", text)]
+    return " ".join(next(filter(None, paragraphs), text.partition("\n")[0].lstrip("# ")).split())
 
 
 def imports(text: str) -> list[str]:
-    """The paths that `text` imports with @. Code and e-mail addresses import nothing."""
+    """The paths that `text` imports with @. Code, comments and e-mail addresses import nothing."""
     if "@" not in text:
         return []
     prose = (
@@ -76,7 +45,7 @@ def imports(text: str) -> list[str]:
         for child in token.children or ()
         if child.type == "text"
     )
-    found = (path for words in prose for path in _IMPORT.findall(words))
+    found = (path for words in prose for path in _IMPORT.findall(_COMMENT.sub("", words)))
     return [path.rstrip(".,;:!?)*").replace("\\ ", " ") for path in found]
 
 
@@ -103,9 +72,9 @@ def compact_instructions(text: str) -> str:
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def _parser(*more_rules: str) -> "MarkdownIt":
     """Only the rules that tell prose from code. Emphasis would cut up @docs/__init__.md."""
     from markdown_it import MarkdownIt
 
     rules = ["backticks", "blockquote", "code", "fence", "heading", "hr", "lheading", "list"]
-    return MarkdownIt("zero").enable(rules)
+    return MarkdownIt("zero", {"html": True}).enable([*rules, *more_rules])

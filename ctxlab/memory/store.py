@@ -1,19 +1,21 @@
 """Memory: one Markdown file per topic, and MEMORY.md, an index with a line for each."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
+from ctxlab.claude_code import MEMORY_BYTES, MEMORY_LINES
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Remembered
 from ctxlab.core.frozen import well_formed
-from ctxlab.memory.markdown import front_matter, text_field
+from ctxlab.memory.files import warning_about
+from ctxlab.memory.front_matter import front_matter
 from ctxlab.memory.shelf import DiskShelf, Shelf
 
 MemoryType = Literal["user", "feedback", "project", "reference"]
 MEMORY_TYPES: tuple[MemoryType, ...] = get_args(MemoryType)
 INDEX = "MEMORY.md"
-INDEX_LINES, INDEX_BYTES = 200, 25_000  # how much of the index a session loads
 MAX_TEXT, MAX_DESCRIPTION = 100_000, 300  # characters
 
 _NAME = re.compile(r"\w[\w .-]{0,59}(?<![ .])")
@@ -29,17 +31,48 @@ class Memory(NamedTuple):
 
 
 class MemoryStore:
-    """What outlives a session. With no folder, nothing is written to disk."""
+    """Notes that outlive a session.
+
+    Args:
+        folder: Where the files are. With none, they stay in this process and off the disk.
+    """
 
     def __init__(self, folder: str | Path | None = None) -> None:
         self._shelf = Shelf() if folder is None else DiskShelf(folder)
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, str]) -> "MemoryStore":
+        """A store in this process that holds what `files()` returned."""
+        store = cls()
+        store._shelf.save(dict(files))
+        return store
+
+    @property
+    def folder(self) -> Path | None:
+        """Where the files are, or None if they are only in this process."""
+        return self._shelf.folder if isinstance(self._shelf, DiskShelf) else None
+
+    def files(self) -> dict[str, str]:
+        """The whole text of each file, the index included, by the file's name."""
+        found = {}
+        for file in [INDEX, *(f"{name}.md" for name in self.names())]:
+            with warning_about(file):
+                if (text := self._shelf.read(file)) is not None:
+                    found[file] = text
+        return found
 
     def names(self) -> list[str]:
         files = (file for file in self._shelf.names() if not file.startswith("."))
         return [file.removesuffix(".md") for file in files if file.lower() != INDEX.lower()]
 
     def memories(self) -> list[Memory]:
-        return [memory for name in self.names() if (memory := self._parse(name))]
+        """Every memory that can be read. Any other is skipped with a warning."""
+        found = []
+        for name in self.names():
+            with warning_about(f"{name}.md"):
+                if memory := self._parse(name):
+                    found.append(memory)
+        return found
 
     def read(self, name: str) -> Memory:
         memory = self._parse(self._existing(name))
@@ -50,11 +83,13 @@ class MemoryStore:
     def index(self) -> str:
         """As much of MEMORY.md as a session loads, and a warning if that is not all of it."""
         whole = (self._shelf.read(INDEX) or "").strip()
-        head = "\n".join(whole.split("\n")[:INDEX_LINES])
-        head = head.encode()[:INDEX_BYTES].decode(errors="ignore")
+        head = "\n".join(whole.split("\n")[:MEMORY_LINES])
+        head = head.encode()[:MEMORY_BYTES].decode(errors="ignore")
         if head == whole:
             return whole
-        return f"{head}\n[Only the first {INDEX_LINES} lines or {INDEX_BYTES:,} bytes are loaded.]"
+        return (
+            f"{head}\n[Only the first {MEMORY_LINES} lines or {MEMORY_BYTES:,} bytes are loaded.]"
+        )
 
     def write(self, name: str, type: str, description: str, text: str) -> Remembered:
         """Save a memory, in place of any of that name. Returns the event for a session's log."""
@@ -94,13 +129,13 @@ class MemoryStore:
         return found
 
     def _parse(self, name: str) -> Memory | None:
-        file = f"{name}.md"
-        source = self._shelf.read(file)
+        source = self._shelf.read(f"{name}.md")
         if source is None:
             return None
-        fields, text = front_matter(source, file)
-        type_ = text_field(fields, "type", file).lower()
-        return Memory(name, type_, text_field(fields, "description", file), text)
+        fields, text = front_matter(source)
+        # Claude Code itself writes the type under `metadata:` (observed).
+        type_ = fields.word("type") or fields.inside("metadata").word("type")
+        return Memory(name, type_, fields.text("description"), text)
 
     def _index_with(self, name: str, entry: str | None) -> str:
         """The index with one entry put in or taken out. Whatever else a person wrote stays."""

@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 
@@ -87,10 +88,64 @@ def test_what_counts_as_an_import(text, imported):
     assert [path.split("/")[-1] for path in paths(found)[1:]] == imported
 
 
-def test_an_import_cycle_is_named():
-    shop = project({"CLAUDE.md": "@a.md", "a.md": "@b.md", "b.md": "@a.md"}, "/")
-    with pytest.raises(CtxlabError, match=r"cycle: /a\.md -> /b\.md -> /a\.md"):
-        shop.instructions()
+def test_files_that_import_each_other_load_once():
+    shop = project({"CLAUDE.md": "Keep @CLAUDE.md short. @a.md", "a.md": "@CLAUDE.md"}, "/")
+    assert paths(shop.instructions()) == ["/CLAUDE.md", "/a.md"]
+
+
+@pytest.mark.parametrize(
+    ("other", "loaded"),
+    [
+        ("README.md", True),
+        ("/home/user/.claude/CLAUDE.md", True),
+        (".claude/rules/a.md", True),
+        ("CLAUDE.md", False),
+        ("CLAUDE.local.md", False),
+        ("../.claude/CLAUDE.md", False),
+    ],
+)
+def test_agents_md_stands_in_for_a_missing_claude_md(other, loaded):
+    names = ["AGENTS.md", "api/AGENTS.md", "web/AGENTS.md", "web/CLAUDE.md"]
+    shop = project(dict.fromkeys(names, "x") | {other: ""}, "/home/user/shop")
+    assert paths(shop.instructions()) == ["/home/user/shop/AGENTS.md"] * loaded
+    assert paths(shop.nested("api/a.py")) == ["/home/user/shop/api/AGENTS.md"] * loaded
+    assert paths(shop.nested("web/a.py")) == ["/home/user/shop/web/CLAUDE.md"]
+
+
+@pytest.mark.parametrize(
+    ("text", "sent"),
+    [
+        ("a\n<!-- @old.md -->\nb", "a\nb"),
+        ("<!--\none\n\n@old.md\n-->\na", "a"),
+        ("<!-- note --> a <!-- more -->", "a"),
+        ("- a\n  <!-- note -->\n- b", "- a\n- b"),
+        ("a <!-- @old.md --> b", None),
+        ("```\n<!-- code -->\n```", None),
+        ("`<!--` a\n\nb `-->`", None),
+        ("<!-- never closed\n\na", None),
+    ],
+)
+def test_a_comment_that_begins_a_line_is_not_sent(text, sent):
+    [found] = project({"CLAUDE.md": text, "old.md": "x"}).instructions()
+    assert found.text.partition("\n\n")[2] == (sent or text)
+
+
+def test_a_nested_rule_loads_for_the_files_below_it():
+    rules = {"all.md": "x", "src.md": "---\npaths: src/*.py\n---\nx"}
+    shop = project({f"pkg/.claude/rules/{name}": text for name, text in rules.items()})
+    assert shop.instructions() == shop.nested("src/a.py") == []
+    assert [len(shop.nested(path)) for path in ("pkg/a.py", "pkg/src/a.py")] == [1, 2]
+
+
+def test_a_copy_changes_apart_from_its_original(tmp_path):
+    shop = Project(Workspace({"CLAUDE.md": "old"}), memory=tmp_path)
+    shop.memory.write("role", "user", "Role", "An analyst.")
+    before, twin = shop.instructions(True), shop.copy()
+    assert twin.instructions(True) == before
+    twin.files.write("CLAUDE.md", "new")
+    twin.memory.delete("role")
+    twin.hooks.pre_compact.append(print)
+    assert (shop.instructions(True), shop.hooks.pre_compact) == (before, [])
 
 
 def test_files_are_read_afresh():
@@ -113,6 +168,9 @@ def test_nested_files_load_only_for_a_file_below_them():
         "paths:\n  - '**/*.{ts,tsx}'\n  - ./docs/*",
         "paths:\n\t- **/*.{ts,tsx}\n\t- docs/*",
         "paths: **/*.{ts,tsx}, docs/*",
+        "paths: [**/*.{ts,tsx}, docs/*]  # the web",
+        'paths: "**/*.{ts,tsx}", "docs/*"',
+        "description: [WIP] a: b\npaths:  # the web\n- **/*.{ts,tsx}\n# - '*.py'\n- docs/* # too",
     ],
 )
 def test_a_rule_with_paths_waits_for_a_matching_file(field):
@@ -126,17 +184,23 @@ def test_a_rule_with_paths_waits_for_a_matching_file(field):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("---\npaths: [a\n---\nx", "not valid YAML"),
+        ("---\npaths: [a\n---\nx", "not a list"),
         ("---\npaths: a\nx", "no closing ---"),
-        ("---\npaths:\n  a: b\n---\nx", "list of patterns"),
-        ("---\npaths: " + "[" * 4000 + "\n---\nx", "not valid YAML"),
+        ("---\npaths:\n  a: b\n---\nx", "not a list"),
+        ("---\npaths: " + "[" * 4000 + "\n---\nx", "not a list"),
         ("---\na: b\n" + "c: d\n" * 4000 + "---\nx", "within 10,000 characters"),
     ],
     ids=range(5),
 )
-def test_bad_front_matter_names_its_file_and_its_fault(text, cause):
-    with pytest.raises(CtxlabError, match=rf"rules/r\.md.*{cause}"):
-        project({".claude/rules/r.md": text}).instructions()
+def test_a_rule_with_bad_front_matter_applies_everywhere_with_a_warning(text, cause):
+    with pytest.warns(UserWarning, match=rf"rules/r\.md applies to every file.*{cause}"):
+        assert project({".claude/rules/r.md": text}).instructions()[0].text.endswith("x")
+
+
+def test_a_broken_pattern_leaves_the_others_working():
+    shop = project({".claude/rules/r.md": "---\npaths: {1..5000}.md, [x/**, *.py\n---\nx"})
+    with pytest.warns(UserWarning, match="matches nothing"):
+        assert shop.nested("a.py")
 
 
 def test_a_horizontal_rule_is_not_front_matter():
@@ -144,14 +208,42 @@ def test_a_horizontal_rule_is_not_front_matter():
     assert project({".claude/rules/r.md": text}).instructions()[0].text.endswith(text)
 
 
-def test_skills_are_named_by_front_matter_or_by_folder():
+def test_a_skill_is_named_by_its_folder():
     files = {
-        ".claude/skills/ship/SKILL.md": "---\ndescription: Use when: releasing\n---\nTag it.",
-        ".claude/skills/ship/notes.md": "not a skill",
-        "/home/user/.claude/skills/x/SKILL.md": "---\nname: no\ndescription: >\n  a\n  b\n---\nHi",
+        ".claude/skills/ship/SKILL.md": "---\nname: Ship It\ndescription: Tags\n---\nTag it.",
+        ".claude/skills/ship/examples/SKILL.md": "not a skill",
+        ".claude/commands/ship.md": "The skill wins.",
+        ".claude/commands/fix.md": "---\ndisable-model-invocation: Yes # mine\n---\nFix it.",
+        "../.claude/skills/vat/SKILL.md": "# VAT\nExplains\nVAT.\n\nMore.",
+        "/home/user/.claude/skills/x/SKILL.md": "---\ndescription: A.\nwhen_to_use: B.\n---\nHi",
     }
-    found = [skill[:3] for skill in project(files).skills().values()]
-    assert found == [("ship", "Use when: releasing", "Tag it."), ("no", "a b", "Hi")]
+    shop = project(files)
+    found = {name: skill.description for name, skill in shop.skills().items()}
+    assert found == {"ship": "Tags", "fix": "Fix it.", "vat": "Explains VAT.", "x": "A. B."}
+    assert shop.model_skills().keys() == {"ship", "vat", "x"}
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("Use when: releasing", None),
+        ("Fix for #412 # and more", None),
+        ("[WIP] the cart", None),
+        ("[WIP]", None),
+        ('"Ship" means tag', None),
+        ("{name} & *all* !now", None),
+        ("no", None),
+        ("'It''s quoted' # a comment", "It's quoted"),
+        ("Cuts a release.\n  Triggers: release, tag", "Cuts a release. Triggers: release, tag"),
+        ("|\n  Examples:\n  user: hi # there", "Examples: user: hi # there"),
+        (">-\n  a\n\n  b", "a b"),
+        ("\n  on the next line", "on the next line"),
+    ],
+)
+def test_a_description_is_read_as_it_was_meant(typed, meant):
+    text = f"---\nargument-hint: [pr] [priority]\ndescription: {typed}\nmodel: x\n---\nBody"
+    [skill] = project({".claude/skills/s/SKILL.md": text}).skills().values()
+    assert (skill.description, skill.text) == (meant or typed, "Body")
 
 
 @pytest.mark.parametrize(
@@ -235,10 +327,18 @@ def test_a_folder_lists_the_newest_file_last(tmp_path):
     [("é".encode("utf-16"), "not UTF-8"), (b"x" * (MAX_FILE_BYTES + 1), "over the limit")],
     ids=["utf-16", "huge"],
 )
-def test_an_unreadable_file_is_refused_by_name(tmp_path, content, cause):
-    (tmp_path / "CLAUDE.md").write_bytes(content)
-    with pytest.raises(CtxlabError, match=rf"CLAUDE\.md is {cause}"):
-        Project(Folder(tmp_path)).instructions()
+@pytest.mark.parametrize(
+    "name",
+    ["CLAUDE.local.md", "mock.png", ".claude/rules/r.md", ".claude/skills/s/SKILL.md"]
+    + ["memory/a.md", "memory/MEMORY.md"],
+)
+def test_an_unreadable_file_is_skipped_with_a_warning(tmp_path, name, content, cause):
+    (tmp_path / "CLAUDE.md").write_text("See @mock.png")
+    (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / name).write_bytes(content)
+    shop = Project(Folder(tmp_path), memory=tmp_path / "memory")
+    with pytest.warns(UserWarning, match=f"{Path(name).name} was skipped.*{cause}"):
+        assert (len(shop.instructions(True)), shop.skills(), shop.nested("a/b")) == (1, {}, [])
 
 
 def test_a_path_is_not_mistaken_for_files(tmp_path):

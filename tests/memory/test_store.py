@@ -1,5 +1,6 @@
 import errno
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -153,10 +154,10 @@ def test_limits(store, arguments, cause):
 
 
 def test_a_file_with_bad_front_matter_is_named_and_can_be_mended(tmp_path):
-    (tmp_path / "a.md").write_text("---\ntype: [user\n---\nx")
+    (tmp_path / "a.md").write_text("---\ntype: user\nx")
     store = MemoryStore(tmp_path)
-    with pytest.raises(CtxlabError, match=r"a\.md is not valid YAML"):
-        store.memories()
+    with pytest.warns(UserWarning, match=r"a\.md was skipped.*no closing ---"):
+        assert store.memories() == []
     store.write("a", "user", "d", "x")
     assert store.read("a").type == "user"
 
@@ -206,3 +207,29 @@ def test_two_processes_share_a_folder(tmp_path):
     assert [writer.wait() for writer in writers] == [0, 0]
     store = MemoryStore(tmp_path)
     assert len(store.memories()) == len(store.index().split("\n")) == 80
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        "type: Feedback # x",
+        "metadata:\n  node_type: memory\n  type: feedback",
+        "metadata: {a: b, type: feedback}",
+    ],
+)
+def test_the_type_may_stand_under_metadata(field):
+    store = MemoryStore.from_files({"tabs.md": f"---\n{field}\n---\nUse tabs."})
+    assert store.read("tabs").type == "feedback"
+
+
+def test_a_folder_that_version_0_1_wrote_opens_whole(tmp_path):
+    shutil.copytree(Path(__file__).with_name("written_by_0.1.0"), tmp_path, dirs_exist_ok=True)
+    store = MemoryStore(tmp_path)
+    assert store.memories() == [
+        ("cart bug", "project", "Fix for #412: it's [WIP]", "---\nnot: front matter\n---"),
+        ("no", "reference", "no", "<!-- kept -->"),
+        ("role", "user", "Ana is an analyst in Niš", "She reads SQL.\n\n日本語も。"),
+    ]
+    index = store.index()
+    store.write("tabs", "feedback", "Tabs", "Use tabs.")
+    assert store.index() == f"{index}\n- [tabs](tabs.md): Tabs"

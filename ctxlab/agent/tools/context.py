@@ -16,7 +16,7 @@ def plan(use: Use, steps: str) -> str:
 @Tool
 def skill(use: Use, name: str) -> str:
     """Load the instructions of a skill that the system prompt lists."""
-    skills = use.project.skills()
+    skills = use.project.model_skills()
     if name not in skills:
         raise CtxlabError(f"There is no skill {name!r}; there are: {', '.join(skills) or 'none'}.")
     use.injections.append((f"Skill {name}:\n{skills[name].text}", "skill", name))
@@ -25,7 +25,7 @@ def skill(use: Use, name: str) -> str:
 
 def with_skills(system: str, project: Project) -> str:
     """A system prompt that lists the skills. Each costs only its line until it is used."""
-    lines = [f"- {each.name}: {each.description}" for each in project.skills().values()]
+    lines = [f"- {each.name}: {each.description}" for each in project.model_skills().values()]
     return "\n".join([system, "", "Skills that you can load:", *lines]) if lines else system
 
 
