@@ -21,7 +21,7 @@ def warning_about(path: str, outcome: str = "was skipped") -> Iterator[None]:
     try:
         yield
     except CtxlabError as error:
-        warnings.warn(f"{path} {outcome}. {str(error).replace(path, 'It')}", stacklevel=1)
+        warnings.warn(f"{path} {outcome}. {str(error).replace(path, 'It')}", stacklevel=3)
 
 
 def resolve(path: str, cwd: str) -> str:

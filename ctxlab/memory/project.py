@@ -104,10 +104,8 @@ class Project:
         uses_agents = self._uses_agents_md()
         sources = []
         for folder in below:
-            names = (
-                AGENTS_FILES if uses_agents and not self._has_claude_md(folder) else CLAUDE_FILES
-            )
-            sources += [folder + name for name in names]
+            stands_in = uses_agents and not self._has_claude_md(folder)
+            sources += [folder + name for name in (AGENTS_FILES if stands_in else CLAUDE_FILES)]
         for rule, globs in (self._rules(self.home) | self._rules(self.cwd)).items():
             if _fits(path.removeprefix(project), rule, globs):
                 sources.append(rule)

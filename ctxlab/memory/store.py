@@ -87,9 +87,8 @@ class MemoryStore:
         head = head.encode()[:MEMORY_BYTES].decode(errors="ignore")
         if head == whole:
             return whole
-        return (
-            f"{head}\n[Only the first {MEMORY_LINES} lines or {MEMORY_BYTES:,} bytes are loaded.]"
-        )
+        note = f"[Only the first {MEMORY_LINES} lines or {MEMORY_BYTES:,} bytes are loaded.]"
+        return f"{head}\n{note}"
 
     def write(self, name: str, type: str, description: str, text: str) -> Remembered:
         """Save a memory, in place of any of that name. Returns the event for a session's log."""

@@ -217,7 +217,6 @@ def test_nothing_is_written_to_disk(tmp_path, monkeypatch):
         ({"say": [" "]}, CtxlabError, "not blank"),
         ({"facts": [5]}, CtxlabError, "sentence or a ctxlab.Fact"),
         ({"hooks": [print]}, CtxlabError, "Hooks"),
-        ({"claude_md": "@CLAUDE.md"}, CtxlabError, "cycle"),
     ],
 )
 def test_bad_options_get_one_sentence(options, error, cause):

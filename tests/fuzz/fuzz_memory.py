@@ -1,9 +1,10 @@
-"""Fuzzes front matter, imports and the memory store. Only a CtxlabError may come out.
+"""Fuzzes front matter, imports and the memory store. No file may stop a project from loading.
 
 pip install atheris; python tests/fuzz/fuzz_memory.py -max_total_time=60
 """
 
 import sys
+import warnings
 from contextlib import suppress
 
 import atheris
@@ -35,8 +36,7 @@ def check(data: bytes) -> None:
     for content in (text, f"---\npaths: {text}\n---\nx"):
         project = Project(Workspace(dict.fromkeys(FILES, content)))
         for read in (project.instructions, project.skills, lambda p=project: p.nested("a/b.py")):
-            with suppress(CtxlabError):
-                read()
+            read()
     store = MemoryStore()
     with suppress(CtxlabError):
         store.write("note", "user", text, text)
@@ -46,5 +46,6 @@ def check(data: bytes) -> None:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore")
     atheris.Setup(sys.argv, check)
     atheris.Fuzz()

@@ -152,12 +152,6 @@ def test_a_line_of_claude_md_outlives_clear(cells):
     assert "In context now" in cells(QUESTION)
 
 
-def test_an_import_cycle_is_refused_and_undone(cells):
-    before = cells("/memory")
-    assert "cycle" in cells.error("/memory add @CLAUDE.md")
-    assert cells("/memory") == before
-
-
 def test_commands_follow_the_variable(cells):
     cells("import ctxlab\nsession = ctxlab.Session(window=30_000)\n/say mine\n/fill 20%")
     assert cells.session.prompts[0].text == "mine" and cells.session.tokens >= 6_000

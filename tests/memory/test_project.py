@@ -101,7 +101,7 @@ def test_files_that_import_each_other_load_once():
         (".claude/rules/a.md", True),
         ("CLAUDE.md", False),
         ("CLAUDE.local.md", False),
-        ("../.claude/CLAUDE.md", False),
+        ("/home/.claude/CLAUDE.md", False),
     ],
 )
 def test_agents_md_stands_in_for_a_missing_claude_md(other, loaded):
@@ -329,8 +329,14 @@ def test_a_folder_lists_the_newest_file_last(tmp_path):
 )
 @pytest.mark.parametrize(
     "name",
-    ["CLAUDE.local.md", "mock.png", ".claude/rules/r.md", ".claude/skills/s/SKILL.md"]
-    + ["memory/a.md", "memory/MEMORY.md"],
+    [
+        "CLAUDE.local.md",
+        "mock.png",
+        ".claude/rules/r.md",
+        ".claude/skills/s/SKILL.md",
+        "memory/a.md",
+        "memory/MEMORY.md",
+    ],
 )
 def test_an_unreadable_file_is_skipped_with_a_warning(tmp_path, name, content, cause):
     (tmp_path / "CLAUDE.md").write_text("See @mock.png")

@@ -120,9 +120,4 @@ def memory(desk: Desk, text: str) -> Parts:
     old = project.files.read(path) or ""
     # At the top, so that it does not fall into the file's last section.
     project.files.write(path, f"{line.strip()}\n\n{old}")
-    try:
-        project.instructions()
-    except CtxlabError:  # such as an import cycle, which would stop every compaction
-        project.files.write(path, old)
-        raise
     yield said("Added to CLAUDE.md. The file is read again at the next compaction or /clear.")
