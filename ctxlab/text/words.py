@@ -95,3 +95,8 @@ def word_count(text: str) -> float:
     """Roughly how many words a reader sees. Two Chinese or Japanese characters count as one."""
     unspaced = 0 if text.isascii() else len(_UNSPACED_CHARACTER.findall(text))
     return len(text.split()) + unspaced / 2
+
+
+def is_unspaced(character: str) -> bool:
+    """Whether a character is of a script that puts no spaces between words."""
+    return _UNSPACED_CHARACTER.match(character) is not None

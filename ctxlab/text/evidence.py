@@ -1,0 +1,276 @@
+"""Does this text say that? Every part of ctxlab that asks gets its answer here.
+
+1. If the text has the claim's words in order, it says so **word for word** (see exact.py).
+2. Otherwise take the passage with most of the claim's terms. A short claim needs all of them in
+   one sentence. A long one needs more than half, within a few sentences. If the claim comes with
+   keys, the passage needs those instead.
+3. That passage counts as **summarised**, unless something shows that it may mean something else,
+   such as a negation or another number (see statement.py).
+4. A passage that comes close and falls short gives **cannot tell**. With none, it is **absent**.
+
+This compares words and understands nothing. A free paraphrase looks absent.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from ctxlab.text.exact import Page, Phrase
+from ctxlab.text.names import names
+from ctxlab.text.passage import Passage, passage_at
+from ctxlab.text.sentences import sentence_spans
+from ctxlab.text.statement import (
+    EVERYDAY,
+    SHORT,
+    Statement,
+    contradiction,
+    difference,
+    ends_in_negation,
+    meanings,
+    weight_of,
+)
+from ctxlab.text.words import Span, word_count, word_spans
+
+PASSAGE_CHARS = 450  # a rewording must stand together, not be scattered over a long summary
+CLOSE = 0.6  # a passage is worth showing if it has this much of the terms that it would need
+PAIRS = 0.12  # the share of a long claim's neighbouring terms that a rewording keeps together
+CANDIDATES = 4  # so many of the best passages are tried
+
+Strength = Literal["word for word", "summarised", "cannot tell", "absent"]
+Keys = Iterable[str | Sequence[str]]
+
+
+class Evidence(NamedTuple):
+    """The answer, and the passage that it rests on."""
+
+    state: Strength
+    passage: Passage = Passage()  # for "cannot tell", the nearest one
+    why: str = ""  # for "cannot tell", in a sentence that quotes nothing
+    share: float = 0.0  # of the claim's terms, which the passage has
+
+    @property
+    def kept(self) -> bool:
+        return self.state in ("word for word", "summarised")
+
+    @property
+    def rank(self) -> tuple[bool, bool, float]:
+        """Greater for stronger evidence."""
+        return self.state == "word for word", self.kept, self.share
+
+    def __repr__(self) -> str:
+        return f"<Evidence: {self.state}>"  # no text: a repr ends up in saved notebooks
+
+
+ABSENT = Evidence("absent")
+
+
+class Claim(Statement):
+    """Something that a text may or may not say.
+
+    Args:
+        text: The sentence or phrase.
+        keys: What any rewording must contain. Each key is a string, or several of which one is
+            enough. A key matches the start of a word, but never a part of a number.
+        cut_off: Whether the first and last word of `text` may be incomplete.
+    """
+
+    def __init__(self, text: str, keys: Keys = (), cut_off: bool = False) -> None:
+        super().__init__(text)
+        self.phrase = Phrase(text, cut_off)
+        self.keys = [_key_pattern([key] if isinstance(key, str) else key) for key in keys]
+        self.weight = weight_of(self.terms)
+        self.may_spread = len(self.terms) > SHORT or len(list(sentence_spans(text))) > 1
+
+    @property
+    def share_needed(self) -> float:
+        """All terms of a short claim, falling to just over half of a long one."""
+        return min(1, max(0.5, 1.25 - self.weight / 16))
+
+    @property
+    def reach(self) -> int:
+        """How many characters a rewording may take."""
+        if len(self.terms) <= SHORT:
+            return 2 * len(self.text) + 20
+        return max(PASSAGE_CHARS, 2 * len(self.text))
+
+
+class Reading:
+    """A text that claims are judged against. Keep one to ask it many times.
+
+    Args:
+        text: What to read.
+        is_prose: False for files and tool output, which share words with a claim by chance. They
+            count only word for word, or by a claim's keys.
+    """
+
+    def __init__(self, text: str, is_prose: bool = True) -> None:
+        self.text, self.is_prose = text, is_prose
+        self._page = Page(text)
+
+    def says(self, claim: Claim) -> Evidence:
+        """Whether the text says what the claim says, and where."""
+        quoted = self._quotes(claim)
+        if quoted.kept:
+            return quoted
+        if claim.keys and (keyed := self._has_keys(claim)) != ABSENT:
+            return keyed
+        reworded = self._rewords(claim) if self.is_prose else ABSENT
+        if claim.keys:  # they decide what counts as kept
+            why = "The passage has its other words, but not all of its keys."
+            return reworded._replace(state="cannot tell", why=why) if reworded.kept else quoted
+        return reworded if reworded.kept or quoted == ABSENT else quoted
+
+    def _quotes(self, claim: Claim) -> Evidence:
+        found = ABSENT
+        for start, end in self._page.places(claim.phrase):
+            passage = passage_at(self.text, start, end)
+            if not (_is_sentence(claim, passage) and ends_in_negation(passage.before)):
+                return Evidence("word for word", passage, share=1)
+            found = Evidence("cannot tell", passage, "Its words follow a negation.", 1)
+        return found
+
+    def _has_keys(self, claim: Claim) -> Evidence:
+        if not all(key.search(self._lowered) for key in claim.keys):
+            return ABSENT
+        hits = [(hit.span(), key) for key in claim.keys for hit in key.finditer(self._lowered)]
+        hits.sort(key=lambda hit: hit[0])
+        found = ABSENT
+        latest: dict[re.Pattern[str], Span] = {}
+        for span, key in hits:
+            latest[key] = span
+            start, end = min(latest.values())[0], max(end for _, end in latest.values())
+            if len(latest) == len(set(claim.keys)) and end - start <= PASSAGE_CHARS:
+                there = Statement(self._sentences_over(start, end))
+                share = weight_of(claim.terms & there.terms) / (claim.weight or 1)
+                # Only a near copy can be seen to contradict. Elsewhere the keys are trusted.
+                is_near_copy = share >= 0.7 and len(there.text) <= 2 * len(claim.text) + 20
+                reason = contradiction(claim, there) if is_near_copy else ""
+                found = _judged(passage_at(self.text, start, end), share, reason)
+                if found.kept:
+                    break
+        return found
+
+    def _rewords(self, claim: Claim) -> Evidence:
+        if len(claim.terms) < 2:
+            return ABSENT
+        best = ABSENT
+        for shared, (start, end) in self._closest(claim):
+            share = weight_of(shared) / claim.weight
+            if share < CLOSE * claim.share_needed or len(shared) < 2 or (shared <= EVERYDAY and share < 1):
+                break
+            there = Statement(self.text[start:end])
+            first, last = _tightest(there.text, shared)
+            passage = passage_at(self.text, start + first, start + last)
+            if share < claim.share_needed or not self._has_details(claim, there):
+                found = Evidence("cannot tell", passage, "Only some of its words are there.", share)
+            elif last - first > claim.reach or _is_by_chance(claim, passage):
+                found = Evidence("cannot tell", passage, "Its words may be there by chance.", share)
+            else:
+                found = _judged(passage, share, difference(claim, there))
+            best = max(best, found, key=lambda evidence: evidence.rank)
+            if best.kept:
+                break
+        return best
+
+    def _has_details(self, claim: Claim, passage: Statement) -> bool:
+        """Numbers and names cannot be reworded. A long claim's may stand elsewhere in the text."""
+        numbers = passage.terms if len(claim.terms) <= SHORT else self._holders
+        has_names = all(name.lower() in self._lowered for name in names(claim.text) if not name[0].isdigit())
+        return has_names and all(number in numbers for number in claim.numbers)
+
+    def _closest(self, claim: Claim) -> list[tuple[frozenset[str], Span]]:
+        """The passages with most of the claim's terms, best first, each with those terms."""
+        held: dict[int, set[str]] = defaultdict(set)
+        for term in claim.terms:
+            for number in self._holders.get(term, ()):
+                held[number].add(term)
+        runs = [run for run in self._runs(held, claim) if len(run[0]) > 1]
+        runs.sort(key=lambda run: (-weight_of(run[0]), run[1][1] - run[1][0]))
+        return runs[:CANDIDATES]
+
+    def _runs(self, held: dict[int, set[str]], claim: Claim) -> Iterator[tuple[frozenset[str], Span]]:
+        """Each sentence with a term. For a long claim, also with neighbours that add a term."""
+        spans = self._spans
+        for first in sorted(held):
+            shared, start = frozenset(held[first]), spans[first][0]
+            yield shared, spans[first]
+            for last in range(first + 1, len(spans)) if claim.may_spread else ():
+                gap = self.text[spans[last - 1][1] : spans[last][0]]
+                if spans[last][1] - start > claim.reach or gap.count("\n") > 1:  # a new paragraph
+                    break
+                if last in held and not held[last] <= shared:
+                    shared |= held[last]
+                    yield shared, (start, spans[last][1])
+
+    def _sentences_over(self, start: int, end: int) -> str:
+        spans = [span for span in self._spans if span[0] < end and span[1] > start]
+        return self.text[spans[0][0] : spans[-1][1]] if spans else ""
+
+    @cached_property
+    def _spans(self) -> list[Span]:
+        return list(sentence_spans(self.text))
+
+    @cached_property
+    def _holders(self) -> dict[str, list[int]]:
+        """For each term, the numbers of the sentences that have it."""
+        holders: dict[str, list[int]] = defaultdict(list)
+        for number, (start, end) in enumerate(self._spans):
+            for term in meanings(self.text[start:end]):
+                holders[term].append(number)
+        return holders
+
+    @cached_property
+    def _lowered(self) -> str:
+        """In lower case, with each character in its place."""
+        return self.text.replace("İ", "I").replace("’", "'").lower()
+
+
+def says(text: str, claim: str, keys: Keys = ()) -> Evidence:
+    """Whether `text` says what `claim` says. See `Claim` for `keys`."""
+    return Reading(text).says(Claim(claim, keys))
+
+
+def _judged(passage: Passage, share: float, reason: str) -> Evidence:
+    if reason:
+        return Evidence("cannot tell", passage, f"Its words are there, but {reason}.", share)
+    return Evidence("summarised", passage, share=share)
+
+
+def _is_sentence(claim: Claim, found: Passage) -> bool:
+    """Whether the claim is a whole sentence, and not a few words copied from inside one."""
+    if word_count(claim.text) < 2 or claim.text[0].islower():
+        return False
+    return found.match[:1].islower() or claim.text.endswith((".", "!", "。"))
+
+
+def _is_by_chance(claim: Claim, found: Passage) -> bool:
+    """Terms meet by chance in a list or a long sentence, but then they are seldom neighbours."""
+    there = Statement(found.match)
+    if len(claim.terms) > SHORT:
+        return len(claim.pairs & there.pairs) < PAIRS * len(claim.pairs)
+    return claim.weight < 4 and len(there.terms - claim.terms) > max(0, claim.weight - 1.5)
+
+
+def _tightest(text: str, wanted: frozenset[str]) -> Span:
+    """The shortest part of `text` that has all of the wanted terms."""
+    best, latest = (0, len(text)), dict[str, int]()
+    for word, (start, end) in word_spans(text):
+        latest.update(dict.fromkeys(meanings(word) & wanted, start))
+        if len(latest) == len(wanted) and end - min(latest.values()) < best[1] - best[0]:
+            best = min(latest.values()), end
+    return best
+
+
+def _key_pattern(alternatives: Sequence[str]) -> re.Pattern[str]:
+    """So that "30" is not found in "1300" or "30.5", nor "cent" in "recent"."""
+    patterns = []
+    for key in filter(str.strip, alternatives):
+        key = key.lower().replace("’", "'")
+        pattern = r"[\s*`]+".join(map(re.escape, key.split(" ")))
+        # The look-behind comes after the first character, which lets `re` skip ahead to that.
+        if key[0].isascii() and key[0].isalnum():
+            pattern = f"{key[0]}(?<![a-z0-9].){pattern[1:]}"
+        patterns.append(pattern + (r"(?!\.?\d)" if key[-1].isdigit() else ""))
+    return re.compile("|".join(patterns) or "(?!)")

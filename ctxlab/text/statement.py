@@ -1,0 +1,227 @@
+"""What a piece of text states, and how two that share their words can still differ.
+
+Shared words alone prove little: "Never push to main", "I pushed to main" and "Push to main" have
+the same terms. `difference` looks for the usual ways in which the meaning changes:
+
+    negation       one denies what the other affirms
+    withdrawal     "that rule was lifted"
+    question       "Should we push to main?"
+    substitution   another word or number stands in the same place
+    reversal       "test before you commit" and "commit before you test"
+    instruction    one tells the agent what to do, and the other only reports an event
+
+The cue words are English, with the negations of a few other languages.
+"""
+
+import re
+from functools import cached_property, lru_cache
+from itertools import pairwise
+
+from ctxlab.text.sentences import is_question
+from ctxlab.text.words import fold, terms, terms_of, words
+
+SHORT = 8  # terms; up to so many, a statement has no word to spare
+
+_NUMBER_WORDS = "zero two three four five six seven eight nine ten twelve"
+_SAME_MEANING = {
+    **dict(zip(terms(_NUMBER_WORDS), "0 2 3 4 5 6 7 8 9 10 12".split(), strict=True)),
+    **dict.fromkeys(terms("edit modify touch alter"), terms("change")[0]),
+    **dict.fromkeys(terms("delete deletion"), terms("remove")[0]),
+    **dict.fromkeys(terms("written wrote"), terms("write")[0]),
+    "ran": "run",
+    "kept": "keep",
+    "prefer": "use",
+}
+# Any session of a coding agent has these, so a match on them counts for half.
+_EVERYDAY = """add agent branch build call change check code commit create current data error file
+    find first fix function give go keep line name new number put read remove return run see
+    set start take task test thing time try update use user value way work write"""
+EVERYDAY = frozenset(terms(_EVERYDAY))
+# These frame a statement and are no part of it: "Remember to ...", "The user prefers ...".
+_FRAMING = frozenset(terms("remember forget avoid instead rather make made mind hey btw"))
+
+_CLAUSE_END = re.compile(r"[,;:.!?](?:\s|$)|[\n()—，；。、]| - | (?:but|because|so|since|unless) ")
+_NEGATION = re.compile(
+    r"\b(?:not(?! forget| only)|\w+n't(?! forget)|dont|cannot|never(?! forget)|no|none|nothing"
+    r"|nobody|without|avoid\w*|stop(?= \w+ing)|instead of|rather than|refrain\w*|against(?= \w+ing)"
+    r"|nao|nunca|jamais|sem|nicht|niemals|kein\w*|nie|nigdy|ne|nikad\w*|nemoj\w*|не|никогда|никад\w*)\b"
+)
+# These deny their whole clause, because they come after what they deny.
+_LATE_NEGATION = re.compile(
+    r"\b(?:forbid\w*|prohibit\w*|banned|disallow\w*|off.limits|un(?:touch|chang)ed|proibid\w+"
+    r"|(?:not|never|\w+n't) (?:be|to be|allowed|permitted|needed|required|wanted|ok))\b"
+    r"|ない|ません|禁止|せず|不|没|别|勿|않|못|마세요|말[고것 아]|금지|없|안 |마$"
+)
+_WITHDRAWAL = re.compile(
+    r"\b(?:no longer|any ?more|lifted|withdr[ae]wn?|revoked|rescinded|retracted|cancell?ed|waived"
+    r"|obsolete|used to|optional|(?:rule|requirement|restriction)\b.{0,80}\b(?:dropped|removed)"
+    r"|(?:dropped|removed|forget|ignore) the (?:\w+ )?(?:rule|requirement|restriction))\b"
+)
+_INSTRUCTION = re.compile(
+    r"\b(?:always|never|must\w*|should\w*|shall|don't|do not|please|make sure|from now on|avoid\w*"
+    r"|(?:is|are|has|have|needs?|not) to|wants?|wanted|ask(?:s|ed)|prefer\w*|requir\w+|instruct\w+"
+    r"|insist\w*|request\w*|told|said|rules?|conventions?|constraints?|policy|remember|only|no"
+    r"|may not|cannot|forbid\w*|prohibit\w*|allowed|off.limits)\b"
+)
+_LINKS = ("before", "after", "to", "from", "than", "over", "into", "then")
+_CONDITIONS = [
+    re.compile(rf"\b(?:{ways})\b")
+    for ways in (
+        "before|prior to|first|until|ahead of|without",
+        "after|afterwards|once|following|when|whenever",
+        "at most|under|below|up to|max|maximum|(?:less|fewer|shorter|smaller) than|within|exceed",
+        "at least|above|minimum|min",
+    )
+]
+
+
+class Statement:
+    """One or a few sentences. Each property is worked out when it is first needed."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.folded = fold(text)
+
+    @cached_property
+    def sequence(self) -> list[str]:
+        """Each word in order: its first term, or the word itself if it is a common one."""
+        return [(_meanings(word) or (word,))[0] for word in words(self.text)]
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return meanings(self.text)
+
+    @cached_property
+    def pairs(self) -> set[frozenset[str]]:
+        """Each two terms that follow each other, in either order."""
+        found = (term for word in words(self.text) for term in _meanings(word))
+        return set(map(frozenset, pairwise(found)))
+
+    @cached_property
+    def numbers(self) -> frozenset[str]:
+        return frozenset(term for term in self.terms if any(map(str.isdigit, term)))
+
+    @cached_property
+    def polarity(self) -> tuple[set[str], set[str]]:
+        """The terms that are affirmed, and those that a negation in their clause denies."""
+        affirmed: set[str] = set()
+        denied: set[str] = set()
+        for clause in _CLAUSE_END.split(self.folded):
+            negation = _NEGATION.search(clause)
+            if _LATE_NEGATION.search(clause) or (negation and not terms(clause[negation.end() :])):
+                denied |= meanings(clause)
+            else:
+                cut = negation.start() if negation else len(clause)
+                affirmed |= meanings(clause[:cut])
+                denied |= meanings(clause[cut:])
+        return affirmed, denied
+
+
+def meanings(text: str) -> frozenset[str]:
+    """A text's terms, with one term for words that mean the same, such as "six" and "6"."""
+    return frozenset(term for word in words(text) for term in _meanings(word))
+
+
+@lru_cache(maxsize=1 << 16)
+def _meanings(word: str) -> tuple[str, ...]:
+    return tuple(_SAME_MEANING.get(term, term) for term in terms_of(word) if term not in _FRAMING)
+
+
+def weight_of(found: frozenset[str] | set[str]) -> float:
+    """How much it shows when two texts share these terms."""
+    return len(found) - len(found & EVERYDAY) / 2
+
+
+def ends_in_negation(text: str) -> bool:
+    """Whether the words that follow `text` are denied, as they are after "Please do not "."""
+    folded = fold(text).rstrip(" *_`").removesuffix(" ever")
+    found = _NEGATION.finditer(folded)
+    return any(hit.end() == len(folded) for hit in found) or folded.endswith(("不要", "别", "禁止"))
+
+
+def contradiction(claim: Statement, passage: Statement) -> str:
+    """How the passage goes against the claim, as the end of a sentence; "" if it does not."""
+    if _is_negated(claim, passage):
+        return "one denies what the other affirms"
+    if _WITHDRAWAL.search(passage.folded) and not _WITHDRAWAL.search(claim.folded):
+        return "it may withdraw it"
+    if _is_substituted(claim, passage):
+        return "another word or number stands in the place of one"
+    return ""
+
+
+def difference(claim: Statement, passage: Statement) -> str:
+    """Why a passage with the claim's terms may still not mean it; "" if nothing suggests that."""
+    if reason := contradiction(claim, passage):
+        return reason
+    if is_question(passage.text) and not is_question(claim.text):
+        return "it is a question"
+    if _is_reversed(claim, passage):
+        return "they come in the opposite order"
+    if len(claim.terms) <= SHORT:
+        if any(c.search(claim.folded) and not c.search(passage.folded) for c in _CONDITIONS):
+            return "a condition is missing"
+        if _is_instruction(claim) and not _passes_on(claim, passage):
+            return "it reports an event and gives no instruction"
+    return ""
+
+
+def _is_negated(claim: Statement, passage: Statement) -> bool:
+    shared = claim.terms & passage.terms
+    (affirmed, denied), (affirmed_there, denied_there) = claim.polarity, passage.polarity
+    ours, theirs = denied & shared, denied_there & shared
+    if ours and theirs:
+        # "Use tabs, not spaces" and "Use spaces, not tabs".
+        return bool((ours - affirmed - theirs) and (theirs - affirmed_there - ours))
+    # In a long text, a negation of a word or two is likely to be about something else.
+    flipped = (ours - affirmed) | (theirs - affirmed_there)
+    is_strict = len(claim.terms) <= SHORT or (bool(ours) and _is_instruction(claim))
+    return len(flipped) > (0 if is_strict else len(shared) / 4)
+
+
+def _is_substituted(claim: Statement, passage: Statement) -> bool:
+    """Whether the passage has a term of the claim's neighbours, with another term between."""
+    ours, theirs = ["", "", *claim.sequence, "", ""], ["", "", *passage.sequence, "", ""]
+    new = passage.terms - claim.terms
+    for at, term in enumerate(ours):
+        is_number = term in claim.numbers
+        if term not in claim.terms or term in passage.terms or (term in EVERYDAY):
+            continue
+        for there, other in enumerate(theirs):
+            if other in new and is_number == (other in passage.numbers):
+                same = [bool(ours[at + n]) and ours[at + n] == theirs[there + n] for n in (-1, 1)]
+                wide = [ours[at + n] == theirs[there + n] for n in (-2, 2)]
+                around = sum(same) + sum(map(min, same, wide))
+                if around >= (2 if is_number or not ours[at + 1] else 3):
+                    return True
+    return False
+
+
+def _is_reversed(claim: Statement, passage: Statement) -> bool:
+    """Whether two terms have changed sides around a word such as "before" or "to"."""
+    for link in _LINKS:
+        if claim.sequence.count(link) == passage.sequence.count(link) == 1:
+            (left, right), (left_there, right_there) = _sides(claim, link), _sides(passage, link)
+            if (left - right) & (right_there - left_there) and (right - left) & (
+                left_there - right_there
+            ):
+                return True
+    return False
+
+
+def _sides(statement: Statement, link: str) -> tuple[set[str], set[str]]:
+    at = statement.sequence.index(link)
+    near = statement.sequence[max(0, at - 4) : at], statement.sequence[at + 1 : at + 5]
+    return set(near[0]) & statement.terms, set(near[1]) & statement.terms
+
+
+def _is_instruction(claim: Statement) -> bool:
+    first = (claim.sequence or [""])[0]
+    return first in EVERYDAY or bool(re.search(r"\b(?:always|never|must|don't|do not)\b", claim.folded))
+
+
+def _passes_on(claim: Statement, passage: Statement) -> bool:
+    """Whether the passage instructs too: by a cue word, or by starting with the claim's verb."""
+    verb = next((word for word in words(claim.text) if _meanings(word)), "")
+    clauses = (words(clause)[:1] for clause in _CLAUSE_END.split(passage.folded))
+    return _INSTRUCTION.search(passage.folded) is not None or [verb] in clauses
