@@ -1,42 +1,55 @@
 """The fate of facts: at each step, is a fact in the context, and in what form?
 
-It is judged from text alone. No stage says what it kept; we look at what is there.
+1. Ask every block, and every version of a memory file, whether it says the fact.
+2. Note which other blocks show a way back to it.
+3. Go through the log. At each step, the best of those that are present gives the state.
+
+All is judged from text. No stage says what it kept; we look at what is there.
 """
 
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
+from ctxlab.analysis.readings import evidence_in
 from ctxlab.analysis.traffic import require_trace, step_of, traffic
 from ctxlab.analysis.user_words import said_in
-from ctxlab.analysis.wording import Phrase, Text
-from ctxlab.core.blocks import Block, text_block
+from ctxlab.core.blocks import Block
 from ctxlab.core.events import Event, Remembered
 from ctxlab.core.trace import Fact, Trace, as_facts
+from ctxlab.text.evidence import ABSENT, Claim, Evidence, Reading
+from ctxlab.text.passage import Passage
 
 State = Literal[
     "word for word",  # its words are in the context, in order
-    "summarised",  # a rewording is: all of its keys, or most of its words, in one passage
+    "summarised",  # a passage of the context says it in other words
     "in memory",  # not in the context, but in a file of the memory store
+    "cannot tell",  # a passage comes close, but text alone does not show that it says the same
     "only recallable",  # the context shows a way back: a recall tool, the transcript, its file
     "gone",  # nothing in the context leads to it
 ]
 STATES: tuple[State, ...] = get_args(State)  # best first
-IN_CONTEXT = STATES[:2]
+IN_CONTEXT = STATES[:2]  # the states that count as kept
 DEFAULT_FACTS = 30
 
 _RECALL_TOOL = re.compile(r'^recall$|"recall"', re.IGNORECASE | re.MULTILINE)
 _TRANSCRIPT = re.compile(r"transcript[^\n]{0,300}\.jsonl")
 
+Holder = int | tuple[str, int]  # a block's id, or a memory file's name and the step that wrote it
 
-class Change(NamedTuple):
+
+class Shift(NamedTuple):
+    """A step at which a fact's state changed."""
+
     step: int
     state: State
     event: Event  # what did it
     block: int | None  # the block that now holds the fact, or shows the way to it
+    passage: Passage  # what the state rests on; empty for "only recallable" and "gone"
+    why: str  # for "cannot tell", what is in doubt
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,43 +57,57 @@ class Fate:
     """One fact's history. It has no changes if the fact never came up."""
 
     fact: Fact
-    changes: tuple[Change, ...]
+    changes: tuple[Shift, ...]
+    steps: int  # of the trace
 
     def at(self, step: int) -> State | None:
-        """The state after `step`, or None if the fact has not come up yet."""
+        """The state after `step`, or None if the fact has not come up yet. -1 is the last step."""
+        shift = self.shift_at(step)
+        return shift.state if shift else None
+
+    def shift_at(self, step: int) -> Shift | None:
+        """The latest change up to `step`, which has the passage that the state rests on."""
+        step = step if step >= 0 else self.steps + step
         count = bisect_right(self.changes, step, key=lambda change: change.step)
-        return self.changes[count - 1].state if count else None
+        return self.changes[count - 1] if count else None
 
     def __repr__(self) -> str:
         history = ", ".join(f"{change.state} at step {change.step}" for change in self.changes)
         return f"<{self.fact.name}: {history or 'never came up'}>"
 
 
+class _Support(NamedTuple):
+    """What one holder does for one fact."""
+
+    state: State
+    evidence: Evidence = ABSENT
+
+
 def fates(trace: Trace, facts: Iterable[Fact | str] | None = None) -> list[Fate]:
     """The history of each fact: those given, or else those of `facts_of(trace)`."""
     chosen = facts_of(trace, facts)
-    blocks = [*trace.blocks.values(), *_memory_files(trace)]
-    evidence = _evidence(blocks, chosen)
-    holders: list[dict[State, dict[int, None]]] = [defaultdict(dict) for _ in chosen]
-    changes: list[list[Change]] = [[] for _ in chosen]
-    stored: dict[str, list[int]] = {}  # the memory store: each file's latest version
-    for step, event, left_blocks, came_blocks in traffic(trace):
-        left, came = [b.id for b in left_blocks], [b.id for b in came_blocks]
-        if isinstance(event, Remembered):
-            left = stored.get(event.name, [])
-            came = stored[event.name] = [] if event.action == "deleted" else [_file_id(step)]
+    signposts = [block for block in trace.blocks.values() if _may_lead_back(block)]
+    supports: dict[Holder, list[tuple[int, _Support]]] = defaultdict(list)
+    for index, fact in enumerate(chosen):
+        for holder, support in _supports(trace, Claim(fact.text, fact.keys), signposts).items():
+            supports[holder].append((index, support))
+
+    present: list[dict[Holder, _Support]] = [{} for _ in chosen]
+    histories: list[list[Shift]] = [[] for _ in chosen]
+    for step, left, came in _holders_by_step(trace):
         touched = set()
         for holder in left:
-            for index, state in evidence.get(holder, ()):
-                del holders[index][state][holder]
+            for index, _ in supports.get(holder, ()):
+                del present[index][holder]
                 touched.add(index)
         for holder in came:
-            for index, state in evidence.get(holder, ()):
-                holders[index][state][holder] = None
+            for index, support in supports.get(holder, ()):
+                present[index][holder] = support
                 touched.add(index)
         for index in touched:
-            _note(changes[index], holders[index], step, event)
-    return [Fate(fact, tuple(history)) for fact, history in zip(chosen, changes, strict=True)]
+            _record(histories[index], present[index], step, trace.events[step])
+    pairs = zip(chosen, histories, strict=True)
+    return [Fate(fact, _from_first_sight(history), len(trace.events)) for fact, history in pairs]
 
 
 def states_at(
@@ -110,65 +137,63 @@ def _user_facts(trace: Trace) -> list[Fact]:
     return [fact for _, _, fact in sorted(weightiest, key=lambda item: item[1])]
 
 
-def _note(
-    changes: list[Change], holders: dict[State, dict[int, None]], step: int, event: Event
-) -> None:
-    state = next((state for state in STATES if holders[state]), STATES[-1])
-    is_news = state != changes[-1].state if changes else state in STATES[:3]
-    if is_news:
-        block = None if state == "in memory" else next(iter(holders[state]), None)
-        changes.append(Change(step, state, event, block))
+def _supports(trace: Trace, claim: Claim, signposts: list[Block]) -> dict[Holder, _Support]:
+    """Everything that says the claim, comes close to it, or shows a way back to it."""
+    judged = evidence_in(trace, claim)
+    supports: dict[Holder, _Support] = {}
+    if kept := [id_ for id_, evidence in judged.items() if evidence.kept]:
+        source = trace.blocks[kept[0]].path
+        supports |= {b.id: _Support("only recallable") for b in signposts if _leads_back(b, source)}
+    for id_, evidence in judged.items():
+        if evidence.state != "absent":
+            supports[id_] = _Support(evidence.state, evidence)
+    for step, event in enumerate(trace.events):
+        if isinstance(event, Remembered) and (evidence := Reading(event.text).says(claim)).kept:
+            supports[event.name, step] = _Support("in memory", evidence)
+    return supports
 
 
-def _file_id(step: int) -> int:
-    return -1_000_000 - step  # far from any block's id
+def _may_lead_back(block: Block) -> bool:
+    return bool(block.path) or block.kind in ("tools", "summary") or block.origin == "boundary"
 
 
-def _memory_files(trace: Trace) -> list[Block]:
-    """Each version of a memory file, as a block that lives outside the context."""
-    return [
-        Block(_file_id(step), "memory", "injected", text_block(event.text), 0)
-        for step, event in enumerate(trace.events)
-        if isinstance(event, Remembered)
-    ]
-
-
-def _evidence(blocks: Sequence[Block], facts: Sequence[Fact]) -> dict[int, list[tuple[int, State]]]:
-    """For each block, the state that it would give to each fact, by the fact's index."""
-    phrases = [Phrase(fact.text) for fact in facts]
-    evidence: dict[int, list[tuple[int, State]]] = defaultdict(list)
-    files: dict[int, str] = {}  # the file that a fact was first read from, or ""
-    for block in blocks:
-        text = Text(block.text)
-        for index, (fact, phrase) in enumerate(zip(facts, phrases, strict=True)):
-            if text.has(phrase):
-                state: State = "word for word"
-            elif _rewords(block, text, fact, phrase, has_come_up=index in files):
-                state = "summarised"
-            else:
-                continue
-            evidence[block.id].append((index, "in memory" if block.role == "memory" else state))
-            files.setdefault(index, block.path)
-    for block in blocks:
-        evidence[block.id] += [(index, "only recallable") for index in _leads_to(block, files)]
-    return evidence
-
-
-def _rewords(block: Block, text: Text, fact: Fact, phrase: Phrase, has_come_up: bool) -> bool:
-    if fact.keys:
-        return text.has_keys(fact.keys)
-    # With no keys to go by, only prose that retells counts: files share words by chance.
-    is_prose = block.kind in ("summary", "reply") or block.role == "memory"
-    return has_come_up and is_prose and text.retells(phrase)
-
-
-def _leads_to(block: Block, files: dict[int, str]) -> list[int]:
-    """The facts that this block shows a way back to."""
+def _leads_back(block: Block, source: str) -> bool:
+    """Whether the block shows a way back to a fact. `source` is the file that it was read from."""
     if block.kind == "tools":
-        return list(files) if _RECALL_TOOL.search(block.text) else []
+        return _RECALL_TOOL.search(block.text) is not None
     if block.kind == "summary" or block.origin == "boundary":
-        text = block.text
-        if _TRANSCRIPT.search(text):
-            return list(files)
-        return [index for index, path in files.items() if path and path in text]
-    return [index for index, path in files.items() if path == block.path] if block.path else []
+        return bool(_TRANSCRIPT.search(block.text) or (source and source in block.text))
+    return block.path == source
+
+
+def _holders_by_step(trace: Trace) -> Iterator[tuple[int, list[Holder], list[Holder]]]:
+    """Each step, with the blocks or the memory file that left and that came."""
+    stored: dict[str, list[Holder]] = {}  # each memory file's latest version
+    for step, event, left, came in traffic(trace):
+        if isinstance(event, Remembered):
+            old = stored.get(event.name, [])
+            stored[event.name] = [] if event.action == "deleted" else [(event.name, step)]
+            yield step, old, stored[event.name]
+        else:
+            yield step, [block.id for block in left], [block.id for block in came]
+
+
+def _record(history: list[Shift], present: dict[Holder, _Support], step: int, event: Event) -> None:
+    """Add a shift to the history if the best support that is present gives a new state."""
+    holder, (state, evidence) = min(
+        present.items(),
+        key=lambda item: (STATES.index(item[1].state), -item[1].evidence.share),
+        default=(None, _Support("gone")),
+    )
+    if not history or state != history[-1].state:
+        block = holder if isinstance(holder, int) else None
+        history.append(Shift(step, state, event, block, evidence.passage, evidence.why))
+
+
+def _from_first_sight(history: list[Shift]) -> tuple[Shift, ...]:
+    """A history starts when the fact is first there; if it never is, when it first may be."""
+    for states in (STATES[:3], STATES[3:4]):
+        for number, shift in enumerate(history):
+            if shift.state in states:
+                return tuple(history[number:])
+    return ()

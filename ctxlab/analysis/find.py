@@ -1,12 +1,15 @@
-"""Where did it go? The life of a phrase: where it entered, who saw it, what removed it."""
+"""Where did it go? The life of a phrase: where it entered, who saw it, what removed it.
 
-import re
+Every block is asked whether it says the phrase, exactly as `fates` asks. Then the log is followed,
+and a moment is noted whenever the best answer among the blocks in context changes.
+"""
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from ctxlab.analysis.lookup import lookup
+from ctxlab.analysis.readings import evidence_in
 from ctxlab.analysis.sheet import Line, Readable, Record
 from ctxlab.analysis.traffic import (
     Traffic,
@@ -18,19 +21,22 @@ from ctxlab.analysis.traffic import (
     traffic,
     when,
 )
-from ctxlab.analysis.user_words import user_text
-from ctxlab.analysis.wording import Phrase, Text, closest_line
 from ctxlab.core.blocks import Block
 from ctxlab.core.errors import CtxlabError
-from ctxlab.core.events import Called, Compacted, Remembered
+from ctxlab.core.events import Called, Compacted, Edited, Remembered
 from ctxlab.core.trace import Trace
-from ctxlab.text.display import one_line
+from ctxlab.speakers import own_words
+from ctxlab.text.evidence import ABSENT, Claim, Evidence, Reading, Strength
 from ctxlab.text.numbers import counted
+from ctxlab.text.passage import Passage
+from ctxlab.text.search import search
 
 MAX_PHRASE = 2_000  # characters
-AROUND = 90  # characters quoted on each side of the phrase
+EXACT = "word for word"
 
-Happening = Literal["entered", "said", "kept", "removed", "reworded", "came back", "remembered"]
+Happening = Literal[
+    "entered", "said", "kept", "removed", "reworded", "cannot tell", "came back", "remembered"
+]
 
 
 class Moment(NamedTuple):
@@ -38,7 +44,11 @@ class Moment(NamedTuple):
     what: Happening
     how: str  # quotes nothing
     block: Block | None = None
-    quote: str = ""
+    passage: Passage = Passage()
+
+    @property
+    def quote(self) -> str:
+        return str(self.passage)
 
     def __repr__(self) -> str:
         return f"<Step {self.step}: {self.what} {self.how}>"
@@ -47,20 +57,32 @@ class Moment(NamedTuple):
 @dataclass(frozen=True, repr=False)
 class Found(Readable):
     moments: tuple[Moment, ...]
-    calls: tuple[int, ...]  # each call that was sent the phrase, counted from 1
-    in_context: bool  # at the end
+    calls: tuple[int, ...]  # each call that was sent the phrase word for word, counted from 1
+    state: Strength  # what the context makes of it at the end
     subagents: tuple[int, ...]  # each sub-agent whose own context had it, counted from 1
-    nearest: str = ""  # if it is nowhere: the line that is most like it
+    nearest: str = ""  # if it is nowhere: the passage that is most like it
+
+    @property
+    def in_context(self) -> bool:
+        """Whether the context says it at the end, word for word or in other words."""
+        return self.state in (EXACT, "summarised")
 
     @property
     def verdict(self) -> str:
         removals = [moment for moment in self.moments if moment.what == "removed"]
-        if self.in_context:
+        if self.state == EXACT:
             return "It left the context, but came back." if removals else "It was still in context."
+        if self.state == "summarised":
+            return "It was still in context, but in other words."
         if removals:
-            return f"It is gone: removed {removals[-1].how} {when(self.trace, removals[-1].step)}."
+            removed = f"removed {removals[-1].how} {when(self.trace, removals[-1].step)}"
+            if self.state == "cannot tell":
+                return f"It was {removed}. Text alone cannot tell whether its sense is still there."
+            return f"It is gone: {removed}."
         if self.subagents:
             return "It was never in the main context: only a sub-agent saw it."
+        if self.state == "cannot tell":
+            return "These words were never in the context, but a passage comes close."
         return "It was never in the context, as far as this trace shows."
 
     def _parts(self) -> Iterator[Line]:
@@ -73,11 +95,13 @@ class Found(Readable):
         if self.moments:
             which = f": {_ranges(self.calls)}" if self.calls else ""
             whole = counted(len(self.trace.calls), "call")
-            yield Line("text", f"Sent with {len(self.calls):,} of {whole}{which}.")
+            reworded = any(moment.what == "reworded" for moment in self.moments)
+            sent = "Sent word for word" if reworded else "Sent"
+            yield Line("text", f"{sent} with {len(self.calls):,} of {whole}{which}.")
         if self.subagents:
             yield Line("text", f"Seen by sub-agent {_ranges(self.subagents)}, in its own context.")
         if self.nearest:
-            yield from (Line("text", "The line most like it:"), Line("quote", self.nearest))
+            yield from (Line("text", "The passage most like it:"), Line("quote", self.nearest))
         yield from self._notes()
 
     def _notes(self) -> Iterator[Line]:
@@ -94,105 +118,116 @@ class Found(Readable):
             )
 
     def rows(self) -> Iterator[Record]:
-        for step, what, how, block, quote in self.moments:
+        for step, what, how, block, passage in self.moments:
             place = {"step": step, "after_call": calls_by(self.trace, step)}
-            yield place | {"what": what, "how": how, "block": block and block.id, "quote": quote}
+            found = {"block": block and block.id, "quote": str(passage)}
+            yield place | {"what": what, "how": how} | found
 
 
 def find(trace: Trace, phrase: str) -> Found:
     """Follow `phrase` through the trace. Case, line breaks and Markdown's marks do not matter."""
     require_trace(trace)
-    search = _Search(phrase)
-    quotes = search.quotes(trace)
-    moments: list[Moment] = []
-    calls: list[int] = []
-    holders: dict[int, Block] = {}
+    if not isinstance(phrase, str) or not phrase.strip():
+        raise CtxlabError("Give a word or a phrase to look for.")
+    if len(phrase) > MAX_PHRASE:
+        raise CtxlabError(f"A phrase to look for can have at most {MAX_PHRASE:,} characters.")
+    claim = Claim(phrase)
+    if not any(evidence.kept for evidence in evidence_in(trace, claim).values()):
+        claim = Claim(phrase, cut_off=True)  # it may have been copied from the middle of a word
+
+    trail = _Trail(trace, claim)
     for item in traffic(trace):
-        had_it = bool(holders)
-        lost = [holders.pop(block.id) for block in item.left if block.id in holders]
-        holders.update((block.id, block) for block in item.came if block.id in quotes)
-        holder = next(iter(holders.values()), None)
-        if holder and not had_it:
-            seen = any(moment.what == "entered" for moment in moments)
-            what: Happening = "came back" if seen else "entered"
-            moments.append(
-                Moment(item.step, what, _arrival(item, holder), holder, quotes[holder.id])
+        trail.follow(item)
+    subagents = tuple(n for n, child in enumerate(trace.subagents, 1) if _saw(child, claim))
+    nearest = "" if trail.moments or subagents else str(_nearest(trace, claim, trail.judged))
+    moments, calls = tuple(trail.moments), tuple(trail.calls)
+    return Found(trace, moments, calls, trail.best.state, subagents, nearest)
+
+
+class _Trail:
+    """The moments of one phrase, gathered step by step."""
+
+    def __init__(self, trace: Trace, claim: Claim) -> None:
+        self.trace, self.claim = trace, claim
+        self.judged = evidence_in(trace, claim)
+        self.present: dict[int, Evidence] = {}  # of the judged blocks, those now in context
+        self.best = ABSENT  # the strongest of them, and its block
+        self.holder: Block | None = None
+        self.moments: list[Moment] = []
+        self.calls: list[int] = []
+        self.user_said_it = False
+
+    def follow(self, item: Traffic) -> None:
+        step, event = item.step, item.event
+        before, old_holder = self.best, self.holder
+        self._update(item)
+        if before.kept and before.rank[:2] > self.best.rank[:2]:
+            self.moments.append(Moment(step, "removed", self._by(item), old_holder))
+            if self.best is not ABSENT:  # something less than it was is left
+                self._note(step, "reworded" if self.best.kept else "cannot tell")
+        elif self.best.kept and before.rank[:2] < self.best.rank[:2]:
+            has_left = any(moment.what == "removed" for moment in self.moments)
+            what: Happening = "came back" if has_left else "entered"
+            rewound = isinstance(event, Edited) and event.action == "rewound"
+            self._note(step, what if self.best.state == EXACT else "reworded", rewound)
+        elif self.best.kept and self.holder and isinstance(event, Compacted):
+            how = f"{self._by(item)}, {self._in(self.holder)}"
+            passage = Passage() if self.holder is old_holder else self.best.passage
+            self.moments.append(Moment(step, "kept", how, self.holder, passage))
+        elif isinstance(event, Remembered) and (saved := Reading(event.text).says(self.claim)).kept:
+            self.moments.append(
+                Moment(step, "remembered", "in the memory store", None, saved.passage)
             )
-        elif had_it and not holder:
-            moments.append(
-                Moment(item.step, "removed", f"by {name_of(trace, item.event)}", lost[0])
-            )
-            moments += _rewording(item, phrase)
-        elif holder and isinstance(item.event, Compacted):
-            how = f"by {name_of(trace, item.event)}, in {speaker_of(holder)}"
-            moments.append(
-                Moment(item.step, "kept", how, holder, quotes[holder.id] if lost else "")
-            )
-        elif own := _first_own_words(item, search, moments):
-            moments.append(own)
-        elif isinstance(item.event, Remembered) and (quote := search.quote(item.event.text)):
-            moments.append(Moment(item.step, "remembered", "in the memory store", None, quote))
-        elif holder and isinstance(item.event, Called) and item.event.purpose == "turn":
-            calls.append(calls_by(trace, item.step))
-    subagents = tuple(n for n, child in enumerate(trace.subagents, 1) if search.is_under(child))
-    nearest = "" if moments or subagents else one_line(lookup(trace, phrase).line, 2 * AROUND)
-    return Found(trace, tuple(moments), tuple(calls), bool(holders), subagents, nearest)
+        elif self.best.state == EXACT and isinstance(event, Called) and event.purpose == "turn":
+            self.calls.append(calls_by(self.trace, step))
+        self._note_own_words(item)
+
+    def _update(self, item: Traffic) -> None:
+        left = [self.present.pop(block.id) for block in item.left if block.id in self.present]
+        came = {block.id: self.judged[block.id] for block in item.came if block.id in self.judged}
+        self.present |= came
+        if left or (came and self.best.state != EXACT):
+            id_ = max(self.present, key=lambda id_: self.present[id_].rank, default=None)
+            self.best = ABSENT if id_ is None else self.present[id_]
+            self.holder = None if id_ is None else self.trace.blocks[id_]
+
+    def _note(self, step: int, what: Happening, rewound: bool = False) -> None:
+        assert self.holder is not None
+        how = f"{self._in(self.holder)}{', by a rewind' if rewound else ''}"
+        how = f"whether a passage {how} says the same" if what == "cannot tell" else how
+        self.moments.append(Moment(step, what, how, self.holder, self.best.passage))
+
+    def _note_own_words(self, item: Traffic) -> None:
+        """If a tool's output had the phrase first, the user still wants to see their first use."""
+        for block in item.came:
+            if self.user_said_it or block.id not in self.judged:
+                continue
+            evidence = Reading(own_words(block), is_prose=False).says(self.claim)
+            self.user_said_it = evidence.kept
+            if evidence.kept and self.moments and self.moments[-1].block is not block:
+                self.moments.append(
+                    Moment(item.step, "said", self._in(block), block, evidence.passage)
+                )
+
+    def _in(self, block: Block) -> str:
+        return f"in {speaker_of(block, self.trace.about.private)}"
+
+    def _by(self, item: Traffic) -> str:
+        return f"by {name_of(self.trace, item.event)}"
 
 
-class _Search:
-    def __init__(self, phrase: str) -> None:
-        if not isinstance(phrase, str) or not phrase.strip():
-            raise CtxlabError("Give a word or a phrase to look for.")
-        if len(phrase) > MAX_PHRASE:
-            raise CtxlabError(f"A phrase to look for can have at most {MAX_PHRASE:,} characters.")
-        pieces = re.findall(r"[^\s*`]+", phrase) or phrase.split()
-        # Keyboards, editors and models disagree on the shape of quotation marks.
-        escaped = (re.sub("['‘’\"“”]", "['‘’\"“”]", re.escape(piece)) for piece in pieces)
-        self._pattern = re.compile(r"[\s*`]+".join(escaped), re.IGNORECASE)
-
-    def quote(self, text: str) -> str:
-        """The phrase with the text around it, or "" if it is not there."""
-        hit = self._pattern.search(text)
-        if hit is None:
-            return ""
-        before = text[max(0, hit.start() - AROUND - 1) : hit.start()].rpartition("\n")[2]
-        after = text[hit.end() : hit.end() + AROUND + 1].partition("\n")[0]
-        before = "…" + before.split(" ", 1)[-1] if len(before) > AROUND else before
-        after = after.rsplit(" ", 1)[0] + "…" if len(after) > AROUND else after
-        return " ".join(f"{before}{hit.group()}{after}".split())
-
-    def quotes(self, trace: Trace) -> dict[int, str]:
-        return {id_: q for id_, block in trace.blocks.items() if (q := self.quote(block.text))}
-
-    def is_under(self, trace: Trace) -> bool:
-        return bool(self.quotes(trace)) or any(map(self.is_under, trace.subagents))
+def _saw(trace: Trace, claim: Claim) -> bool:
+    """Whether this sub-agent, or one that it started, had the phrase word for word."""
+    if any(evidence.state == EXACT for evidence in evidence_in(trace, claim).values()):
+        return True
+    return any(_saw(child, claim) for child in trace.subagents)
 
 
-def _arrival(item: Traffic, block: Block) -> str:
-    rewound = getattr(item.event, "action", "") == "rewound"
-    return f"in {speaker_of(block)}{', by a rewind' if rewound else ''}"
-
-
-def _first_own_words(item: Traffic, search: _Search, moments: list[Moment]) -> Moment | None:
-    """If a tool's output had the phrase first, the user still wants to see their own use of it."""
-    for block in item.came:
-        quote = search.quote(user_text(block))
-        if quote and not any(m.block and search.quote(user_text(m.block)) for m in moments):
-            return Moment(item.step, "said", f"in {speaker_of(block)}", block, quote)
-    return None
-
-
-def _rewording(item: Traffic, phrase: str) -> list[Moment]:
-    """The summary may have kept the sense of a phrase, and not its words."""
-    sought = Phrase(phrase)
-    if not isinstance(item.event, Compacted) or len(sought.stems) < 2:
-        return []
-    if not Text(item.event.summary).retells(sought):
-        return []
-    quote = one_line(closest_line(item.event.summary, sought), 2 * AROUND)
-    return [
-        Moment(item.step, "reworded", "perhaps: the summary has most of its words", None, quote)
-    ]
+def _nearest(trace: Trace, claim: Claim, judged: dict[int, Evidence]) -> Passage:
+    if judged:
+        return max(judged.values(), key=lambda evidence: evidence.rank).passage
+    texts = (block.text for block in trace.blocks.values() if block.kind != "tools")
+    return next((match.passage for match in search(texts, claim.text, limit=1)), Passage())
 
 
 def _ranges(numbers: tuple[int, ...]) -> str:

@@ -1,124 +1,191 @@
-"""Answering a question from the context with no model: by finding the line that fits it best."""
+"""Answering a question from the context, with no model.
+
+1. Find the sentence of the whole log that answers the question best, in context or not.
+2. If the user corrected it later, take the correction.
+3. Ask whether a block that is now in context says that. If none does, name what took it.
+
+Looking in the whole log first is what stops a chance match from passing for an answer that is gone.
+"""
 
 import re
-from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
-from math import log
+from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
-from ctxlab.analysis.traffic import name_of, speaker_of, step_of, traffic
-from ctxlab.analysis.wording import content_words, sentences, stem
+from ctxlab.analysis.readings import is_prose, reading_of
+from ctxlab.analysis.traffic import name_of, require_trace, speaker_of, step_of, traffic
 from ctxlab.core.blocks import Block
+from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Event
 from ctxlab.core.trace import Trace
+from ctxlab.speakers import own_words
+from ctxlab.text.answers import Question, is_request
 from ctxlab.text.display import one_line
-from ctxlab.text.prose import is_question
+from ctxlab.text.evidence import Claim
+from ctxlab.text.search import pieces_with
+from ctxlab.text.sentences import sentence_spans, sentences
+from ctxlab.text.statement import Statement, meanings, spellings
+from ctxlab.text.words import Span
 
-ENOUGH = 0.5  # the share of the question's words, weighted by rarity, that an answer must have
-MARGIN = 0.15  # by how much a line that is gone must fit better than the best that is left
+ENOUGH = 0.7  # the share of the question that an answer must cover
+CLOSE = 0.5  # from this share, a sentence is shown as the nearest one
+LINE_CHARS = 500
 
 _HEADING = re.compile(r"(?:\d+\t)?#+ [^:]*[^.:]")  # it names a subject, and states nothing
-_FILE_NAME = re.compile(r"\w\w\.[a-z]{1,4}\b")
-_BAN = re.compile(r"\b(?:never|(?:must|should|do)(?: i| we| you)? ?n[o'’]t)\b")
 
 
 @dataclass(frozen=True, repr=False)
 class Answer:
-    state: Literal["in context", "gone", "never said"]
-    line: str = ""  # the best line; if it is gone, this comes from the log
+    state: Literal["in context", "gone", "cannot tell", "never said"]
+    line: str = ""  # the answer, from the log if it is gone; for "cannot tell", the nearest line
     block: Block | None = None  # where the line is, or was
     step: int | None = None  # of the event that took it
     event: Event | None = None
     taken_by: str = ""  # that event in words, such as "compaction 2"
+    source: str = ""  # the block in words, such as "your prompt"
 
     def __str__(self) -> str:
         """Says where the line is or what took it. It quotes nothing: see `line` for that."""
         if self.block is None:
             return "Nothing in this session matches the question's words."
-        source = f"{speaker_of(self.block)} (block {self.block.id})"
+        source = f"{self.source} (block {self.block.id})"
         if self.state == "in context":
             return f"In context now, in {source}."
-        return f"Gone: it was in {source}, until {self.taken_by} at step {self.step}."
+        if self.state == "gone":
+            return f"Gone: it was in {source}, until {self.taken_by} at step {self.step}."
+        gone = f", which left with {self.taken_by}" if self.taken_by else ""
+        return f"Cannot tell: no line clearly answers that. The nearest is from {source}{gone}."
 
     def __repr__(self) -> str:
         return f"<{self}>"
 
 
-class _Line(NamedTuple):
-    text: str
+class _Candidate(NamedTuple):
+    merit: float
+    is_answer: bool  # False if it only comes close
+    sentence: Statement
     block: Block
-    matched: set[str]
 
 
 def lookup(trace: Trace, question: str, step: int = -1) -> Answer:
-    """The line of the context after `step` that best matches `question`, or what took it."""
+    """The line that answers `question`, and whether the context after `step` still says it."""
+    require_trace(trace)
+    if not isinstance(question, str):
+        raise CtxlabError("The question must be text.")
+    seen, taken = _blocks_by(trace, step)
+    asked = Question(question)
+    candidates = list(_candidates(seen, asked))
+    if not candidates:
+        return Answer("never said")
+    # `max` keeps the first of equals, so reversing makes the newest win.
+    best = max(reversed(candidates), key=lambda each: (each.is_answer, each.merit))
+    if not best.is_answer:
+        return _placed(trace, "cannot tell", best, taken.get(best.block.id))
+    best = _corrected(best, seen, asked)
+    if best.block.id not in taken:
+        return _placed(trace, "in context", best, None)
+
+    holders = list(_holders(best, seen, candidates, asked))
+    for holder in holders:
+        if holder.block.id not in taken:
+            return _placed(trace, "in context", holder, None)
+    # Copies of a line may have outlived it, so the last one to leave says what took it.
+    return _placed(trace, "gone", best, max(taken[each.block.id] for each in [best, *holders]))
+
+
+def _blocks_by(trace: Trace, step: int) -> tuple[list[Block], dict[int, int]]:
+    """Every block that had come by `step`, and the step at which each absent one left."""
     seen: dict[int, Block] = {}
-    taken: dict[int, int] = {}  # the step at which each absent block left
+    taken: dict[int, int] = {}
     for at, _, left, came in islice(traffic(trace), max(0, step_of(trace, step) + 1)):
         taken.update((block.id, at) for block in left)
         for block in came:
             seen[block.id] = block
             taken.pop(block.id, None)
-    ranked = _ranked(list(seen.values()), content_words(question) | _ban_in(question))
-    if not ranked:
-        return Answer("never said")
-    best_fit, best = ranked[0]
-    for fit, line in ranked:
-        if line.block.id not in taken and fit >= best_fit - MARGIN:
-            return Answer("in context", one_line(line.text, 500), line.block)
-    # Copies of a line may have outlived it, so the last one to leave says what took it.
-    at = max(taken[line.block.id] for fit, line in ranked if fit == best_fit)
-    event = trace.events[at]
-    return Answer("gone", one_line(best.text, 500), best.block, at, event, name_of(trace, event))
+    return [block for block in seen.values() if block.kind != "tools"], taken
 
 
-def _ranked(blocks: list[Block], asked: set[str]) -> list[tuple[float, _Line]]:
-    """The lines that fit well enough, best first."""
-    lines = [line for block in blocks for line in _matches(block, asked)]
-    counts = Counter(word for line in lines for word in line.matched)
-    # A rare word says more. One that is nowhere may only be the asker's own way of putting it.
-    weights = {word: 1 / log(2 + counts[word]) if counts[word] else 0.4 for word in asked}
-    whole = sum(weights.values())
-    fits = [(round(sum(weights[w] for w in line.matched) / whole, 6), line) for line in lines]
-    return sorted((item for item in fits if item[0] >= ENOUGH), key=_merit, reverse=True)
+def _candidates(blocks: list[Block], asked: Question) -> Iterator[_Candidate]:
+    """The sentences that come close to an answer, in the order in which they were said."""
+    texts = [own_words(block) or block.text for block in blocks]
+    for piece in pieces_with(texts, spellings(asked.terms), _sentences_and_pairs):
+        sentence, block = Statement(piece.text), blocks[piece.source]
+        fit = asked.fit(sentence)
+        if fit < CLOSE or _HEADING.fullmatch(piece.text):
+            continue
+        has_value, defines = bool(asked.values_in(sentence)), asked.is_defined_by(sentence)
+        is_pair = len(sentences(piece.text)) > 1
+        if own_words(block):
+            authority = 0.0 if is_request(sentence) and not (has_value or defines) else 3.0
+        else:
+            authority = 1.5 if is_prose(block) else 0.0
+        # Code and logs have any words by chance. They answer only in the form "port: 8443".
+        states_it = bool(authority) or defines or _reads_as_prose(sentence)
+        merit = authority + 3 * fit + 1.2 * defines + has_value - 1.3 * is_pair
+        yield _Candidate(merit, fit >= ENOUGH and states_it, sentence, block)
 
 
-def _merit(item: tuple[float, _Line]) -> tuple[float, bool, bool, int]:
-    """On a tie: what the user said or a summary kept, then a line with a figure, then the newer."""
-    fit, line = item
-    return fit, line.block.kind in ("prompt", "summary"), _has_figure(line.text), line.block.id
+def _sentences_and_pairs(text: str) -> Iterator[Span]:
+    """An answer may take two sentences: "I got a locker. The code is 4711." """
+    spans = list(sentence_spans(text))
+    yield from spans
+    yield from ((a[0], b[1]) for a, b in pairwise(spans) if "\n" not in text[a[1] : b[0]])
 
 
-def _has_figure(text: str) -> bool:
-    return any(map(str.isdigit, text.partition(" ")[2]))  # the first word may be a line number
+def _reads_as_prose(sentence: Statement) -> bool:
+    return sentence.text.endswith((".", "。")) and not is_request(sentence)
 
 
-def _matches(block: Block, asked: set[str]) -> list[_Line]:
-    text = block.text
-    if block.kind == "tools" or not _touches(text, asked):
-        return []
-    found = []
-    for sentence in sentences(text):
-        if _touches(sentence, asked) and not _HEADING.fullmatch(sentence):
-            has = content_words(sentence) | _implied(sentence)
-            if has & asked and has - asked and not is_question(sentence):  # it must add something
-                found.append(_Line(sentence, block, has & asked))
-    return found
+def _corrected(answer: _Candidate, blocks: list[Block], asked: Question) -> _Candidate:
+    """The user's last correction of the answer, or the answer itself."""
+    spoken = [
+        (block, text)
+        for block in blocks[blocks.index(answer.block) :]
+        if (text := own_words(block))
+    ]
+    follows = bool(own_words(answer.block))
+    for block, text in spoken:
+        if block is answer.block:
+            text = text.partition(answer.sentence.text)[2]
+        later = (Statement(text[start:end]) for start, end in _sentences_and_pairs(text))
+        correction = next(
+            (s for s in later if asked.is_corrected(answer.sentence, s, follows)), None
+        )
+        if correction:
+            answer = answer._replace(sentence=correction, block=block)
+        follows = block is answer.block
+    return answer
 
 
-def _touches(text: str, asked: set[str]) -> bool:
-    """A quick test that rules out most text before it is split into words."""
-    folded = text.casefold()
-    return any(word in folded for word in asked) or ("never" in asked and bool(_ban_in(text)))
+def _holders(
+    answer: _Candidate, blocks: list[Block], candidates: list[_Candidate], asked: Question
+) -> Iterator[_Candidate]:
+    """The blocks that say what the answer says, each with its own wording."""
+    claim = Claim(answer.sentence.text)
+    for block in blocks:
+        if (evidence := reading_of(block).says(claim)).kept:
+            wording = (
+                answer.sentence.text if evidence.state == "word for word" else evidence.passage
+            )
+            yield answer._replace(sentence=Statement(str(wording)), block=block)
+    # The sentence may have said more than was asked. Another answer with its values will do.
+    values = meanings(" ".join(asked.values_in(answer.sentence)))
+    added = values or answer.sentence.terms - asked.terms
+    for other in candidates:
+        if other.is_answer and added and added <= other.sentence.terms:
+            yield other
 
 
-def _implied(sentence: str) -> set[str]:
-    """A question says "number" or "file" where its answer has a figure or a file's name."""
-    holds = {"number": _has_figure(sentence), stem("file"): _FILE_NAME.search(sentence)}
-    return {word for word, found in holds.items() if found} | _ban_in(sentence)
-
-
-def _ban_in(text: str) -> set[str]:
-    """All ways to forbid a thing count as one word."""
-    return {"never"} if _BAN.search(text.casefold()) else set()
+def _placed(
+    trace: Trace,
+    state: Literal["in context", "gone", "cannot tell"],
+    found: _Candidate,
+    left_at: int | None,
+) -> Answer:
+    line = one_line(found.sentence.text, LINE_CHARS)
+    source = speaker_of(found.block, trace.about.private)
+    if left_at is None:
+        return Answer(state, line, found.block, source=source)
+    event = trace.events[left_at]
+    return Answer(state, line, found.block, left_at, event, name_of(trace, event), source)

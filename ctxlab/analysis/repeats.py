@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from ctxlab.analysis.wording import COMMON, words
 from ctxlab.core.blocks import Block
-from ctxlab.text.prose import names
+from ctxlab.text.names import names
+from ctxlab.text.words import terms
 
 RUN = 3  # so many content words in a row make a quotation
 
 
 def _runs_in(text: str) -> set[str]:
-    found = [word for word in words(text) if word not in COMMON]
+    found = terms(text)
     return set(map(" ".join, zip(*(found[start:] for start in range(RUN)), strict=False)))
 
 
@@ -27,11 +27,11 @@ class Repeats:
         self._present[block.id] = None
         if block.kind in ("system", "tools", "unseen"):
             return set()
-        terms = set(names(block.text))
+        marks = set(names(block.text))
         if block.kind != "result" or block.user_words:
-            terms |= _runs_in(block.user_words or block.text)
+            marks |= _runs_in(block.user_words or block.text)
         repeated = set()
-        for term in terms:
+        for term in marks:
             owner = self._owners.get(term)
             if owner in self._present:
                 repeated.add(owner)

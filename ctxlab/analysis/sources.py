@@ -1,29 +1,25 @@
-"""Where each line of a summary came from, found by matching text.
+"""Where each line of a summary came from.
 
-It needs no help from the summariser, so it works on a model's summaries too. A line that is a
-free paraphrase gets no link: a wrong link would mislead more than a missing one.
+Each block is asked whether it says the line, or a part of it. That needs no help from the
+summariser, so it works on a model's summaries too. A free paraphrase gets no link: a wrong link
+would mislead more than a missing one.
 """
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from ctxlab.analysis.readings import reading_of
 from ctxlab.core.blocks import Block
+from ctxlab.text.evidence import Claim, Reading
+from ctxlab.text.passage import Passage
+from ctxlab.text.sentences import sentences
+from ctxlab.text.words import word_count, words
 
-RUN = 3  # words in a row that count as a match
-MIN_SHARE = 0.3  # of a line's runs, which its source must hold
-
-_IDEOGRAPH = "\u3040-\u30ff\u3400-\u9fff"  # written without spaces, so each counts as a word
-_WORD = re.compile(rf"[{_IDEOGRAPH}]|[^\W{_IDEOGRAPH}]+")
-# What ctxlab's own summaries put before a quotation is no part of its source.
-_LABEL = re.compile(
-    r"^- (?:\[\d+\] )?(?:User|Agent|Changed|Task(?: #\d+)?)(?: \(.*?\))?: |^None\.$"
-)
+# A summary puts its own words around a quotation: `User: ...`, `said "..."`, `a → b`.
+_BETWEEN_PARTS = re.compile(r": |：| that |[\"“”]| → | \[?…\]? ?")
 # On a tie, whoever said it beats an older summary that only repeats it.
 _SECOND_HAND = ("summary", "injected", "thinking")
-
-Run = tuple[str, ...]
 
 
 class Link(NamedTuple):
@@ -32,33 +28,42 @@ class Link(NamedTuple):
 
 
 def link_lines(summary: str, blocks: Iterable[Block]) -> list[Link]:
-    """Each of `summary.splitlines()`, with the block that shares most of its wording, if any."""
-    lines = summary.splitlines()
-    runs = [set() if line.startswith("#") else set(_runs(_LABEL.sub("", line))) for line in lines]
-    wanted = set().union(*runs)
-    holders: dict[Run, list[int]] = {}
-    rank: dict[int, tuple[bool, int]] = {}
-    for position, block in enumerate(blocks):
-        if block.kind == "summary" and summary.strip() in block.text:
-            continue  # the summary is not its own source
-        rank[block.id] = (block.kind not in _SECOND_HAND, -position)
-        for run in wanted.intersection(_runs(f"{block.user_words}\n{block.text}")):
-            holders.setdefault(run, []).append(block.id)
-    return [Link(line, _best(own, holders, rank)) for line, own in zip(lines, runs, strict=True)]
+    """Each of `summary.splitlines()`, with the block that says it, if any does."""
+    others = [b for b in blocks if not (b.kind == "summary" and summary.strip() in b.text)]
+    others.sort(key=lambda block: block.kind in _SECOND_HAND)
+    readings = {block.id: reading_of(block) for block in others}
+    return [Link(line, _source_of(line, readings)) for line in summary.splitlines()]
 
 
-def _best(
-    runs: set[Run], holders: dict[Run, list[int]], rank: dict[int, tuple[bool, int]]
-) -> int | None:
-    votes = Counter(block for run in runs for block in holders.get(run, ()))
-    enough = [block for block, count in votes.items() if count >= MIN_SHARE * len(runs)]
-    return max(enough, key=lambda block: (votes[block], rank[block]), default=None)
+def passage_behind(line: str, block: Block) -> Passage:
+    """The passage of `block` that a linked line rests on."""
+    reading = reading_of(block)
+    found = (reading.says(claim) for claim in _claims_in(line))
+    return next((evidence.passage for evidence in found if evidence.kept), Passage())
 
 
-def _runs(text: str) -> Iterator[Run]:
-    """Every three words in a row. A shorter line, such as "yes", has to match as a whole."""
-    words = _WORD.findall(text.casefold())
-    yield from zip(*(words[start:] for start in range(RUN)), strict=False)
-    for line in text.splitlines():
-        if len(line) < 80 and 0 < len(own := _WORD.findall(line.casefold())) < RUN:
-            yield tuple(own)
+def _source_of(line: str, readings: dict[int, Reading]) -> int | None:
+    for claim in _claims_in(line):
+        if word_count(claim.text) < 3 and claim.text.replace(" ", "").isalpha():
+            # A word or two, such as "yes", is everywhere. It must be all that the block says.
+            own = words(claim.text)
+            short = ((id_, each.text) for id_, each in readings.items() if len(each.text) < 80)
+            found = [id_ for id_, text in short if words(text) == own]
+        else:
+            judged = {id_: reading.says(claim) for id_, reading in readings.items()}
+            kept = [id_ for id_, evidence in judged.items() if evidence.kept]
+            found = sorted(kept, key=lambda id_: judged[id_].rank, reverse=True)
+        if found:
+            return found[0]
+    return None
+
+
+def _claims_in(line: str) -> list[Claim]:
+    """The line, then those of its parts that make up a good share of it, longest first."""
+    if line.startswith("#") or not words(line):
+        return []
+    unlabelled = line.partition(": ")[2]
+    parts = [part for piece in _BETWEEN_PARTS.split(line) for part in (piece, *sentences(piece))]
+    parts = [part for part in parts if len(part) >= min(40, len(line) / 3)]
+    found = dict.fromkeys(text.strip("-> ") for text in (line, unlabelled, *parts))
+    return [Claim(text) for text in sorted(found, key=len, reverse=True) if words(text)]

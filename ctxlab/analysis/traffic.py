@@ -8,6 +8,7 @@ from ctxlab.core.blocks import Block
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Compacted, Configured, Drifted, Edited, Event, blocks_of
 from ctxlab.core.trace import Trace
+from ctxlab.text.privacy import public_tool
 
 NOISE = 1_000  # tokens; a smaller unexplained drop is a counting error
 _EDITS = {
@@ -65,17 +66,18 @@ def name_of(trace: Trace, event: Event) -> str:
     if isinstance(event, Compacted):
         number = next(n for n, other in enumerate(trace.compactions, 1) if other is event)
         return f"compaction {number}"
-    return _EDITS[event.action] if isinstance(event, Edited) else "a new system prompt"
+    if isinstance(event, Edited):  # a stage of the user's own can have any word for its action
+        return _EDITS.get(event.action, f"the stage {event.stage}" if event.stage else "an edit")
+    return "a new system prompt"
 
 
-def speaker_of(block: Block) -> str:
-    """Where a block's text came from, in words that name no path."""
-    if block.user_words:
-        return f"your answer to a call of {block.tool or 'a tool'}"
+def speaker_of(block: Block, private: bool = False) -> str:
+    """Where a block's text came from. With `private`, only a built-in tool is named."""
+    tool = (public_tool(block.tool) if private else block.tool) or "a tool"
     if block.kind == "result":
-        return f"a result of {block.tool or 'a tool'}"
+        return f"your answer to a call of {tool}" if block.user_words else f"a result of {tool}"
     if block.kind == "call":
-        return f"a call to {block.tool or 'a tool'}"
+        return f"a call to {tool}"
     return {
         "system": "the system prompt",
         "tools": "the tools' schemas",

@@ -158,7 +158,11 @@ class Reading:
         best = ABSENT
         for shared, (start, end) in self._closest(claim):
             share = weight_of(shared) / claim.weight
-            if share < CLOSE * claim.share_needed or len(shared) < 2 or (shared <= EVERYDAY and share < 1):
+            if (
+                share < CLOSE * claim.share_needed
+                or len(shared) < 2
+                or (shared <= EVERYDAY and share < 1)
+            ):
                 break
             there = Statement(self.text[start:end])
             first, last = _tightest(there.text, shared)
@@ -177,7 +181,9 @@ class Reading:
     def _has_details(self, claim: Claim, passage: Statement) -> bool:
         """Numbers and names cannot be reworded. A long claim's may stand elsewhere in the text."""
         numbers = passage.terms if len(claim.terms) <= SHORT else self._holders
-        has_names = all(name.lower() in self._lowered for name in names(claim.text) if not name[0].isdigit())
+        has_names = all(
+            name.lower() in self._lowered for name in names(claim.text) if not name[0].isdigit()
+        )
         return has_names and all(number in numbers for number in claim.numbers)
 
     def _closest(self, claim: Claim) -> list[tuple[frozenset[str], Span]]:
@@ -190,7 +196,9 @@ class Reading:
         runs.sort(key=lambda run: (-weight_of(run[0]), run[1][1] - run[1][0]))
         return runs[:CANDIDATES]
 
-    def _runs(self, held: dict[int, set[str]], claim: Claim) -> Iterator[tuple[frozenset[str], Span]]:
+    def _runs(
+        self, held: dict[int, set[str]], claim: Claim
+    ) -> Iterator[tuple[frozenset[str], Span]]:
         """Each sentence with a term. For a long claim, also with neighbours that add a term."""
         spans = self._spans
         for first in sorted(held):

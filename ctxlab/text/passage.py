@@ -20,6 +20,10 @@ class Passage(NamedTuple):
     def __str__(self) -> str:
         return "".join(self)
 
+    def __repr__(self) -> str:
+        # No text: a repr ends up in saved notebooks, and transcripts hold secrets.
+        return f"<Passage of {len(str(self))} characters>"
+
 
 def passage_at(text: str, start: int, end: int, around: int = AROUND) -> Passage:
     """`text[start:end]` with the rest of its line, or with `around` characters on each side."""

@@ -24,7 +24,7 @@ SHORT = 8  # terms; up to so many, a statement has no word to spare
 
 _NUMBER_WORDS = "zero two three four five six seven eight nine ten twelve"
 _SAME_MEANING = {
-    **dict(zip(terms(_NUMBER_WORDS), "0 2 3 4 5 6 7 8 9 10 12".split(), strict=True)),
+    **dict(zip(terms(_NUMBER_WORDS), terms("0 2 3 4 5 6 7 8 9 10 12"), strict=True)),
     **dict.fromkeys(terms("edit modify touch alter"), terms("change")[0]),
     **dict.fromkeys(terms("delete deletion"), terms("remove")[0]),
     **dict.fromkeys(terms("written wrote"), terms("write")[0]),
@@ -127,6 +127,11 @@ def _meanings(word: str) -> tuple[str, ...]:
     return tuple(_SAME_MEANING.get(term, term) for term in terms_of(word) if term not in _FRAMING)
 
 
+def spellings(wanted: frozenset[str]) -> set[str]:
+    """The terms to search a text for, in order to find these meanings in it."""
+    return {*wanted, *(term for term, meaning in _SAME_MEANING.items() if meaning in wanted)}
+
+
 def weight_of(found: frozenset[str] | set[str]) -> float:
     """How much it shows when two texts share these terms."""
     return len(found) - len(found & EVERYDAY) / 2
@@ -217,7 +222,9 @@ def _sides(statement: Statement, link: str) -> tuple[set[str], set[str]]:
 
 def _is_instruction(claim: Statement) -> bool:
     first = (claim.sequence or [""])[0]
-    return first in EVERYDAY or bool(re.search(r"\b(?:always|never|must|don't|do not)\b", claim.folded))
+    return first in EVERYDAY or bool(
+        re.search(r"\b(?:always|never|must|don't|do not)\b", claim.folded)
+    )
 
 
 def _passes_on(claim: Statement, passage: Statement) -> bool:
