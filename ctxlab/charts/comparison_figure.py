@@ -104,7 +104,7 @@ def _add_bars(figure: Figure, outcomes: tuple[Outcome, ...]) -> None:
             hoverinfo="skip",
             **look,
         )
-    for state, pattern in zip(facts.STATES, ("", "", ".", "/", "x"), strict=True):
+    for state, pattern in zip(facts.STATES, ("", "", ".", "-", "/", "x"), strict=True):
         swatch = STATES[state]
         counts = [outcome.facts[state] for outcome in outcomes]
         if any(counts):

@@ -40,6 +40,7 @@ STATES = {  # of a fact, best first
     "word for word": Swatch("Word for word", BLUE),
     "summarised": Swatch("Summarised", PLUM, "striped"),
     "in memory": Swatch("In memory", GREEN, "dotted"),
+    "cannot tell": Swatch("Cannot tell", SLATE, "dotted"),
     "only recallable": Swatch("Only recallable", PALE_RED, "barred"),
     "gone": Swatch("Gone", RED, "thin"),
 }

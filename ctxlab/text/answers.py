@@ -23,17 +23,18 @@ _OPEN_QUESTION = re.compile(
 _CARRIES_A_FACT = re.compile(r"\b(?:remember|note|mind|forget|mention|know) (?!what|wh|how|if)")
 _REQUEST = re.compile(
     r"^\W*(?:(?:please|now|then|also|(?:can|could|would) you) )*"
-    r"(?:fix|add|put|check|look|find|update|write|show|tell|read|test|review|implement|explain)\b"
+    r"(?:fix|add|change|put|check|look|find|update|write|show|tell|read|test|review|implement|explain)\b"
 )
 _IS = frozenset(("is", "are", "was", "were", "s", "be", "e", "es", "ist", "est", "je"))
 _HAS_CHANGED = re.compile(
     r"\b(?:is now|are now|'s now|make (?:that|it)|should be|typo|oops|my (?:bad|mistake)|mistyped"
     r"|wrong|update[d:]|changed?|moved|switched|pushed|bumped|raised|lowered|new|not \S+ but)\b"
+    r"|na verdade|mudou|訂正|変更|間違|やっぱり|ではなく|정정|아니|바뀌|변경"
 )
 _CORRECTING = meanings(
     """actually instead correction correct sorry wait oops typo mistake bad wrong meant mean longer
     scratch change move switch push bump raise lower update new plan right real turn hmm oh
-    back"""
+    back verdade desculpa mudou 訂正 変更 間違 사실 정정 아니 바뀌었 변경"""
 )
 
 
@@ -81,7 +82,9 @@ class Question:
         others = later.terms - answer.terms - self.terms - new_values - _CORRECTING
         is_about_it = follows or bool(later.terms & (self.terms | old_values))
         if self.terms <= later.terms or (old_values and old_values <= later.terms):
-            return not _only_asks(later) and bool(new_values or others)
+            is_withdrawn = later.polarity[1] or cues.CORRECTION.search(later.text)
+            replaces = new_values or (others and (is_withdrawn or not old_values))
+            return bool(replaces) and not _only_asks(later)
         if old_values:
             return is_about_it and bool(new_values) and len(others) <= (len(later.terms) > 6)
         return is_about_it and 0 < len(others | new_values) <= 2 and not is_request(later)

@@ -34,6 +34,7 @@ _BY_LANGUAGE = {
 COMMON = frozenset(word for listed in _BY_LANGUAGE.values() for word in listed.split())
 
 COMMON_CHINESE = re.compile(
-    "我们|你们|这个|那个|一下|一个|可以|不要|需要|什么|多少|哪个|哪里|怎么|必须|永远|[的了是吗呢吧把和请我你]"
+    "我们|你们|这个|那个|一下|一个|可以|不要|需要|什么|多少|哪个|哪里|怎么|必须|永远"
+    "|其实|改成|改为|[的了是吗呢吧把和请我你]"
 )
 KOREAN_PARTICLES = re.compile("(?<=.)(?:으로|에서|입니다|[은는을를])$")

@@ -12,14 +12,13 @@ from typing import Any
 
 from ctxlab.analysis.advice import Advice, advise
 from ctxlab.analysis.compare import CAVEAT, Comparison, Outcome, compare
-from ctxlab.analysis.facts import IN_CONTEXT, Change, Fate, fates
+from ctxlab.analysis.facts import IN_CONTEXT, Fate, Shift, fates
 from ctxlab.analysis.find import Found, find
 from ctxlab.analysis.lifecycle import Lifecycle, lifecycle
 from ctxlab.analysis.losses import Losses, losses
 from ctxlab.analysis.sheet import Line, Sheet, Table
-from ctxlab.analysis.sources import Link, link_lines
+from ctxlab.analysis.sources import Link, link_lines, passage_behind
 from ctxlab.analysis.traffic import name_of, speaker_of
-from ctxlab.analysis.wording import Phrase, closest_line
 from ctxlab.charts.palette import STATES, line_style
 from ctxlab.charts.routes import COLUMNS, QUESTIONS, through_columns
 from ctxlab.core.errors import CtxlabError
@@ -37,6 +36,7 @@ MEANINGS = {
     "word for word": "in the context, as it was said",
     "summarised": "in the context, reworded",
     "in memory": "not in the context, but saved in a memory file",
+    "cannot tell": "a passage comes close, but text alone does not show that it says the same",
     "only recallable": "not in the context; the agent would have to look it up",
     "gone": "not in the context, and nothing leads back to it",
 }
@@ -232,7 +232,9 @@ class Parts:
             return ""
         text = self.trace.blocks[source].text
         whole = len(text) <= QUOTE_CHARS
-        return one_line(text if whole else closest_line(text, Phrase(line)), QUOTE_CHARS)
+        return one_line(
+            text if whole else str(passage_behind(line, self.trace.blocks[source])), QUOTE_CHARS
+        )
 
     def _followed(self, fate: Fate) -> Json:
         return {
@@ -241,7 +243,7 @@ class Parts:
             "changes": [(each.step, each.state, self._cause(each)) for each in fate.changes],
         }
 
-    def _cause(self, change: Change) -> str:
+    def _cause(self, change: Shift) -> str:
         if isinstance(change.event, Edited) or change.block is None:
             saved = isinstance(change.event, Remembered)
             return "a change of memory" if saved else name_of(self.trace, change.event)
