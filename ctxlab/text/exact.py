@@ -14,7 +14,11 @@ from itertools import accumulate
 
 from ctxlab.text.words import Span, fold, is_unspaced, word_spans
 
-_OPERATOR = re.compile(r"[=+$%€£]|!(?==)|[<>](?==)|(?<=\w )[<>](?= \w)|(?<![^\s=(:])-(?=\d)")
+_OPERATOR = re.compile(
+    r"[=+$%€£]|!(?==)|[<>](?==)"
+    r"|(?<=[\w`*] )[<>](?= [\w`*])"  # a comparison, and not a tag or a Markdown quotation
+    r"|(?<![^\s=(:`*])-(?=\d)"  # a minus, and not a hyphen
+)
 _NOT_ON_SCREEN = re.compile(
     r"(?<=\])\([^()\s]*(?:\([^()\s]*\))?\)"  # a link's address
     r"|&#?\w{2,6};|</?(?:br|b|i|em|strong|code|kbd|sub|sup|summary|details) ?/?>"  # HTML
