@@ -16,6 +16,7 @@ COMMANDS = {
     "inspect": "show what filled a session's window, what it cost and what it lost",
     "replay": "show what another policy would have done with a session",
     "handoff": "write a note that carries a session's state past a compaction",
+    "hook": "have Claude Code add that note after each compaction",
 }
 
 

@@ -18,7 +18,8 @@ from jupyter_client.kernelspec import NoSuchKernel
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError
 
-from ctxlab.cli.lab_folder import TOUR, copy_lessons, jupyter_arguments, notebook_on
+from ctxlab.cli.lab_folder import jupyter_arguments, notebook_on
+from ctxlab.cli.lessons import TOUR, copy_lessons
 from ctxlab.cli.terminal import one_line
 from ctxlab.core.errors import CtxlabError
 from ctxlab.text.numbers import counted
@@ -29,7 +30,7 @@ PAGE_CONFIG = re.compile(r'id="jupyter-config-data"[^>]*>(.*?)</script>', re.DOT
 NO_KERNEL = "Jupyter does not know the ctxlab kernel: install ctxlab where JupyterLab is installed."
 
 
-def check(folder: Path, transcript: str | None) -> int:
+def check(folder: Path, transcript: Path | None) -> int:
     with tempfile.TemporaryDirectory(prefix="ctxlab-", ignore_cleanup_errors=True) as name:
         scratch = Path(name, "lessons")
         copy_lessons(scratch)

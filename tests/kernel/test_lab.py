@@ -9,8 +9,8 @@ from jupyterlab.labapp import LabApp
 from nbformat.sign import NotebookNotary
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 
-from ctxlab.cli import lab_check, lab_folder, main
-from ctxlab.cli.lab_folder import TOUR
+from ctxlab.cli import lab_check, main
+from ctxlab.cli.lessons import RECORD, TOUR
 from ctxlab.core.errors import CtxlabError
 from ctxlab.transcripts import write_sample
 
@@ -27,7 +27,7 @@ def lessons(tmp_path, monkeypatch):
     write(folder / TOUR, "/say hello")
     write(folder / "solutions" / "01.ipynb", "1")
     write(folder / ".ipynb_checkpoints" / "old.ipynb", "1")
-    monkeypatch.setattr(lab_folder, "LESSONS", folder)
+    monkeypatch.setattr("ctxlab.cli.lessons.LESSONS", folder)
     return folder
 
 
@@ -44,7 +44,7 @@ def launched(monkeypatch):
 
 
 def files_in(folder):
-    return {p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file()}
+    return {p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file()} - {RECORD}
 
 
 def test_it_copies_the_lessons_and_opens_the_tour(mine, launched):
@@ -72,7 +72,46 @@ def test_a_learners_work_is_never_overwritten(mine, lessons, capsys):
     write(lessons / "13-new.ipynb", "1")
     main(["lab", "--dir", str(mine), "--copy"])
     assert (mine / TOUR).read_text() == "my work" and (mine / "13-new.ipynb").exists()
-    assert "(1 new file).\nKept your version of 1 file" in capsys.readouterr().out
+    assert capsys.readouterr().out.endswith("(1 new file).\n")
+
+
+def test_an_upgrade_renews_what_was_only_run_and_keeps_what_was_edited(mine, lessons):
+    def upgrade(source):
+        for name in (TOUR, "solutions/01.ipynb"):
+            write(lessons / name, source)
+        main(["lab", "--dir", str(mine), "--copy"])
+        return {name: nbformat.read(mine / name, 4).cells[0].source for name in files_in(mine)}
+
+    upgrade("one")
+    ran = nbformat.read(mine / TOUR, 4)
+    ran.cells[0].outputs, ran.cells = [], [*ran.cells, new_code_cell()]
+    nbformat.write(ran, mine / TOUR)
+    write(mine / "solutions/01.ipynb", "mine")
+    for version in ("two", "three"):
+        expected = {TOUR: version, "solutions/01.ipynb": "mine", "solutions/01.new.ipynb": version}
+        assert upgrade(version) == expected
+    write(mine / "solutions/01.new.ipynb", "mine too")
+    assert sorted(upgrade("four").values()) == ["four", "four", "mine", "mine too"]
+    (mine / "solutions/01.new.new.ipynb").unlink()
+    assert len(upgrade("four")) == 3
+
+
+def test_a_lesson_that_version_0_1_copied_is_renewed(mine, lessons):
+    name = "playground.ipynb"
+    mine.mkdir()
+    (mine / name).write_bytes(Path(__file__).with_name(f"{name}-0.1.0.json").read_bytes())
+    write(lessons / name, "new")
+    main(["lab", "--dir", str(mine), "--copy"])
+    assert nbformat.read(mine / name, 4).cells[0].source == "new"
+
+
+@pytest.mark.parametrize(
+    ("option", "code"), [("--sample", "ctxlab.sample()"), ("--follow", "ctxlab.follow()")]
+)
+def test_the_sample_and_the_running_session_get_a_notebook(mine, launched, option, code):
+    assert main(["lab", option, "--dir", str(mine)]) == 0
+    (url,) = (argument for argument in launched if "default_url" in argument)
+    assert code in (mine / url.rpartition("/")[2]).read_text()
 
 
 def test_a_given_setting_replaces_ours(mine, launched):
