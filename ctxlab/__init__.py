@@ -21,6 +21,8 @@ if TYPE_CHECKING:  # for editors and type checkers; a test holds these to `_HOME
     from ctxlab.analysis.losses import losses as losses
     from ctxlab.analysis.replay import replay as replay
     from ctxlab.analysis.tables import records as records
+    from ctxlab.api.budget import Budget as Budget
+    from ctxlab.api.summarizer import ModelSummarizer as ModelSummarizer
     from ctxlab.core.clock import Clock as Clock
     from ctxlab.core.tokens import count_tokens as count_tokens
     from ctxlab.core.trace import Fact as Fact
@@ -29,8 +31,7 @@ if TYPE_CHECKING:  # for editors and type checkers; a test holds these to `_HOME
     from ctxlab.memory import Project as Project
     from ctxlab.policy import Policy as Policy
     from ctxlab.session import Session as Session
-    from ctxlab.session.budget import Budget as Budget
-    from ctxlab.session.writer import ModelSummarizer as ModelSummarizer
+    from ctxlab.session.recall import Recall as Recall
     from ctxlab.summary import summarize as summarize
     from ctxlab.transcripts import list_sessions as list_sessions
     from ctxlab.transcripts import load as load
@@ -50,8 +51,9 @@ _HOMES = {
     "Project": "memory",
     "Policy": "policy",
     "Session": "session",
-    "Budget": "session.budget",
-    "ModelSummarizer": "session.writer",
+    "Budget": "api.budget",
+    "ModelSummarizer": "api.summarizer",
+    "Recall": "session.recall",
     "Live": "agent.live",
     "run": "agent",
     "load": "transcripts",
@@ -76,6 +78,7 @@ __all__ = [
     "OverBudget",
     "TranscriptError",
 ]
+__all__ += [name for name in _HOMES if name != "load_ipython_extension"]
 
 
 def __getattr__(name: str) -> Any:

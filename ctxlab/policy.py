@@ -4,7 +4,8 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
-from ctxlab.core.errors import CtxlabError
+from ctxlab import claude_code
+from ctxlab.core.errors import CtxlabError, no_such_setting
 from ctxlab.core.limits import Limits, scaled
 from ctxlab.stages import (
     AutoCompact,
@@ -23,17 +24,18 @@ from ctxlab.stages import (
 )
 from ctxlab.stages.shorten import first_lines
 
-SMALLEST_COMPACT_WINDOW = 100_000
-
 
 @dataclass(frozen=True)
 class Policy:
-    """Token figures are for a window of 100,000 or more, and shrink with a smaller one."""
+    """Where the lines are drawn, and which stages a request passes, in order.
+
+    Token figures are for a window of 100,000 or more, and shrink with a smaller one.
+    """
 
     name: str
     stages: tuple[Stage, ...]
-    compact_at: float = 0.835  # share of the window, after the output reserve
-    block_at: float = 0.885
+    compact_at: float = claude_code.COMPACT_SHARE  # share of the window, after the output reserve
+    block_at: float = claude_code.BLOCK_SHARE
     output_reserve: int = 0  # kept free for the reply, if `max_tokens` is that large
     compact_margin: int = 0  # each line also stays this far under the reserve
     block_margin: int = 0
@@ -45,7 +47,8 @@ class Policy:
     def __post_init__(self) -> None:
         object.__setattr__(self, "stages", tuple(self.stages))
         for name in ("compact_at", "block_at"):
-            if not 0 < getattr(self, name) <= 1:
+            share = getattr(self, name)
+            if not isinstance(share, (int, float)) or not 0 < share <= 1:
                 raise CtxlabError(f"{name} is a share of the window, above 0 and at most 1.")
         for stage in self.stages:
             if not callable(stage) or isinstance(stage, type):
@@ -53,6 +56,7 @@ class Policy:
 
     @staticmethod
     def preset(name: "str | Policy") -> "Policy":
+        """One of "flood", "claude-code", "clear-results", "sliding" and "none"."""
         if isinstance(name, Policy):
             return name
         if not isinstance(name, str) or name not in PRESETS:
@@ -66,8 +70,9 @@ class Policy:
 
     def configure(self, **changes: Any) -> "Policy":
         """A copy in which each stage that has one of these settings gets the new value."""
-        if unknown := changes.keys() - {name for stage in self.stages for name in _fields(stage)}:
-            raise CtxlabError(f"No stage of policy {self.name!r} has a setting {min(unknown)!r}.")
+        known = {name for stage in self.stages for name in _fields(stage)}
+        if unknown := changes.keys() - known:
+            raise no_such_setting(f"No stage of policy {self.name!r} has a", min(unknown), known)
         stages = [
             _replaced(stage, {name: changes[name] for name in changes.keys() & _fields(stage)})
             for stage in self.stages
@@ -75,13 +80,16 @@ class Policy:
         return self.replace(stages=stages)
 
     def limits(self, window: int, max_tokens: int = 20_000) -> Limits:
+        """The compaction line and the blocking line in a window of this size."""
         reserve = min(max_tokens, scaled(self.output_reserve, window))
 
         def line(window_size: int, share: float, margin: int) -> int:
             usable = window_size - reserve
             return min(round(share * usable), usable - scaled(margin, window))
 
-        compact_window = max(self.auto_compact_window or window, SMALLEST_COMPACT_WINDOW)
+        compact_window = max(
+            self.auto_compact_window or window, claude_code.SMALLEST_COMPACT_WINDOW
+        )
         compact_at = line(min(window, compact_window), self.compact_at, self.compact_margin)
         block_at = line(window, self.block_at, self.block_margin)
         return Limits(window, min(compact_at, block_at), block_at)
@@ -94,7 +102,7 @@ def _fields(value: Any) -> set[str]:
 
 def _replaced(value: Any, changes: dict[str, Any]) -> Any:
     if unknown := changes.keys() - _fields(value):
-        raise CtxlabError(f"{type(value).__name__} has no setting {min(unknown)!r}.")
+        raise no_such_setting(f"{type(value).__name__} has no", min(unknown), _fields(value))
     return dataclasses.replace(value, **changes) if changes else value
 
 
@@ -119,22 +127,32 @@ CLAUDE_CODE = Policy(
     (
         CutOnArrival(
             caps=(
-                Cap("Bash", over=30_000, keep=2_000, unit="chars"),
-                Cap("Grep", over=20_000, keep=2_000, unit="chars"),
-                Cap("*", over=25_000, keep=24_000),
+                Cap(
+                    "Bash",
+                    over=claude_code.BASH_OUTPUT_CHARS,
+                    keep=claude_code.PREVIEW_CHARS,
+                    unit="chars",
+                ),
+                Cap(
+                    "Grep",
+                    over=claude_code.GREP_OUTPUT_CHARS,
+                    keep=claude_code.PREVIEW_CHARS,
+                    unit="chars",
+                ),
+                Cap("*", over=claude_code.READ_TOKENS, keep=24_000),
             ),
             preview=first_lines,
         ),
-        AutoCompact(use_notes=False, max_refills=3),
+        AutoCompact(use_notes=False, max_refills=claude_code.MAX_FAILURES, may_wait=False),
         BlockRequest(),
         ReactiveCompact(keep_recent=0.5, keyless_fallback=False),
     ),
     compact_at=1.0,
     block_at=1.0,
-    output_reserve=20_000,
-    compact_margin=13_000,
-    block_margin=3_000,
-    auto_compact_window=400_000,
+    output_reserve=claude_code.OUTPUT_RESERVE,
+    compact_margin=claude_code.COMPACT_MARGIN,
+    block_margin=claude_code.BLOCK_MARGIN,
+    auto_compact_window=claude_code.AUTO_COMPACT_WINDOW,
     client_window=True,
     recipe=Recipe(
         room_share=0.9,

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from ctxlab.agent.scripted import Reply
-from ctxlab.core.blocks import content_of, kind_of, text_of
+from ctxlab.core.blocks import content_of, text_of
 from ctxlab.core.frozen import Json
 from ctxlab.memory.store import MAX_DESCRIPTION, index_entries
+from ctxlab.speakers import speaker_of
 
 NOT_KEPT = {
     "it may be a secret": r"\b(password|secret|key|token)( is\b| ?[:=])",
@@ -92,7 +93,7 @@ class MemoryJudge:
 
     def _reply(self, request: Json) -> Reply:
         last = content_of(request["messages"][-1])
-        prompts = [text_of(block) for block in last if kind_of("user", block) == "prompt"]
+        prompts = [text_of(block) for block in last if speaker_of("user", block).kind == "prompt"]
         if results := [text_of(block) for block in last if block["type"] == "tool_result"]:
             return Reply(" ".join(results))
         known, said, calls = _known(request), [], []

@@ -8,15 +8,15 @@ from weakref import WeakKeyDictionary
 from ctxlab.agent.loop import Agent, open_session
 from ctxlab.agent.scenarios import tea_shop
 from ctxlab.agent.tools import TOOLS, Tool
+from ctxlab.api.budget import Budget
+from ctxlab.api.client import NO_KEY, Caller
+from ctxlab.api.refusals import may_recover_from
+from ctxlab.api.summarizer import ModelSummarizer
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.frozen import Json, freeze, thaw
 from ctxlab.core.models import model_info
 from ctxlab.memory import Project
 from ctxlab.session import Session
-from ctxlab.session.budget import Budget
-from ctxlab.session.client import NO_KEY, Caller
-from ctxlab.session.responses import is_about_stale_thinking, refusal_in
-from ctxlab.session.writer import ModelSummarizer
 
 DEFAULT_CAP = 1.0  # dollars
 GUESSED_WINDOW = 200_000  # of an unknown model, until its first refusal tells the real one
@@ -104,7 +104,7 @@ class Live:
             host = self.client.base_url.host
             raise CtxlabError(f"No whole answer came from {host}: {error.message}") from error
         except anthropic.APIStatusError as error:
-            if refusal_in(error) is not None or is_about_stale_thinking(error):
+            if may_recover_from(error):
                 raise
             why = (error.api_message or error.message).rstrip(".")
             raise CtxlabError(f"The call failed with status {error.status_code}: {why}.") from error

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from ctxlab.core.blocks import Block, text_block, total
+from ctxlab.core.blocks import Block, total
 from ctxlab.core.clock import Clock
 from ctxlab.core.errors import CompactionFailed, ContextFull, CtxlabError
 from ctxlab.core.events import (
@@ -22,16 +22,21 @@ from ctxlab.core.events import (
     Remembered,
 )
 from ctxlab.core.maker import as_reminder
-from ctxlab.core.models import DEFAULT_MODEL
 from ctxlab.core.protocols import Summarizer
-from ctxlab.core.rules import call_id, is_answer, open_calls
+from ctxlab.core.rules import (
+    call_id,
+    is_answer,
+    is_blank,
+    open_calls,
+    running_calls,
+    without_blanks,
+)
 from ctxlab.core.trace import Trace
 from ctxlab.core.view import View, edited
 from ctxlab.policy import Policy
 from ctxlab.session import Session
-from ctxlab.session.messages import closers, is_blank, without_blanks
-from ctxlab.session.pipeline import name_of
-from ctxlab.session.settings import CACHE_SECONDS
+from ctxlab.session.pipeline import named
+from ctxlab.session.settings import settings_of
 
 CAVEAT = (
     "A replay keeps every recorded message. With another context the agent would have acted "
@@ -66,31 +71,34 @@ class Replay:
         self, trace: Trace, policy: Policy, window: int | None, summarizer: Summarizer | None
     ) -> None:
         first = next((e for e in trace.events if isinstance(e, Configured)), trace.setup)
-        lifetimes = {seconds: name for name, seconds in CACHE_SECONDS.items()}
+        recorded = settings_of(first, policy)
         caveats = tuple(dict.fromkeys((*trace.about.caveats, CAVEAT)))
         inferred = trace.about.window_inferred and window is None
         self.clock = Clock(next((event.time for event in trace.events if event.time), 0.0))
         self.session = Session(
-            first.model or DEFAULT_MODEL,
+            recorded.model,
             policy=policy,
             window=(first.limits.window or None) if window is None else window,
             summarizer=summarizer,
-            max_tokens=first.settings.get("max_tokens", 20_000),
+            max_tokens=recorded.max_tokens,
             clock=self.clock,
-            cache=lifetimes.get(first.cache_seconds, "5m"),
+            cache=recorded.cache,
             about=replace(trace.about, source="replay", caveats=caveats, window_inferred=inferred),
         )
-        self.session.make.last_id = max(trace.blocks, default=0)  # the source's blocks keep theirs
-        self.own_stages = {name_of(stage) for stage in (*policy.stages, policy.idle) if stage}
+        self.conversation = self.session.conversation
+        self.conversation.make.last_id = max(
+            trace.blocks, default=0
+        )  # the source's blocks keep theirs
+        self.own_stages = {name for name, _ in named(filter(None, (*policy.stages, policy.idle)))}
         self.session.watchers.append(self._notice_edit)
         self.source = View()
         self.from_file = trace.about.source == "transcript"
-        self.session.use_head(first.head)
+        self.conversation.use_head(first.head)
         if trace.calls and trace.calls[0].event.recorded:
             self.session.prompt_cache.warm(trace.calls[0].event, total(first.head))
         if self.from_file and (earlier := _earlier_history(trace)):
-            unseen = self.session.make.text(as_reminder(EARLIER_HISTORY), "unseen")
-            self.session.add([replace(unseen, tokens=earlier)])
+            unseen = self.conversation.make.text(as_reminder(EARLIER_HISTORY), "unseen")
+            self.conversation.add([replace(unseen, tokens=earlier)])
         self.in_step = True  # both contexts have held the same blocks so far
         self.after_skipped = False  # between a compaction that is left out and the next call
         self.reloading = False  # the same for any source: it may read CLAUDE.md again
@@ -109,11 +117,13 @@ class Replay:
         elif isinstance(event, Edited):
             self._edit(event)
         elif isinstance(event, Configured) and self.reloading:
-            self.session.own_head = list(event.head)  # it waits for this session's own compaction
+            self.conversation.own_head = list(
+                event.head
+            )  # it waits for this session's own compaction
         elif isinstance(event, Configured) and event.head != self.source.setup.head:
-            self.session.use_head(event.head)
+            self.conversation.use_head(event.head)
         elif isinstance(event, (Delegated, Remembered)):
-            self.session.log(event)
+            self.conversation.log.add(event)
         self.source.apply(event)
 
     def _add(self, blocks: Sequence[Block]) -> None:
@@ -125,25 +135,28 @@ class Replay:
             blocks = [block for block in blocks if block.whole_id not in here]
         for _, group in groupby(blocks, key=lambda block: (block.role, is_answer(block))):
             acceptable = self._acceptable(list(group))
-            self.session.add(acceptable)
+            self.conversation.add(acceptable)
             self.added.update(block.id for block in acceptable)
 
     def _acceptable(self, blocks: list[Block]) -> list[Block]:
         """Recorded contexts hold things that the API would refuse."""
         waiting = {call_id(call) for call in open_calls(self.session.view.blocks)}
+        if any(is_answer(block) and call_id(block) not in waiting for block in blocks):
+            waiting |= running_calls(self.session.view.blocks)
         kept = []
         for block in map(self._with_own_id, blocks):
             if is_blank(block.data):
                 if block.tokens:
-                    self.session.log(Drifted(tokens=block.tokens, rule="Blank text was left out."))
+                    self.conversation.log.add(
+                        Drifted(tokens=block.tokens, rule="Blank text was left out.")
+                    )
             elif is_answer(block) and call_id(block) in waiting:
                 waiting.remove(call_id(block))
                 data = without_blanks(block.data)
                 kept.append(block if data is block.data else replace(block, data=data))
             elif is_answer(block):  # its call is not in the file, or was answered already
-                text = as_reminder(f"The output of an earlier tool call:\n{block.text}")
                 kept.append(
-                    replace(block, kind="injected", data=text_block(text), origin="reminder")
+                    replace(self.conversation.make.as_text(block), id=block.id, replaces=None)
                 )
             else:
                 kept.append(block)
@@ -161,19 +174,15 @@ class Replay:
         return replace(block, data={**block.data, field: own})
 
     def _call(self, call: Called) -> None:
-        self.session.add(self.session.missing())
+        self.conversation.mend()
+        self.conversation.fill_in()
         if self.in_step:
             self._drift(call.context_tokens - self.session.tokens)
         elif not self.after_skipped:
             self._drift(call.context_tokens - self.source.tokens)
         self.after_skipped = self.reloading = False
         with suppress(ContextFull):  # that is an event in the log, and the replay goes on
-            self.session.run_stages()
-            self.session.add(self.session.missing())
-            output = call.usage.output_tokens
-            self.session.log(
-                self.session.estimated_call(call.id, call.model, output, call.stop_reason)
-            )
+            self.session.simulate(call)
 
     def _drift(self, tokens: int, rule: str = "") -> None:
         view = self.session.view
@@ -182,7 +191,7 @@ class Replay:
             recorded = max(1, self.source.block_tokens + self.source.drift)
             tokens = max(tokens * min(held, recorded) // recorded, -held)
         if tokens:
-            self.session.log(Drifted(tokens=tokens, rule=rule))
+            self.conversation.log.add(Drifted(tokens=tokens, rule=rule))
 
     def _edit(self, event: Edited) -> None:
         after = edited(self.source.blocks, event)
@@ -195,31 +204,36 @@ class Replay:
             self._follow_rewind(event, after)
         elif event.action == "cleared" and self.from_file:
             self._follow_clearing(event)
-        elif event.action != "mended":  # the source's own policy at work, which is left out
+        elif event.action not in (
+            "mended",
+            "held",
+        ):  # the source's own policy at work, which is left out
             self.in_step = False
             self.reloading |= isinstance(event, Compacted)
             self.after_skipped |= self.from_file and isinstance(event, Compacted)
 
     def _follow_compaction(self, event: Compacted, after: list[Block]) -> None:
         """The user's own /compact stays, with the summary that it really wrote."""
-        session = self.session
-        session.add(closers(session.make, session.view.blocks))
-        here = {block.whole_id: block for block in session.view.blocks}
+        conversation = self.conversation
+        conversation.close_open_calls()
+        here = {block.whole_id: block for block in conversation.view.blocks}
         text = [b for b in after if b.kind in ("summary", "injected") and not is_blank(b.data)]
         kept = [here.get(b.whole_id, b) for b in after if b.whole_id in here or b in text]
-        alone = [replace(b, role="user") for b in text] or [session.make.injected("…", "filler")]
+        alone = [replace(b, role="user") for b in text] or [
+            conversation.make.injected("…", "filler")
+        ]
         try:
-            change = session.turn().change_to(kept)
+            change = conversation.turn().change_to(kept)
         except CompactionFailed:  # what it kept does not make a valid request by itself
-            change = session.turn().change_to(alone)
-        session.log(replace(event, time=0.0, drift=None, **change))
+            change = conversation.turn().change_to(alone)
+        conversation.apply(replace(event, time=0.0, drift=None, **change))
 
     def _follow_rewind(self, event: Edited, after: list[Block]) -> None:
         """Go back to when the branch's last known block had just arrived, and on from there."""
         known = [at for at, block in enumerate(after) if block.whole_id in self.added]
         tip = known[-1] if known else -1
-        step = self.session.arrival_of(after[tip].whole_id) + 1 if known else 0
-        self.session.restore(step, event.stage, event.rule)
+        step = self.conversation.step_of(after[tip]) + 1 if known else 0
+        self.conversation.restore(step, event.stage, event.rule)
         self._add([block for block in after[tip + 1 :] if block.kind != "summary" or not known])
 
     def _follow_clearing(self, event: Edited) -> None:
@@ -231,7 +245,7 @@ class Replay:
             if block.replaces in ids
         ]
         if copies:
-            self.session.log(*self.session.turn().swap("cleared", copies, event.rule))
+            self.conversation.apply(*self.conversation.turn().swap("cleared", copies, event.rule))
 
     def _notice_edit(self, event: Event) -> None:
         """A policy's own edit, which its stage signs, takes the two contexts apart for good."""

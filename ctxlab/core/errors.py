@@ -1,5 +1,7 @@
 """Every error that ctxlab raises on purpose. Each message is one sentence for the user."""
 
+from collections.abc import Iterable
+
 
 class CtxlabError(Exception):
     """The base of all ctxlab errors."""
@@ -23,3 +25,12 @@ class TranscriptError(CtxlabError):
 
 class InvalidMessage(CtxlabError):
     """A message is one that the API would refuse. It was not added."""
+
+
+def no_such_setting(lead: str, name: str, known: Iterable[str]) -> CtxlabError:
+    """The error for a misspelt setting, with the nearest name. `lead` starts its sentence."""
+    from difflib import get_close_matches
+
+    near = get_close_matches(name, sorted(known), n=1, cutoff=0.5)
+    hint = f"; did you mean {near[0]!r}?" if near else "."
+    return CtxlabError(f"{lead} setting {name!r}{hint}")

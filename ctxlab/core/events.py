@@ -4,6 +4,7 @@ Only three events change the context: `Configured`, `Added` and `Edited` (with i
 `Compacted`). The others record what was decided, tried or paid.
 """
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -12,17 +13,18 @@ from ctxlab.core.blocks import Block
 from ctxlab.core.limits import Limits
 from ctxlab.core.usage import FIVE_MINUTES, Usage, cost_of
 
-Action = Literal[
-    "cut",  # a result was too large, so only a preview ever entered the context
-    "thinned",  # old results were reduced to their key lines
-    "cleared",  # old results were replaced by a placeholder
-    "dropped",  # old rounds were removed, with no summary
-    "compacted",  # old rounds were replaced by a summary
-    "set-aside",  # a message that can never fit was left out
-    "rewound",  # the context went back to an earlier state, or over to another branch
-    "reset",  # /clear
-    "mended",  # blocks were put in the order that the API requires, or were pinned
-]
+# What an edit did, in one word. A stage of your own may use any other word.
+#   cut        a result was too large, so only a preview ever entered the context
+#   thinned    old results were reduced to their key lines
+#   cleared    old results were replaced by a placeholder
+#   dropped    old rounds were removed, with no summary
+#   compacted  old rounds were replaced by a summary
+#   set-aside  something that can never fit was left out
+#   held       a message waits until a server tool has finished, and is added again then
+#   rewound    the context went back to an earlier state, or over to another branch
+#   reset      /clear
+#   mended     blocks were brought into line with the API's rules
+Action = str
 
 
 class Event(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=True):
@@ -31,7 +33,9 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=True):
     # Why, as a sentence with its numbers. It never quotes the conversation or names a path,
     # so it is safe to save and share.
     rule: str = ""
-    numbers: dict[str, int] = {}
+    numbers: Mapping[str, int | float] = {}
+    # The next event belongs to the same change, so a file that ends here is missing a part of it.
+    more: bool = False
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}{': ' if self.rule else ''}{self.rule}>"
@@ -44,7 +48,7 @@ class Gate(Struct, frozen=True):
     level: int  # 1 micro-compaction, 2 auto-compaction, 3 blocking, 4 recovery
     fired: bool
     rule: str
-    numbers: dict[str, int]
+    numbers: Mapping[str, int | float]
     function: str  # the stage's code, as "module:qualified.name"
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from ctxlab.core import saved
 from ctxlab.core.blocks import Block
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Called, Compacted, Configured, Delegated, Event, blocks_of
@@ -17,7 +18,7 @@ from ctxlab.core.limits import Limits
 from ctxlab.core.usage import Usage
 from ctxlab.core.view import View
 
-PRIVATE = ("title", "path", "facts", "skipped")
+PRIVATE = ("title", "path", "project", "facts", "skipped")
 
 
 class Fact(Struct, frozen=True):
@@ -51,18 +52,20 @@ class About(Struct, frozen=True, omit_defaults=True):
     source: Literal["scenario", "session", "replay", "transcript"] = "session"
     title: str = ""
     path: str = ""
+    project: str = ""  # the folder in which it ran
     client: str = ""  # what wrote the transcript, such as "Claude Code 2.1.358"
     private: bool = False  # its text, paths and title stay out of saved output unless asked for
     window_inferred: bool = False
-    caveats: tuple[
-        str, ...
-    ] = ()  # what this trace cannot know, in sentences that are safe to share
+    # What this trace cannot know, in sentences that are safe to share.
+    caveats: tuple[str, ...] = ()
     facts: tuple[Fact, ...] = ()
     skipped: tuple[Skipped, ...] = ()
+    attached: str = ""  # JSON that is saved beside the log, such as the kernel's files
 
     def __repr__(self) -> str:
         # A repr ends up in saved notebooks, and a transcript's title is often its first prompt.
-        fields = [name for name in self.__struct_fields__ if not (self.private and name in PRIVATE)]
+        hidden = ("attached", *(PRIVATE if self.private else ()))
+        fields = [name for name in self.__struct_fields__ if name not in hidden]
         return f"About({', '.join(f'{name}={getattr(self, name)!r}' for name in fields)})"
 
 
@@ -93,12 +96,12 @@ class Call:
     @property
     def messages(self) -> list[Json]:
         """The Messages array that this call was sent."""
-        return self.trace.view_at(self.step).messages()
+        return self.trace._move_to(self.step).messages()
 
     @property
     def blocks(self) -> list[Block]:
         """Everything that this call was sent: tools, system prompt and messages."""
-        view = self.trace.view_at(self.step)
+        view = self.trace._move_to(self.step)
         return [*view.setup.head, *view.blocks]
 
     def __repr__(self) -> str:
@@ -160,24 +163,38 @@ class Trace:
         return list(self.about.skipped)
 
     def walk(self) -> Iterator[tuple[int, Event, View]]:
-        """Each step, its event, and the view after it. The one view is updated in place."""
+        """Each step, its event, and the view after it.
+
+        For speed there is one view, which moves on with the loop. Keep a `view.copy()`.
+        """
         view = View()
         for step, event in enumerate(self.events):
             view.apply(event)
             yield step, event, view
 
     def view_at(self, step: int) -> View:
-        """The view after `step`. It moves on at the next call, which makes going forward cheap."""
+        """The context after `step`. As in a list, -1 is the last step."""
+        if step < -len(self.events):
+            raise CtxlabError(f"There is no step {step}; the trace has {len(self.events):,}.")
+        return self._move_to(step if step >= 0 else step + len(self.events)).copy()
+
+    def save(self, path: str | Path, overwrite: bool = False) -> None:
+        """Write the trace, text and all, to a file that `ctxlab.load` opens.
+
+        Args:
+            path: A new file, or one that holds an earlier state of this same log.
+            overwrite: Replace the file whatever it holds.
+        """
+        saved.save(path, self.about, self.events, overwrite)
+
+    def _move_to(self, step: int) -> View:
+        """Bring the trace's own view to `step`. Going forward applies only the events between."""
         if step + 1 < self._applied:
             self._view, self._applied = View(), 0
         for event in self.events[self._applied : step + 1]:
             self._view.apply(event)
             self._applied += 1
         return self._view
-
-    def save(self, path: str | Path) -> None:
-        """Write the trace, text and all, to a file that `ctxlab.load` opens."""
-        import_module("ctxlab.core.store").save(self, path)  # it imports this module
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Trace) and (self.events, self.about) == (other.events, other.about)
@@ -191,3 +208,12 @@ class Trace:
             f"<Trace of a {self.about.source}: {len(self.calls):,} calls, "
             f"{len(self.compactions)} compactions, peak {peak:,} of {self.limits.window:,} tokens>"
         )
+
+
+def read_trace(path: str | Path) -> Trace:
+    """The trace in a file that ctxlab saved."""
+    about, events, torn_line = saved.read(path, About)
+    if torn_line:
+        torn = Skipped(torn_line, "the last change was not written in full")
+        about = replace(about, skipped=(*about.skipped, torn))
+    return Trace(events, about)

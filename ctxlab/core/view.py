@@ -1,6 +1,7 @@
 """The view: the context that a model would see, derived by applying the log's events in order."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from itertools import islice
 from typing import TypedDict
 
@@ -20,6 +21,8 @@ class Change(TypedDict):
 
 
 class View:
+    """The context at one step. `apply` moves it on by one event."""
+
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.setup = Configured(model="", policy="", limits=Limits(0, 0, 0))
         self.blocks: list[Block] = []  # the messages' blocks; `setup.head` comes before them
@@ -53,6 +56,12 @@ class View:
             if event.model != self.setup.model:
                 self.intact = 0  # each model has a cache of its own
             self.setup, self.head_tokens = event, total(event.head)
+
+    def copy(self) -> "View":
+        """A view of the same context, which stays as it is when this one moves on."""
+        twin = copy(self)
+        twin.blocks, twin._messages = self.blocks.copy(), self._messages.copy()
+        return twin
 
     def messages(self) -> list[Json]:
         """The Messages array. Only the last message can have grown, so only it is built again."""

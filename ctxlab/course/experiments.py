@@ -9,13 +9,13 @@ import msgspec
 from ctxlab.agent import start
 from ctxlab.analysis.cost import bill
 from ctxlab.analysis.facts import IN_CONTEXT, fates
+from ctxlab.api.summarizer import SUMMARY
 from ctxlab.core.blocks import content_of, text_of
 from ctxlab.core.frozen import Json
 from ctxlab.core.protocols import Model, Summarizer
 from ctxlab.core.trace import Fact, Trace
 from ctxlab.policy import Policy
 from ctxlab.session import Session
-from ctxlab.session.writer import SUMMARY
 from ctxlab.stages import AutoCompact
 
 

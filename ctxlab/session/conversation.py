@@ -1,270 +1,346 @@
-"""A log with its settings and surroundings, and the ways in which blocks enter it."""
+"""A conversation: a log with its settings and its project, and the ways in which blocks enter it.
+
+Each public method is one transaction of the log, and leaves a context that the API would take.
+"""
 
 import dataclasses
-import time
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
-from ctxlab.core.blocks import Block
-from ctxlab.core.errors import CtxlabError, InvalidMessage
-from ctxlab.core.events import Added, Compacted, Edited, Event
-from ctxlab.core.frozen import Json, thaw
-from ctxlab.core.limits import Limits
-from ctxlab.core.maker import Maker
-from ctxlab.core.models import DEFAULT_MODEL
-from ctxlab.core.protocols import Files, Summarizer
-from ctxlab.core.rules import call_id, is_answer, last_reply, open_calls
-from ctxlab.core.store import Journal
-from ctxlab.core.trace import About, Trace
-from ctxlab.core.view import View
+from ctxlab.core import rules
+from ctxlab.core.blocks import Block, total
+from ctxlab.core.errors import CtxlabError, InvalidMessage, no_such_setting
+from ctxlab.core.events import Action, Added, Compacted, Edited, Event
+from ctxlab.core.frozen import Json
+from ctxlab.core.protocols import Files
+from ctxlab.core.rules import call_id, is_answer
+from ctxlab.core.trace import About
+from ctxlab.core.view import common_prefix
 from ctxlab.memory import Project
-from ctxlab.policy import Policy
 from ctxlab.session.log import Log
-from ctxlab.session.messages import checked, closers, with_results_first
-from ctxlab.session.settings import Cache, Settings, head_blocks
+from ctxlab.session.settings import Settings
 from ctxlab.stages import Turn
 from ctxlab.stages.compaction import restore
-from ctxlab.stages.compaction.hooks import session_start
-
-
-class Lineage(NamedTuple):
-    """Where a session comes from, if it is reopened, forked or a sub-agent's."""
-
-    source: str = "startup"  # as SessionStart hooks are told
-    events: Sequence[Event] = ()
-    agent_id: str = ""
-    head: Sequence[Block] = ()  # tools and system prompt, with the sizes that they already have
+from ctxlab.stages.compaction.plan import INSTRUCTIONS
+from ctxlab.stages.hooks import session_start
+from ctxlab.stages.maker import Maker
+from ctxlab.stages.mend import in_order, mended, placeholder, required_fillers, users_turn
+from ctxlab.stages.writer import Writer
 
 
 class Conversation:
-    """The first of `Session`'s three layers: this one, then loop.py, then commands.py."""
+    """What a `Session` holds. It knows nothing of stages, clients or summarisers."""
 
     def __init__(
         self,
-        model: str = DEFAULT_MODEL,
-        system: str | Iterable[Json] = "",
-        tools: Iterable[Any] = (),
-        policy: str | Policy = "flood",
-        window: int | None = None,
-        summarizer: Summarizer | None = None,
-        max_tokens: int = 20_000,
-        *,
-        note_taker: Summarizer | None = None,
-        files: Files | None = None,
-        project: Project | None = None,
-        clock: Callable[[], float] | None = None,
-        cache: Cache = "5m",
-        about: About | None = None,
-        save_to: str | Path | None = None,
-        lineage: Lineage | None = None,
-        **options: Any,
+        log: Log,
+        settings: Settings,
+        about: About,
+        project: Project | None,
+        files: Files | None,
+        agent_id: str = "",  # of a sub-agent
     ) -> None:
-        if not all(writer is None or callable(writer) for writer in (summarizer, note_taker)):
-            raise CtxlabError("A summarizer is a function of (messages, budget, instructions).")
-        if not options.get("thread"):
-            options.pop("thread", None)  # False is for the SDK's tool runner, not for a request
-        is_text = isinstance(system, str)
-        self.settings = Settings(
-            model, Policy.preset(policy), window, max_tokens, cache, thaw(options), is_text
-        )
-        self.summarizer, self.note_taker = summarizer, note_taker
+        self.log, self.view, self.history = log, log.view, log.history
+        self.settings, self.about, self.agent_id = settings, about, agent_id
         self.project, self.files = project, files or (project.files if project else None)
-        self.clock, self.about = clock or time.time, about or About()
-        source, events, self.agent_id, head = lineage or Lineage()
-        self._log = Log(events)
-        self.watchers = self._log.watchers
-        self.make = Maker(model, self._log.history)
-        self.own_head = list(head) or head_blocks(self.make, system, tools or ())
-        self._load_head()
-        if save_to is not None:
-            self._log.journal = Journal.new(self.trace, save_to)
-        self._start(source)
+        self.make = Maker(settings.model, log.history)
+        self.own_head: list[Block] = []  # the tools and the system prompt, without CLAUDE.md
 
-    @property
-    def view(self) -> View:
-        return self._log.view
+    def turn(self, summarizer: Writer | None = None, note_taker: Writer | None = None) -> Turn:
+        """What a stage or a hook would be shown now."""
+        identity = {"session_id": self.about.title or "session", "transcript_path": ""}
+        if self.project:
+            journal = self.log.events.journal
+            identity["cwd"] = self.project.cwd
+            identity["transcript_path"] = str(journal.path) if journal else ""
+            identity |= {"agent_id": self.agent_id} if self.agent_id else {}
+        return Turn(
+            view=self.view,
+            history=self.history,
+            make=self.make,
+            recipe=self.settings.policy.recipe,
+            files=self.files,
+            project=self.project,
+            identity=identity,
+            now=self.log.clock(),
+            simulated=self.about.source != "session",
+            summarizer=summarizer,
+            note_taker=note_taker,
+        )
 
-    @property
-    def tokens(self) -> int:
-        """The context's size: the last call's usage, plus an estimate of what came since."""
-        return self.view.tokens
+    # Adding blocks
 
-    @property
-    def limits(self) -> Limits:
-        return self.view.setup.limits
-
-    @property
-    def model(self) -> str:
-        return self.settings.model
-
-    @property
-    def policy(self) -> Policy:
-        return self.settings.policy
-
-    @property
-    def trace(self) -> Trace:
-        """All that has happened so far. It does not change as the session goes on."""
-        return Trace(self._log.events, self.about)
-
-    @property
-    def steps(self) -> int:
-        """How many events the log has."""
-        return len(self._log.events)
-
-    @property
-    def open_calls(self) -> list[Json]:
-        """The tool_use blocks of the last reply that are to be run and answered."""
-        return [thaw(call.data) for call in open_calls(self.view.blocks)]
-
-    def append(self, message: Any, pin: bool = False) -> None:
-        """Add a copy of a message. A pinned one stays word for word through every compaction."""
-        role, content = checked(message)
+    def append(self, role: str, content: list[Json], pin: bool = False) -> None:
+        """Add a checked message, and the nested CLAUDE.md of any file that it has read."""
         blocks = self.make.message(role, content)
-        self._check_call_ids(blocks)
-        self.add([replace(b, pinned=b.kind != "thinking") for b in blocks] if pin else blocks)
-        for block in blocks:
-            if block.path and is_answer(block) and not block.data.get("is_error"):
-                self._load_nested(block.path)
-
-    def inject(self, text: str, origin: str = "reminder", path: str = "") -> None:
-        """Add text that the user did not write. A "skill" or "plan" returns after a compaction."""
-        self.add([self.make.injected(text, origin, path)])
+        with self.log.transaction():
+            self.add([replace(b, pinned=b.kind != "thinking") for b in blocks] if pin else blocks)
+            for block in blocks:
+                if block.path and is_answer(block) and not block.data.get("is_error"):
+                    self._load_nested_instructions(block.path)
 
     def add(self, blocks: Sequence[Block]) -> None:
         """Add blocks of one role that already have their ids and sizes."""
         if not blocks:
             return
-        if blocks[0].role != "user" and not self.view.blocks:
-            self.add([self.make.injected("The conversation starts here.", "filler")])
-        if blocks[0].role == "assistant" and self.view.blocks[-1].role != "assistant":
-            self.add(closers(self.make, self.view.blocks))
-        events: list[Event] = [Added(blocks=tuple(blocks))]
-        if any(map(is_answer, blocks)):
-            events += self._results_first(blocks)
-        self.log(*events)
+        with self.log.transaction():
+            if blocks[0].role == "assistant":
+                self._add_reply(blocks)
+            else:
+                self._add_after_reply(blocks)
 
-    def log(self, *events: Event) -> None:
-        now = self.clock()
-        self._log.add([replace(event, time=event.time or now) for event in events])
-        if any(isinstance(event, Compacted) for event in events):
-            self._load_head()  # an edit to CLAUDE.md applies from here on
+    def fill_in(self) -> None:
+        """Log the fillers that the last request was sent with: placeholder results, or "Go on."."""
+        self.add(required_fillers(self.view.blocks, self.make, self.is_paused))
+
+    def close_open_calls(self) -> None:
+        """Add a placeholder result for each unanswered call. A real result replaces it."""
+        self.add([placeholder(self.make, call) for call in rules.open_calls(self.view.blocks)])
+
+    def apply(self, *events: Event) -> None:
+        """Log what a stage decided."""
+        with self.log.transaction():
+            self.log.add(*events)
+            if any(isinstance(event, Compacted) for event in events):
+                self._load_head()  # an edit to CLAUDE.md applies from here on
+
+    @property
+    def is_paused(self) -> bool:
+        return bool(self.view.blocks) and self.view.blocks[-1].id == self.history.paused_at
+
+    def _add_reply(self, reply: Sequence[Block]) -> None:
+        self.check_call_ids(reply)
+        if not self.view.blocks:
+            self.add([users_turn(self.make, opens=True)])
+        elif self.view.blocks[-1].role != "assistant":
+            self.fill_in()
+        self.log.add(Added(blocks=tuple(reply)))
+
+    def _add_after_reply(self, new: Sequence[Block]) -> None:
+        """Add the client's blocks, then put all that follows the last reply in the API's order."""
+        start, end = rules.last_reply(self.view.blocks)
+        reply = self.view.blocks[start:end]
+        outdated = self._check_results(new, reply, self.view.blocks[end:])
+        # A paused reply is given up for the user's own words, but not for a hook's or a reminder.
+        stays_paused = self.is_paused and all(block.kind == "injected" for block in new)
+        self.log.add(Added(blocks=tuple(new)))
+
+        if stays_paused or rules.server_tools_waiting(reply):
+            gap = [block for block in self.view.blocks[end:] if is_answer(block)]
+            rule = "Only results may follow an unfinished server tool, so this waits for the reply."
+            self._replace_end(end, gap, "held", rule)
+        gap = in_order([block for block in self.view.blocks[end:] if block.id not in outdated])
+        rule = "Tool results go first in their message, and system messages last."
+        self._replace_end(end, gap, "mended", rule)
+
+    def _check_results(
+        self, new: Sequence[Block], reply: Sequence[Block], gap: Sequence[Block]
+    ) -> set[int]:
+        """Refuse a result that answers no call. Returns the ids of results that `new` replaces."""
+        results = {call_id(block): block for block in gap if is_answer(block)}
+        calls = {call_id(block) for block in reply if rules.is_client_call(block)}
+        outdated: set[int] = set()
+        for block in filter(is_answer, new):
+            id_ = call_id(block)
+            if earlier := results.get(id_):
+                if earlier.origin != "filler" and not rules.is_running(earlier):
+                    raise InvalidMessage(f"The tool call {id_!r} has a result already.")
+                outdated.add(earlier.id)
+            elif id_ not in calls and id_ not in rules.running_calls(self.view.blocks):
+                raise InvalidMessage(
+                    f"The tool_result for {id_!r} answers no call of the last reply, "
+                    "and none that is still running."
+                )
+            results[id_] = block
+        return outdated
+
+    def check_call_ids(self, reply: Sequence[Block]) -> None:
+        ids = [call_id(block) for block in reply if block.kind == "call"]
+        for id_ in ids:
+            if id_ in self.history.tool_calls or ids.count(id_) > 1:
+                raise InvalidMessage(f"Each tool call needs an id of its own; {id_!r} is taken.")
+
+    def _replace_end(self, start: int, blocks: list[Block], action: Action, rule: str) -> None:
+        if blocks != self.view.blocks[start:]:
+            change = self.view.change_to([*self.view.blocks[:start], *blocks])
+            self.log.add(Edited(action=action, rule=rule, **change))
+
+    # Keeping to the API's rules
+
+    def mend(self, everything: bool = False) -> None:
+        """Repair whatever would have the API refuse the context, and add what has been held.
+
+        What the last request was sent has been checked, and is left out unless `everything`.
+        """
+        with self.log.transaction():
+            sent = 0 if everything else max(0, self.view.intact - len(self.view.setup.head))
+            problem = self._problem_after(sent)
+            if problem and sent:  # it may only seem so, because a call is further back
+                problem = self._problem_after(0)
+            while problem:
+                blocks = mended(self.view.blocks, self.make, self.is_paused)
+                if blocks == self.view.blocks:
+                    raise CtxlabError(f"The API would refuse this context, because {problem}.")
+                blocks = rules.without_stale_thinking(self.view.blocks, blocks, self.make.model)
+                rule = f"The API would refuse the context, because {problem}."
+                self.log.add(Edited(action="mended", rule=rule, **self.view.change_to(blocks)))
+                problem = self._problem_after(0)
+            self.release_held()
+
+    def release_held(self) -> None:
+        """Add the blocks that waited for a server tool, once it has finished."""
+        if not self.history.held or self.is_paused:
+            return
+        start, end = rules.last_reply(self.view.blocks)
+        if not rules.server_tools_waiting(self.view.blocks[start:end]):
+            for block in list(self.history.held):
+                self.add([block])
+
+    def drop_thinking(self, why: str) -> bool:
+        """Hide all thinking, whose signatures no longer hold. False if there is none."""
+        blocks = [block for block in self.view.blocks if block.kind != "thinking"]
+        had_any = len(blocks) < len(self.view.blocks)
+        self._replace_end(0, blocks, "mended", f"{why}, which voids all thinking signatures.")
+        return had_any
+
+    def _problem_after(self, sent: int) -> str:
+        """The first broken rule, from the last reply among the first `sent` blocks on."""
+        blocks, start = self.view.blocks, min(sent, len(self.view.blocks))
+        while start and blocks[start - 1].role != "assistant":
+            start -= 1
+        while start and blocks[start - 1].role == "assistant":
+            start -= 1
+        # Any turn of the user's can stand for what comes before.
+        opening = [replace(blocks[start], role="user", kind="prompt", data={})] if start else []
+        return next(rules.broken_rules([*opening, *blocks[start:]], self.is_paused), "")
+
+    # Settings, CLAUDE.md and hooks
+
+    def start(self, source: str) -> None:
+        """Begin or reopen a conversation. `source` is what SessionStart hooks are told."""
+        with self.log.transaction():
+            self._load_head()
+            self._place_instructions()
+            if not self.agent_id:  # a sub-agent is no new session of the user's
+                events, blocks = session_start(self.turn(), source)
+                self.log.add(*events)
+                self.add(blocks)
 
     def configure(self, rule: str = "", **changes: Any) -> None:
-        """Change the model, policy, window, max_tokens or cache from here on."""
-        if "policy" in changes:
-            changes["policy"] = Policy.preset(changes["policy"])
-        if unknown := changes.keys() - {field.name for field in dataclasses.fields(Settings)}:
-            raise CtxlabError(f"A session has no setting {min(unknown)!r}.")
-        placed_in = self.policy.recipe.instructions_in
-        self.settings = dataclasses.replace(self.settings, **changes)
-        self.make.model = self.model
-        self.log(self.settings.event(self.view.setup.head, rule))
-        if placed_in != self.policy.recipe.instructions_in:
-            self._load_head()
-            self._load_opening()
+        """Change some of the `Settings` from here on. `rule` says why, for the log."""
+        known = {field.name for field in dataclasses.fields(Settings)}
+        if unknown := changes.keys() - known:
+            raise no_such_setting("A session has no", min(unknown), known)
+        old, new = self.settings, dataclasses.replace(self.settings, **changes)
+        with self.log.transaction():
+            self.settings, self.make.model = new, new.model
+            try:
+                self.log.add(new.event(self.view.setup.head, rule))
+                if old.policy.recipe.instructions_in != new.policy.recipe.instructions_in:
+                    self._load_head()
+                    self._place_instructions()
+                newly_bound = rules.binds_thinking(new.model) > rules.binds_thinking(old.model)
+                if newly_bound and self.history.was_edited:
+                    self.drop_thinking("The new model checks that the history is unedited")
+            except BaseException:
+                self.settings, self.make.model = old, old.model
+                raise
 
     def use_head(self, head: Sequence[Block]) -> None:
         """Change the tools and the system prompt."""
-        self.own_head = list(head)
-        self._load_head()
+        with self.log.transaction():
+            self.own_head = list(head)
+            self._load_head()
 
-    def turn(self, refused: bool = False) -> Turn:
-        """What a stage would be shown now."""
-        identity = {"session_id": self.about.title or "session", "transcript_path": ""}
-        if self.project:
-            journal = self._log.journal
-            identity |= {
-                "cwd": self.project.cwd,
-                "transcript_path": str(journal.path) if journal else "",
-            }
-            identity |= {"agent_id": self.agent_id} if self.agent_id else {}
-        return Turn(
-            self.view,
-            self._log.history,
-            self.make,
-            self.policy.recipe,
-            self._own(self.summarizer),
-            self._own(self.note_taker),
-            self.files,
-            self.project,
-            identity,
-            self.clock(),
-            simulated=self.about.source != "session",
-            refused=refused,
-        )
-
-    def _own(self, writer: Any) -> Any:
-        """A model that writes for several sessions must know which one is asking."""
-        return writer.for_session(self) if hasattr(writer, "for_session") else writer
-
-    def _start(self, source: str) -> None:
-        self._load_opening()
-        if not self.agent_id:  # a sub-agent is no new session of the user's
-            events, blocks = session_start(self.turn(), source)
-            self.log(*events)
-            self.add(blocks)
-
-    def _load_head(self) -> None:
-        """Log the tools and the system prompt, with CLAUDE.md if that is where it goes."""
-        head = list(self.own_head)
-        if self.policy.recipe.instructions_in == "system":
-            head += [replace(block, role="head") for block in self._instructions()]
-        old = self.view.setup
-        if [(b.data, b.tokens) for b in head] == [(b.data, b.tokens) for b in old.head]:
-            if (event := self.settings.event(old.head)) != replace(old, time=0.0, rule=""):
-                self.log(event)
-            return
-        self.log(self.settings.event(head))
-        self._drop_thinking()
-
-    def _drop_thinking(self, why: str = "The system prompt or the tools changed") -> None:
-        blocks = [block for block in self.view.blocks if block.kind != "thinking"]
-        if len(blocks) < len(self.view.blocks):
-            rule = f"{why}, which voids all thinking signatures."
-            self.log(Edited(action="mended", rule=rule, **self.view.change_to(blocks)))
-
-    def _load_opening(self) -> None:
-        if self.policy.recipe.instructions_in == "messages":
-            self._add_absent(self._instructions())
-
-    def _instructions(self) -> list[Block]:
-        if not self._log.history.calls:  # nothing is under way yet, so a fault can be raised
-            return restore.instructions(self.turn())
-        blocks, failures = restore.reread_instructions(self.turn())
-        self.log(*failures)
-        return blocks
-
-    def _load_nested(self, path: str) -> None:
+    def _load_nested_instructions(self, path: str) -> None:
+        """Add the CLAUDE.md files and rules that apply to `path`, now that it has been read."""
         try:
             found = self.project.nested(path) if self.project else []
         except CtxlabError as error:
-            found = []
-            self.log(restore.unreadable(error))
-        self._add_absent([self.make.injected(item.text, item.origin, item.path) for item in found])
+            self.log.add(restore.unreadable(error))
+        else:
+            self._add_absent(
+                [self.make.injected(each.text, each.origin, each.path) for each in found]
+            )
+
+    def _load_head(self) -> None:
+        """Log the tools and the system prompt, with CLAUDE.md if that is where it goes."""
+        head, old = list(self.own_head), self.view.setup
+        if self.settings.policy.recipe.instructions_in == "system":
+            head += [replace(block, role="head") for block in self._read_instructions()]
+        if [(b.data, b.tokens) for b in head] == [(b.data, b.tokens) for b in old.head]:
+            event = self.settings.event(old.head)
+            if event != replace(old, time=0.0, rule="", more=False):
+                self.log.add(event)
+            return
+        self.log.add(self.settings.event(head))
+        self._drop_thinking_if_head_changed(old.head)
+
+    def _drop_thinking_if_head_changed(self, old_head: Sequence[Block]) -> None:
+        head = self.view.setup.head
+        is_same = len(head) == len(old_head) == common_prefix(head, old_head)
+        if not is_same and rules.binds_thinking(self.make.model):
+            self.drop_thinking("The system prompt or the tools changed")
+
+    def _place_instructions(self) -> None:
+        """See that the context has CLAUDE.md and memory once, where the policy wants them."""
+        if self.settings.policy.recipe.instructions_in == "messages":
+            self._add_absent(self._read_instructions())
+            return
+        in_head = {(b.origin, b.path) for b in self.view.setup.head if b.origin in INSTRUCTIONS}
+        blocks = [block for block in self.view.blocks if (block.origin, block.path) not in in_head]
+        if len(blocks) < len(self.view.blocks):
+            blocks = rules.without_stale_thinking(self.view.blocks, blocks, self.make.model)
+            self._replace_end(0, blocks, "mended", "CLAUDE.md is in the system prompt now.")
+
+    def _read_instructions(self) -> list[Block]:
+        blocks, failures = restore.read_instructions(self.turn())
+        self.log.add(*failures)
+        return blocks
 
     def _add_absent(self, blocks: list[Block]) -> None:
         if blocks:
-            here = {(b.origin, b.path) for b in (*self.view.setup.head, *self.view.blocks)}
+            present = (*self.view.setup.head, *self.view.blocks, *self.history.held)
+            here = {(block.origin, block.path) for block in present}
             self.add([block for block in blocks if (block.origin, block.path) not in here])
 
-    def _check_call_ids(self, blocks: list[Block]) -> None:
-        ids = [call_id(block) for block in blocks if block.kind == "call"]
-        if any(id_ in self._log.history.tool_calls for id_ in ids):  # rare, so look only then
-            ids += {call_id(block) for block in self.view.blocks if block.kind == "call"}
-        if len(set(ids)) < len(ids):
-            repeated = next(id_ for id_ in ids if ids.count(id_) > 1)
-            raise InvalidMessage(f"Each tool call needs an id of its own; {repeated!r} is taken.")
+    # Going back
 
-    def _results_first(self, new: Sequence[Block]) -> list[Event]:
-        """The edit, if one is needed, that moves results ahead of what came before them."""
-        _, end = last_reply(self.view.blocks)
-        ordered = with_results_first(self.view.blocks, new)
-        if ordered == [*self.view.blocks[end:], *new]:
-            return []
-        added = View([self.view.setup, Added(blocks=(*self.view.blocks, *new))])
-        added.drift = self.view.drift
-        change = added.change_to([*self.view.blocks[:end], *ordered])
-        return [Edited(action="mended", rule="Tool results go first in their message.", **change)]
+    def step_of(self, block: Block) -> int:
+        """The step at which a block was last added."""
+        if (step := self.log.past().added_at.get(block.whole_id)) is None:
+            raise CtxlabError(
+                "That was carried over by a stage, so there is no state to go back to."
+            )
+        return step
+
+    def restore(self, step: int, stage: str, rule: str) -> None:
+        """Make the context what it was just before `step`. The log keeps the other branch."""
+        then = self.log.past().before[step]
+        here = {block.id: block for block in self.view.blocks}
+        here |= {b.id: b for b in self.history.blocks(i for i in then.ids if i not in here)}
+        blocks = [here[id_] for id_ in then.ids]
+        change = self.view.change_to(blocks)
+        change["tokens_after"] = self.view.head_tokens + total(blocks) + then.drift
+        rewound = Edited(
+            action="rewound",
+            stage=stage,
+            rule=rule,
+            numbers={"step": step},
+            drift=then.drift,
+            **change,
+        )
+        with self.log.transaction():
+            self.log.add(rewound)
+            self._drop_thinking_if_head_changed(then.head)
+            self._place_instructions()
+
+    def clear(self) -> None:
+        """Start afresh, with only CLAUDE.md, memory and what SessionStart hooks print."""
+        rule = "The user cleared the conversation."
+        with self.log.transaction():
+            change = self.view.change_to([])
+            self.log.add(Edited(action="reset", stage="/clear", rule=rule, drift=0, **change))
+            self.start("clear")

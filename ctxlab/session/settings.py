@@ -1,28 +1,32 @@
 """A session's settings: checked once, and written to the log so that a saved session can go on."""
 
 import json
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ctxlab.core.blocks import Block, Kind, text_of
+from ctxlab.api.messages import checked
+from ctxlab.api.options import check_options
+from ctxlab.core.blocks import Block, Kind
 from ctxlab.core.errors import CtxlabError, TranscriptError
 from ctxlab.core.events import Configured
 from ctxlab.core.frozen import Json, freeze
 from ctxlab.core.limits import Limits
-from ctxlab.core.maker import Maker
-from ctxlab.core.models import model_info
+from ctxlab.core.models import DEFAULT_MODEL, model_info
 from ctxlab.core.tokens import count_tokens
 from ctxlab.core.usage import FIVE_MINUTES, ONE_HOUR
 from ctxlab.policy import PRESETS, Policy
-from ctxlab.session.messages import check_options, checked
+from ctxlab.stages.maker import Maker
 
 Cache = Literal["5m", "1h"] | None
 CACHE_SECONDS: dict[Cache, int] = {"5m": FIVE_MINUTES, "1h": ONE_HOUR, None: 0}
+MAX_TOKENS = 20_000
 SAVED_POLICY_FIELDS = ("compact_at", "block_at", "auto_compact_window")
+# These can hold a key, or are no JSON. Neither belongs in a file.
+NEVER_SAVED = ("extra_headers", "extra_query", "timeout", "mcp_servers")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Settings:
     model: str
     policy: Policy
@@ -53,6 +57,7 @@ class Settings:
         return self.policy.limits(self.window or usual or 0, self.max_tokens)
 
     def event(self, head: Iterable[Block], rule: str = "") -> Configured:
+        """The event that puts these settings, and this head, into the log."""
         return Configured(
             model=self.model,
             policy=self.policy.name,
@@ -67,9 +72,9 @@ class Settings:
         changes = {name: getattr(self.policy, name) for name in SAVED_POLICY_FIELDS}
         preset = PRESETS.get(self.policy.name)
         is_data = preset is not None and preset.replace(**changes) == self.policy
-        # Headers can hold a key, and a timeout is no JSON: neither belongs in a file.
-        private = ("extra_headers", "extra_query", "timeout", "mcp_servers")
-        options = {name: value for name, value in self.options.items() if name not in private}
+        options = _without_private(self.options)
+        if "extra_body" in options:
+            options["extra_body"] = _without_private(options["extra_body"] or {})
         return {
             "window": self.window,
             "max_tokens": self.max_tokens,
@@ -80,50 +85,61 @@ class Settings:
         }
 
 
-def saved_arguments(setup: Configured, overrides: Json, own_arguments: Container[str]) -> Json:
-    """The arguments that make a `Session` like the one that logged `setup`."""
+def _without_private(options: Json) -> Json:
+    return {name: value for name, value in options.items() if name not in NEVER_SAVED}
+
+
+def has_own_stages(setup: Configured) -> bool:
+    """Whether a session ran under a policy that is code, which a file cannot hold."""
+    return bool(setup.settings) and setup.settings.get("policy") is None
+
+
+def settings_of(setup: Configured, policy: str | Policy | None = None) -> Settings:
+    """The settings with which to go on from `setup`. A transcript records only some of them."""
     saved = setup.settings
-    try:
-        # A file may come from anyone, so it sets a request's options and never, say, `save_to`.
-        options = saved["options"].items()
-        arguments = {k: v for k, v in options if v is not None and k not in own_arguments}
-        arguments |= {name: saved[name] for name in ("window", "max_tokens", "cache")}
-        if saved["policy"] is not None:
-            arguments["policy"] = Policy.preset(setup.policy).replace(**saved["policy"])
-    except (LookupError, TypeError, AttributeError):
-        raise TranscriptError("This file holds a trace, not a session; use ctxlab.load.") from None
-    arguments |= {
-        "model": setup.model,
-        "tools": [block.data for block in setup.head if block.kind == "tools"],
-        "system": system_as_given(
-            [block.data for block in setup.head if block.kind == "system"],
-            saved.get("system_is_text", False),
-        ),
-        **overrides,
-    }
-    if "policy" not in arguments:
+    if not saved:
+        return Settings(
+            model=setup.model or DEFAULT_MODEL,
+            policy=Policy.preset(
+                policy or (setup.policy if setup.policy in PRESETS else "claude-code")
+            ),
+            window=setup.limits.window or None,
+            max_tokens=MAX_TOKENS,
+            cache=next((n for n, s in CACHE_SECONDS.items() if s == setup.cache_seconds), "5m"),
+        )
+    if policy is None and has_own_stages(setup):
         raise CtxlabError("This session had stages of its own, which are code; pass policy= again.")
-    return arguments
+    try:
+        return Settings(
+            model=setup.model,
+            policy=Policy.preset(policy or Policy.preset(setup.policy).replace(**saved["policy"])),
+            window=saved["window"],
+            max_tokens=saved["max_tokens"],
+            cache=saved["cache"],
+            options={name: value for name, value in saved["options"].items() if value is not None},
+            system_is_text=saved.get("system_is_text", False),
+        )
+    except (LookupError, TypeError, AttributeError):
+        raise TranscriptError("This file's settings are damaged; ctxlab.load opens it.") from None
 
 
-def system_as_given(blocks: list[Json], is_text: bool) -> str | list[Json]:
-    """A string stays a string, unless it has to carry a marker or other blocks have joined it."""
-    is_plain = len(blocks) <= 1 and all(block.keys() == {"type", "text"} for block in blocks)
-    return "".join(map(text_of, blocks)) if is_text and is_plain else blocks
-
-
-def head_blocks(make: Maker, system: str | Iterable[Json], tools: Iterable[Any]) -> list[Block]:
-    """The tools, then the system prompt, in the order in which the API reads them."""
+def tool_blocks(make: Maker, tools: Iterable[Any]) -> list[Block]:
+    """A block for each tool's definition. The SDK's own tool objects will do."""
+    if isinstance(tools, (str, dict)) or not isinstance(tools, Iterable):
+        tools = [None]
     schemas = [freeze(tool.to_dict() if hasattr(tool, "to_dict") else tool) for tool in tools]
     if not all(isinstance(schema, dict) for schema in schemas):
         raise CtxlabError("tools is a list of tool definitions, each a dict.")
-    _, texts = checked({"role": "system", "content": system or []})
-
-    def block(kind: Kind, data: Json, text: str) -> Block:
-        tool = str(data.get("name", ""))
-        return Block(make.next_id(), "head", kind, data, count_tokens(text, make.model), tool)
-
     return [
-        *(block("tools", schema, json.dumps(schema, ensure_ascii=False)) for schema in schemas),
-        *(block("system", freeze(data), data.get("text", "")) for data in texts),
+        _head_block(make, "tools", each, json.dumps(each, ensure_ascii=False)) for each in schemas
     ]
+
+
+def system_blocks(make: Maker, system: str | Iterable[Json]) -> list[Block]:
+    _, texts = checked({"role": "system", "content": system or []})
+    return [_head_block(make, "system", freeze(data), data.get("text", "")) for data in texts]
+
+
+def _head_block(make: Maker, kind: Kind, data: Json, text: str) -> Block:
+    tokens = count_tokens(text, make.model)
+    return Block(make.next_id(), "head", kind, data, tokens, tool=str(data.get("name", "")))

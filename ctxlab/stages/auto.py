@@ -1,24 +1,24 @@
-"""Stage 2: at the warning line, old rounds give way to the session notes or to a summary."""
+"""Stage 2: at the compaction line, old rounds give way to the session notes or to a summary."""
 
 from dataclasses import dataclass
 
+from ctxlab.claude_code import MAX_FAILURES
 from ctxlab.core.blocks import total
-from ctxlab.core.errors import CompactionFailed
 from ctxlab.core.events import Event
-from ctxlab.core.rules import round_starts
-from ctxlab.stages.compaction.draft import Draft, from_summary, kept_limit
-from ctxlab.stages.compaction.split import tail_start, unanswered_start
-from ctxlab.stages.compaction.transaction import compact
-from ctxlab.stages.notes import covered, notes_on
+from ctxlab.stages.compaction import compact
+from ctxlab.stages.compaction.plan import by_notes, by_summary, fixed_tokens, unanswered_start
 from ctxlab.stages.turn import Turn
+
+LEAST_ROOM = 15_000  # with less between two compactions, they would follow each other at once
 
 
 @dataclass(frozen=True)
 class AutoCompact:
-    use_notes: bool = True
+    use_notes: bool = True  # try the session notes before a summary
     keep_recent: float = 0.15  # share of the room that recent rounds keep beside the notes
-    max_failures: int = 3  # in one turn of the user's
-    max_refills: int | None = None  # compactions in a row that were followed at once by another
+    max_failures: int = MAX_FAILURES  # since the user's last prompt
+    max_refills: int | None = None  # stop after so many compactions that each lasted one call
+    may_wait: bool = True  # go past the line, up to the blocking line, where that is better
 
     name = "auto-compaction"
     level = 2
@@ -28,35 +28,39 @@ class AutoCompact:
         if tokens < line:
             rule = f"{tokens:,} tokens are under the compaction line of {line:,}."
             return turn.passed(rule, tokens=tokens, line=line)
-        if obstacle := self.obstacle(turn):
-            return turn.passed(obstacle, tokens=tokens, line=line)
+        if why_not := self.reason_to_wait(turn) or self.reason_to_stop(turn):
+            return turn.passed(why_not, tokens=tokens, line=line)
 
+        strategies = [by_summary()]
         # Whoever supplies a summariser, and no note-taker, expects it to be used.
-        wants_notes = self.use_notes and (turn.note_taker or not turn.summarizer)
+        if self.use_notes and (turn.note_taker or not turn.summarizer):
+            strategies.insert(0, by_notes(keep=int(self.keep_recent * turn.room)))
         rule = f"{tokens:,} tokens reached the compaction line of {line:,}."
-        return compact(
-            turn, "auto", rule, from_summary, "", self.from_notes if wants_notes else None
-        )
+        return compact(turn, trigger="auto", rule=rule, strategies=strategies)
 
-    def obstacle(self, turn: Turn) -> str:
-        """Why a compaction is not even tried; empty if it is."""
+    def reason_to_wait(self, turn: Turn) -> str:
+        """Why a later request is a better time to compact; empty if this one is."""
+        if not self.may_wait or turn.refused or turn.tokens >= turn.limits.block_at:
+            return ""
+        if turn.edit_costs_thinking:
+            return "There is room to wait until the open tool round has ended."
+        if turn.tokens < _worth_compacting_at(turn):
+            return "Most of the context is system prompt, tools or pins, so it waits for more."
+        return ""
+
+    def reason_to_stop(self, turn: Turn) -> str:
+        """Why a compaction would not help; empty if it may."""
         if turn.history.failures[self.name] >= self.max_failures:
-            return f"Compaction has failed {self.max_failures} times in this turn, and has stopped."
-        if self.max_refills is not None and turn.history.refills >= self.max_refills:
-            return f"The context refilled at once {self.max_refills} times, so compaction stopped."
+            return f"Compaction has failed {self.max_failures} times in a row, and has stopped."
+        is_cramped = _worth_compacting_at(turn) > turn.limits.block_at
+        most_refills = self.max_refills or (MAX_FAILURES if is_cramped else None)
+        if most_refills and turn.history.refills >= most_refills:
+            return f"The context refilled at once {most_refills} times, so compaction stopped."
         protected = turn.view.head_tokens + total(turn.blocks[unanswered_start(turn.blocks) :])
         if protected >= turn.limits.block_at:
             return f"{protected:,} tokens cannot be compacted, and are over the line by themselves."
         return ""
 
-    def from_notes(self, turn: Turn, _instructions: str) -> Draft:
-        """The notes stand in for old rounds, and the recent ones stay as they are."""
-        blocks, noted = list(turn.blocks), covered(turn)
-        recent = tail_start(blocks, min(int(self.keep_recent * turn.room), kept_limit(turn)))
-        start = max((at for at in round_starts(blocks) if at <= min(noted, recent)), default=0)
-        if not start:
-            raise CompactionFailed("There are no session notes to use.")
-        old, kept = blocks[:start], blocks[start:]
-        if (staying := turn.size(kept)) > kept_limit(turn):
-            raise CompactionFailed(f"The notes free too little: {staying:,} tokens would stay.")
-        return Draft("notes", notes_on(turn, old), old, kept)
+
+def _worth_compacting_at(turn: Turn) -> int:
+    return turn.view.head_tokens + fixed_tokens(turn) + turn.limits.scaled(LEAST_ROOM)

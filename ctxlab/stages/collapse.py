@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from ctxlab.core.blocks import Block
 from ctxlab.core.events import Event
 from ctxlab.core.rules import round_starts
-from ctxlab.stages.compaction.split import pinned, unanswered_start
-from ctxlab.stages.turn import Turn
+from ctxlab.stages.compaction.plan import INSTRUCTIONS, pinned, unanswered_start
+from ctxlab.stages.turn import RECALL, Turn
 
 MEDIA_LIST, MOST_LISTED = " Images and documents among them: block ", 50
 
@@ -42,7 +42,7 @@ class ContextCollapse:
 def users_words(turn: Turn, old: Sequence[Block]) -> list[Block]:
     """What the user said, and the summary that holds what they said before that."""
     return [
-        turn.make.text(block.user_words, "prompt") if block.user_words else block
+        turn.make.text(block.user_words, "prompt") if block.kind == "result" else block
         for block in old
         if block.kind in ("prompt", "summary") or block.user_words
     ]
@@ -52,20 +52,22 @@ def without_old_rounds(turn: Turn, target: int, spare: Spare) -> list[Block]:
     """The context with as few whole rounds gone from its start as bring it within `target`."""
 
     def dropping_to(start: int) -> list[Block]:
-        return [*_stand_ins(turn, turn.blocks[:start], spare), *turn.blocks[start:]]
+        return [*in_place_of(turn, turn.blocks[:start], spare), *turn.blocks[start:]]
 
     starts = round_starts(turn.blocks) or [unanswered_start(turn.blocks)]
     first_fit = bisect_left(starts, True, key=lambda start: turn.size(dropping_to(start)) <= target)
     return dropping_to(starts[min(first_fit, len(starts) - 1)])  # the last round always stays
 
 
-def _stand_ins(turn: Turn, old: Sequence[Block], spare: Spare) -> list[Block]:
-    standing = [block for block in old if block.origin in ("claude-md", "memory")]
+def in_place_of(turn: Turn, old: Sequence[Block], spare: Spare) -> list[Block]:
+    """What stays of dropped blocks: CLAUDE.md, those that `spare` picks, a marker, and pins."""
+    instructions = [block for block in old if block.origin in INSTRUCTIONS]
     loose = [block for block in old if not block.pinned]
     images = ", ".join(_media_ids(loose)[-MOST_LISTED:])
-    note = "Earlier rounds were dropped to make room. Recall can search them."
+    note = "Earlier rounds were dropped to make room."
+    note += f" {RECALL} can search them, and list their tool calls." if turn.offers_recall else ""
     note += f"{MEDIA_LIST}{images}." if images else ""
-    return [*standing, *spare(turn, loose), turn.make.injected(note, "boundary"), *pinned(old)]
+    return [*instructions, *spare(turn, loose), turn.make.injected(note, "boundary"), *pinned(old)]
 
 
 def _media_ids(old: Sequence[Block]) -> list[str]:

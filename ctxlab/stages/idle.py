@@ -8,15 +8,15 @@ from dataclasses import dataclass
 
 from ctxlab.core.events import Event
 from ctxlab.core.usage import ONE_HOUR
-from ctxlab.stages.compaction.draft import from_summary
-from ctxlab.stages.compaction.transaction import compact
+from ctxlab.stages.compaction import compact
+from ctxlab.stages.compaction.plan import by_summary
 from ctxlab.stages.turn import Turn
 
 
 @dataclass(frozen=True)
 class IdleCompact:
-    after_seconds: int = 54 * 60
-    min_tokens: int = 200_000
+    after_seconds: int = 54 * 60  # since the last call
+    min_tokens: int = 200_000  # a smaller context is cheap enough to write to the cache again
 
     name = "idle compaction"
     level = 2
@@ -33,4 +33,4 @@ class IdleCompact:
                 f"After {idle // 60} idle minutes, the cache is not about to expire."
             )
         rule = f"{turn.tokens:,} tokens sat idle for {idle // 60} minutes of the cache's hour."
-        return compact(turn, "idle", rule, from_summary)
+        return compact(turn, trigger="idle", rule=rule, strategies=[by_summary()])

@@ -1,6 +1,6 @@
-"""The rules of micro-compaction: which lines of a tool's output are worth keeping.
+"""Which lines of a tool's output are worth keeping.
 
-Each shape of output has a rule that ranks its lines. The best lines stay, with their numbers.
+Each shape of output has a function that ranks its lines. The best lines stay, with their numbers.
 """
 
 import json
@@ -34,7 +34,7 @@ def key_lines(text: str, chars: int) -> str:
         if is_file
         else lines
     )
-    rank = _rule_for(bare, is_file)
+    rank = _ranker_for(bare, is_file)
     scores = rank(bare)
     width = max(min(LINE_CHARS, chars // 2), chars // len(lines) - GAP_CHARS)
     chosen: dict[int, str] = {}
@@ -89,7 +89,7 @@ def rank_log(lines: list[str]) -> list[float]:
     return scores
 
 
-def _rule_for(lines: list[str], is_file: bool) -> Ranker:
+def _ranker_for(lines: list[str], is_file: bool) -> Ranker:
     if lines[0].strip() in ("{", "["):
         return rank_json
     if not is_file and _mostly(MATCH.match, lines):

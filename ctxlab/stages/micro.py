@@ -1,4 +1,4 @@
-"""Stage 1: old tool results shrink to their key lines. Rules decide; no model is called."""
+"""Stage 1: old tool results shrink to their key lines. No model is called."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ class MicroCompact:
     min_tokens: int = 300  # smaller results are not worth it
     keep_share: float = 0.15  # of each result
     keep_tools: tuple[str, ...] = ()  # their results stay whole
-    thinners: Mapping[str, Thinner] = field(default_factory=dict, hash=False)  # own rules, by tool
+    thinners: Mapping[str, Thinner] = field(default_factory=dict, hash=False)  # your own, by tool
 
     name = "micro-compaction"
     level = 1
@@ -28,6 +28,8 @@ class MicroCompact:
         if turn.tokens < start:
             rule = f"{turn.tokens:,} tokens are under the {start:,} at which old results shrink."
             return turn.passed(rule, tokens=turn.tokens, line=start)
+        if turn.edit_costs_thinking and turn.tokens < turn.limits.compact_at:
+            return turn.passed("There is room to wait until the open tool round has ended.")
 
         # Any edit makes the cache rewrite all that follows it, so wait for a whole batch.
         old = [result for result in turn.old_results(self.keep_results) if self.may_shrink(result)]
@@ -69,4 +71,4 @@ class ClearResults(MicroCompact):
         return "cleared"
 
     def shrink(self, turn: Turn, result: Block) -> Block:
-        return turn.make.shortened(result, left_out(result))
+        return turn.make.shortened(result, left_out(turn, result))

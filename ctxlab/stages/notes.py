@@ -1,15 +1,15 @@
 """Stage 2, ahead of need: session notes are kept up, so that a compaction finds them ready."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ctxlab.core.blocks import Block
 from ctxlab.core.errors import CompactionFailed
 from ctxlab.core.events import Event, Noted
-from ctxlab.core.history import NOTES
-from ctxlab.core.rules import last_reply
-from ctxlab.stages.compaction.writing import failed, summary_budget, write
+from ctxlab.core.rules import round_starts
+from ctxlab.stages.compaction.plan import Plan, by_notes, noted_blocks, summary_budget
+from ctxlab.stages.compaction.summarise import failure_event, summarise, write
+from ctxlab.stages.history import NOTES
 from ctxlab.stages.turn import Turn
+from ctxlab.stages.writer import Writer
 
 
 @dataclass(frozen=True)
@@ -21,43 +21,32 @@ class TakeNotes:
 
     def __call__(self, turn: Turn) -> list[Event]:
         new, due = turn.history.unnoted_tokens, round(self.every * turn.limits.window)
-        end, _ = last_reply(turn.blocks)  # the last round is still under way
-        if new < due or end <= covered(turn):
+        # The notes end where the last round starts, since that round is still under way.
+        end = max(round_starts(turn.blocks), default=0) if new >= due else 0
+        if not end or end <= noted_blocks(turn):
             rule = f"{new:,} tokens have come since the last notes; an update is due at {due:,}."
             return turn.passed(rule, tokens=new, line=due)
         try:
             # A model must be asked now. Keyless notes follow from the log alone, so it is
-            # enough to record how far they reach: `notes_on` writes them out when they are read.
-            text = updated_notes(turn, end) if turn.note_taker else ""
+            # enough to record how far they reach. They are written out when they are read.
+            text = _updated_notes(turn, turn.note_taker, end) if turn.note_taker else ""
         except CompactionFailed as error:
-            return [failed(error)]
+            return [failure_event(error)]
         rule = f"{new:,} new tokens went into the session notes."
         upto = turn.blocks[end - 1].whole_id
         return [Noted(upto=upto, text=text, rule=rule, numbers={"tokens": new, "line": due})]
 
 
-def covered(turn: Turn) -> int:
-    """How many of the context's leading blocks the notes cover."""
-    if notes := turn.history.notes:
-        for at in reversed(range(len(turn.blocks))):
-            if turn.blocks[at].whole_id == notes.upto:
-                return at + 1
-    return 0
+def current_notes(turn: Turn) -> str:
+    """The session notes as they stand; empty until the first are taken."""
+    end, blocks = noted_blocks(turn), list(turn.blocks)
+    return summarise(turn, Plan(blocks[:end], blocks[end:]), by_notes(keep=0)) if end else ""
 
 
-def notes_on(turn: Turn, blocks: Sequence[Block]) -> str:
-    """The notes that stand in for `blocks`, which they cover."""
-    if turn.history.notes and turn.history.notes.text:
-        return turn.history.notes.text
-    return write(turn, blocks, summary_budget(turn, turn.blocks[len(blocks) :]), notes=True)
-
-
-def updated_notes(turn: Turn, end: int) -> str:
-    """The note-taker reads its own last notes and what has happened since."""
-    notes, start = turn.history.notes, covered(turn)
+def _updated_notes(turn: Turn, writer: Writer, end: int) -> str:
+    """The note-taker reads its own last notes, and what has happened from there to `end`."""
+    notes, start = turn.history.notes, noted_blocks(turn)
     blocks = list(turn.blocks[:end])
-    budget = summary_budget(turn, turn.blocks[end:])
-    # A model has the whole context in its cache, where it is cheaper to read than the new part.
-    if notes and notes.text and start and not getattr(turn.note_taker, "reads_context", False):
+    if notes and notes.text and start and writer.reads == "results":
         blocks[:start] = [turn.make.text(notes.text, "summary")]
-    return write(turn, blocks, budget, notes=True)
+    return write(turn, writer, "note-taker", blocks, summary_budget(turn, turn.blocks[end:]))

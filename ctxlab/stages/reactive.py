@@ -1,20 +1,19 @@
 """Stage 4, last resort: the API refused the request, so it is summarised as hard as can be."""
 
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 
 from ctxlab.core.events import Event
-from ctxlab.stages.compaction.draft import Draft, from_summary
-from ctxlab.stages.compaction.transaction import compact
+from ctxlab.stages.compaction import compact
+from ctxlab.stages.compaction.plan import by_summary
 from ctxlab.stages.turn import Turn
 
 
 @dataclass(frozen=True)
 class ReactiveCompact:
-    """No file comes back after it. A second refusal leaves the last round alone."""
+    """No file comes back after it. After a second refusal, only the last round stays."""
 
     keep_recent: float = 0.0  # share of the refused messages that stays after the first refusal
-    keyless_fallback: bool = True  # if a model fails to write the summary, rules write it
+    keyless_fallback: bool = True  # if a model fails to write the summary, the keyless one does
 
     name = "Reactive Compact"
     level = 4
@@ -23,16 +22,10 @@ class ReactiveCompact:
         if not turn.refused:
             return turn.passed("The API has not refused the request.")
         share = self.keep_recent if turn.history.refusals == 1 else 0
-        keep = int(share * min(turn.room, turn.view.block_tokens))
-        rule = f"The API refused {turn.tokens:,} tokens, so the history was summarised."
-        summarize = partial(from_summary, keep=keep)
+        strategies = [by_summary(keep=int(share * min(turn.room, turn.view.block_tokens)))]
         # The API that has just refused may fail the summary too. A user's own function is
         # different: it may be there to leave things out, so nothing else speaks in its place.
-        by_rules = None
-        if self.keyless_fallback and getattr(turn.summarizer, "reads_context", False):
-            by_rules = partial(_keyless, keep=keep)
-        return compact(turn, "reactive", rule, summarize, last_resort=by_rules)
-
-
-def _keyless(turn: Turn, instructions: str, keep: int) -> Draft:
-    return from_summary(replace(turn, summarizer=None), instructions, keep)
+        if self.keyless_fallback and turn.summarizer and turn.summarizer.reads == "context":
+            strategies.append(strategies[0]._replace(keyless=True))
+        rule = f"The API refused {turn.tokens:,} tokens, so the history was summarised."
+        return compact(turn, trigger="reactive", rule=rule, strategies=strategies)

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Part = Literal["boundary", "instructions", "summary", "kept", "files", "skills", "hooks"]
+from ctxlab import claude_code
+
+Part = Literal["before", "boundary", "instructions", "summary", "kept", "files", "skills", "hooks"]
 
 
 @dataclass(frozen=True)
@@ -12,11 +14,11 @@ class Recipe:
 
     summary_tokens: int = 4_000  # in o200k; it shrinks to no less than a quarter, if that fits
     room_share: float = 0.5  # of the room under the line, for all that a compaction leaves
-    files: int = 5
+    files: int = claude_code.RESTORED_FILES  # how many of the latest come back
     file_tokens: int = 5_000  # a larger file comes back as its path alone
-    files_by: Literal["use", "modification"] = "use"
-    skill_tokens: int = 5_000
-    all_skills_tokens: int = 25_000
+    files_by: Literal["use", "modification"] = "use"  # what makes a file one of the latest
+    skill_tokens: int = claude_code.SKILL_TOKENS
+    all_skills_tokens: int = claude_code.ALL_SKILLS_TOKENS
     instructions_in: Literal["system", "messages"] = "system"  # where CLAUDE.md and memory go
     topic_files: bool = True  # whether memory's topic files load along with its index
     order: tuple[Part, ...] = (

@@ -23,12 +23,13 @@ def shorten(turn: Turn, result: Block, tokens: int, thinner: Thinner = key_lines
     text_tokens = max(1, whole.tokens - media_tokens(whole.data, turn.make.model))
     chars = min(len(text) * tokens // text_tokens, tokens * 4)
     kept = text if chars >= len(text) else thinner(text, chars)
-    return turn.make.shortened(result, f"{left_out(whole)}\n{kept}".rstrip())
+    return turn.make.shortened(result, f"{left_out(turn, whole)}\n{kept}".rstrip())
 
 
-def left_out(whole: Block) -> str:
+def left_out(turn: Turn, whole: Block) -> str:
+    """The marker that opens a shortened result: how large it was, and where it is now."""
     images = sum(isinstance(part, dict) and is_media(part) for part in content_of(whole.data))
     lines = whole.text.count("\n") + 1
     what = f"{lines:,} lines" + (f" and {images} image(s)" if images else "")
-    note = f"[Shortened from {what}, {whole.tokens:,} tokens. Recall block {whole.id} for all.]"
+    note = f"[Shortened from {what}, {whole.tokens:,} tokens. {turn.where_to_find(whole.id)}]"
     return f"{note}\nThe user said here: {whole.user_words}" if whole.user_words else note

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from ctxlab.core.blocks import Block
 from ctxlab.core.events import Event
-from ctxlab.stages.collapse import without_old_rounds
+from ctxlab.stages.collapse import in_place_of, without_old_rounds
+from ctxlab.stages.compaction.plan import split
 from ctxlab.stages.turn import Turn
 
 
@@ -20,7 +21,11 @@ class SlidingWindow:
         tokens, line = turn.tokens, turn.limits.compact_at
         if tokens < line:
             return turn.passed(f"{tokens:,} tokens are under {line:,}.", tokens=tokens, line=line)
-        blocks = without_old_rounds(turn, int(self.down_to * turn.room), first_prompt)
+        target = int(self.down_to * turn.room)
+        blocks = without_old_rounds(turn, target, first_prompt)
+        if turn.view.tokens_with(blocks) >= turn.limits.block_at:  # the last round is too large
+            old, kept, _ = split(turn, keep=0, limit=target // 2)
+            blocks = [*in_place_of(turn, old, first_prompt), *kept]
         if turn.view.tokens_with(blocks) >= min(tokens, turn.limits.block_at):
             return turn.passed("Dropping old rounds would not make room.", tokens=tokens, line=line)
         rule = f"{tokens:,} tokens reached {line:,}, so the oldest rounds fell out."
@@ -28,4 +33,5 @@ class SlidingWindow:
 
 
 def first_prompt(turn: Turn, old: Sequence[Block]) -> list[Block]:
+    """The task, unless it is so large that it would crowd out the work."""
     return [block for block in old if block.kind == "prompt" and block.tokens < turn.room // 4][:1]

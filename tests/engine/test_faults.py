@@ -48,7 +48,7 @@ def test_only_whole_rounds_are_kept(policy, words):
 
 @pytest.mark.parametrize("policy", ["flood", "claude-code"])
 def test_one_prompt_then_sixty_rounds_with_thinking(policy):
-    session = started(policy=policy)
+    session = started(policy=policy, model="claude-opus-5-5")
     for turn in range(60):
         edits = len(events(session, Edited))
         request = tool_round(session, prose(250, turn), thinking(), prose(200, turn))
@@ -152,7 +152,7 @@ def test_a_result_three_times_the_window_is_stored_whole(policy):
     tool_round(session, output)
     preview = session.request()["messages"][-1]["content"][0]["content"]
     assert session.tokens < 7_000
-    assert session.read_back(int(re.search(r"Recall block (\d+)", preview)[1])) == output
+    assert session.read_back(int(re.search(r"block (\d+)", preview)[1])) == output
 
 
 @pytest.mark.parametrize("policy", MANAGED)

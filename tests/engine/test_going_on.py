@@ -49,7 +49,7 @@ def test_an_attachment_that_the_api_never_takes_is_set_aside(policy, error, from
     with pytest.raises(ctxlab.ContextFull, match="left out from now on"):
         session.ask(model)
     later = goes_on(session, model)
-    assert "Look at the invoice." in later and f"Recall block {block.id} " in later
+    assert "Look at the invoice." in later and f"block {block.id}." in later
     assert session.recall_block(block.id).data == sent
 
 

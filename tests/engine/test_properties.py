@@ -48,7 +48,7 @@ class RandomConversation:
         self.dice, self.window, self.given, self.count = random.Random(seed), window, [], 0
         system = prose(self.dice.choice([20, window // 20, window // 5]))
         self.session = ctxlab.Session(
-            system=system, policy=policy, window=window, clock=ctxlab.Clock()
+            "claude-opus-5-5", system=system, policy=policy, window=window, clock=ctxlab.Clock()
         )
 
     def words(self):

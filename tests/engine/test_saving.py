@@ -59,7 +59,7 @@ def test_a_torn_last_line_loses_only_that_event(session, tmp_path):
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
-    [(b'"ctxlab_format":1', b'"ctxlab_format":2', "upgrade"), (b'"Added"', b'"Add', "Line 3")],
+    [(b'"ctxlab_format":2', b'"ctxlab_format":3', "upgrade"), (b'"Added"', b'"Add', "Line 3")],
 )
 def test_a_newer_or_damaged_file_is_refused(session, tmp_path, old, new, cause):
     path = tmp_path / "s.jsonl"
@@ -71,7 +71,7 @@ def test_a_newer_or_damaged_file_is_refused(session, tmp_path, old, new, cause):
 
 def test_other_files_are_never_overwritten(session, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
-    with pytest.raises(ctxlab.CtxlabError, match="not overwritten"):
+    with pytest.raises(ctxlab.CtxlabError, match="left as it is"):
         session.save(tmp_path / "notes.txt")
     session.save(tmp_path / "s.jsonl")
     with pytest.raises(ctxlab.CtxlabError, match="exists"):

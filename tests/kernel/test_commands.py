@@ -6,8 +6,8 @@ import pytest
 
 import ctxlab
 from ctxlab.core.events import Called
+from ctxlab.core.rules import is_blank
 from ctxlab.kernel.commands import COMMANDS
-from ctxlab.session.messages import is_blank
 from ctxlab.transcripts import write_sample
 from tests.support.api_rules import assert_valid
 

@@ -144,7 +144,7 @@ def test_the_agent_works_delegates_and_shows_its_cost(api):
     assert lines[-1] == f"{HAIKU}: 4 calls, ${cost:.4f} of the $1.00 cap (estimated)"
 
 
-@pytest.mark.parametrize("name", [HAIKU, "claude-opus-5-6"])
+@pytest.mark.parametrize("name", [HAIKU, "claude-opus-9"])
 def test_the_cap_is_never_passed_and_can_be_raised(api, name):
     live = ctxlab.Live(name, cap=0.05 if name == HAIKU else 0.5, base_url=api.url, on_cost=None)
     api.answer = lambda body: [prose(300), tool_use("Read", file_path="CLAUDE.md")]

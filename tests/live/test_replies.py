@@ -7,7 +7,7 @@ import pytest
 from anthropic.types.beta import BetaStopReason
 
 import ctxlab
-from ctxlab.session.responses import CUT_OFF
+from ctxlab.api.responses import CUT_OFF
 from tests.support.api_server import Broken, Reply, thinking, tool_use
 from tests.support.api_strict import unmarked
 from tests.support.builder import TOOLS, keep_querying, work

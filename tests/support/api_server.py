@@ -19,7 +19,16 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 
-from tests.support.api_strict import Invalid, blocks_of, check, is_thinking, markers_of, unmarked
+from tests.support import api_strict
+from tests.support.api_strict import (
+    Invalid,
+    blocks_of,
+    check,
+    is_thinking,
+    markers_of,
+    need,
+    unmarked,
+)
 
 LOOKBACK, SMALLEST_PREFIX, IMAGE_TOKENS = 20, 1_024, 1_500
 ERROR_TYPES = {
@@ -30,6 +39,7 @@ ERROR_TYPES = {
     429: "rate_limit_error",
     529: "overloaded_error",
 }
+STALE = "Invalid `signature` in `thinking` block. The block is bound to a different conversation."
 _ids = count(1)
 
 
@@ -74,12 +84,15 @@ class ApiServer:
         self.max_bytes = 32_000_000
         self.reply_must_fit = False  # as on older models, where max_tokens counts against the limit
         self.gzip = False
+        self.takes_system_messages = True  # older models do not
         self.requests = []  # the body of every call, refused or not
         self.headers = []
         self.replies = []
         self.invalid = []  # why each malformed request was refused; a test expects none
         self.overflows = 0
         self._script, self._cached = deque(), set()
+        self._signatures = set()  # of all the thinking that it has written
+        self._thought_before = set()  # the ids of the tool calls that thinking led to
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.api = self
         self.url = f"http://127.0.0.1:{self._http.server_port}"
@@ -108,7 +121,7 @@ class ApiServer:
         A prompt that has the name of a tool in it gets one call of that tool. A request for a
         summary or notes, and anything else, gets text.
         """
-        last = blocks_of(body["messages"][-1])[-1]
+        last = blocks_of(next(m for m in reversed(body["messages"]) if m["role"] != "system"))[-1]
         said = last.get("text", "")
         thought = [thinking()] * (body.get("thinking", {}).get("type", "disabled") != "disabled")
         if "Call no tool" in said:
@@ -128,10 +141,16 @@ class ApiServer:
             return Status(413, "Request exceeds the maximum allowed number of bytes.")
         try:
             check(body)
-            _check_signatures(body)
+            api_strict.check_betas(body, (self.headers or [{}])[-1].get("anthropic-beta", ""))
+            self._check_thinking(body)
         except Invalid as error:
             self.invalid.append(str(error))
             return Status(400, str(error))
+        if not self.takes_system_messages and any(m["role"] == "system" for m in body["messages"]):
+            return Status(400, "role 'system' is not supported on this model")
+        if api_strict.too_many_large_images(body):
+            size = "exceed max allowed size for many-image requests: 2000 pixels"
+            return Status(400, f"At least one of the image dimensions {size}")
         if refusal := self._overflow(self.count(body), body["max_tokens"]):
             self.overflows += 1
             return Status(400, refusal)
@@ -144,6 +163,23 @@ class ApiServer:
             step = Reply(step if isinstance(step, list) else [step])
         self.replies.append(self._message(body, step))
         return self.replies[-1], ""
+
+    def _check_thinking(self, body):
+        """From 5.1, thinking is bound to all before it. Until then, an open round must keep it."""
+        is_bound = api_strict.version_of(body["model"]) >= (5, 1)
+        blocks = _prompt(body)
+        for at, block in enumerate(blocks):
+            if is_thinking(block) and "signature" in block:
+                valid = {_signature(blocks[:at], block)} if is_bound else self._signatures
+                need(block["signature"] in valid, STALE)
+        replies = [blocks_of(m) for m in body["messages"] if m["role"] == "assistant"]
+        is_summary = "Call no tool" in json.dumps(body["messages"][-2:])
+        if replies and not is_bound and not is_summary:
+            needs_it = any(block.get("id") in self._thought_before for block in replies[-1])
+            need(
+                not needs_it or any(map(is_thinking, replies[-1])),
+                "the open round lost its thinking",
+            )
 
     def _overflow(self, tokens, max_tokens):
         if tokens > self.limit:
@@ -158,9 +194,14 @@ class ApiServer:
         for block in reply.content:
             block = {"type": "text", "text": block} if isinstance(block, str) else block
             if block["type"] == "thinking":
-                before = _prompt(body) + [{"role": "assistant", **each} for each in content]
+                void = map(api_strict.is_void, content, api_strict.before_fallback(content))
+                sent = [each for each, is_void in zip(content, void, strict=True) if not is_void]
+                before = _prompt(body) + [{"role": "assistant", **each} for each in sent]
+                self._signatures.add(_signature(before, block))
                 block = {"signature": _signature(before, block), **block}
             content.append(block)
+        if any(map(is_thinking, content)) and not any(api_strict.before_fallback(content)):
+            self._thought_before.update(b["id"] for b in content if b["type"] == "tool_use")
         calls = any(block["type"] == "tool_use" for block in content)
         output = sum(map(self._tokens, content))
         return {
@@ -215,17 +256,6 @@ def _prompt(body):
 def _signature(before, block):
     signed = [unmarked(each) for each in before], block["thinking"]
     return hashlib.sha256(json.dumps(signed, sort_keys=True).encode()).hexdigest()
-
-
-def _check_signatures(body):
-    blocks = _prompt(body)
-    for at, block in enumerate(blocks):
-        signed = is_thinking(block) and "signature" in block
-        if signed and block["signature"] != _signature(blocks[:at], block):
-            raise Invalid(
-                "Invalid `signature` in `thinking` block. "
-                "The block is bound to a different conversation."
-            )
 
 
 def _example(schema):

@@ -75,7 +75,10 @@ def _restored(used: list[str]) -> tuple[dict[str, int], list[str]]:
     Agent(session, ScriptedModel([*reads, "Done."])).run("Read these. " + "Take care. " * 2_000)
     session.compact()
     back = [b for b in session.view.blocks if b.origin == "file" and "total" in b.text]
-    sizes = {name: session.make.text(text, "injected").tokens for name, text in texts.items()}
+    sizes = {
+        name: session.conversation.make.text(text, "injected").tokens
+        for name, text in texts.items()
+    }
     return sizes, [block.path.lstrip("/") for block in back]
 
 

@@ -2,14 +2,14 @@
 
 from ctxlab.agent import Workspace
 from ctxlab.analysis.sheet import Line
+from ctxlab.claude_code import SMALLEST_COMPACT_WINDOW
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.limits import parse_tokens
 from ctxlab.kernel import arguments
 from ctxlab.kernel.arguments import Misused
 from ctxlab.kernel.commands.base import Parts, quoted, said
 from ctxlab.kernel.desk import Desk
-from ctxlab.policy import SMALLEST_COMPACT_WINDOW
-from ctxlab.session.commands import Rewind
+from ctxlab.session.session import Rewind
 from ctxlab.text.display import one_line
 from ctxlab.text.numbers import counted
 

@@ -2,20 +2,15 @@
 
 from ctxlab.analysis.sheet import Line
 from ctxlab.core.clock import Clock
-from ctxlab.core.events import Edited
-from ctxlab.core.frozen import Json
 from ctxlab.core.limits import parse_tokens
-from ctxlab.core.models import DEFAULT_MODEL
 from ctxlab.core.trace import Trace
 from ctxlab.kernel import arguments
 from ctxlab.kernel.commands.base import Parts, said
 from ctxlab.kernel.desk import Desk
 from ctxlab.policy import PRESETS
 from ctxlab.session import Session
-from ctxlab.session.conversation import Lineage
-from ctxlab.session.messages import is_blank
 from ctxlab.session.pipeline import name_of
-from ctxlab.session.settings import CACHE_SECONDS, saved_arguments
+from ctxlab.session.settings import has_own_stages
 from ctxlab.text.numbers import counted
 from ctxlab.transcripts import load as read
 
@@ -110,24 +105,6 @@ def lab(desk: Desk, _: str) -> Parts:
 
 def _going_on_from(trace: Trace) -> Session:
     """A file holds no project, so CLAUDE.md stays in the context as it was recorded."""
-    setup = trace.setup
-    settings: Json = {
-        "policy": setup.policy if setup.policy in PRESETS else "claude-code",
-        "window": setup.limits.window,
-        "cache": next((n for n, s in CACHE_SECONDS.items() if s == setup.cache_seconds), "5m"),
-    }
-    if setup.settings.get("policy"):  # ctxlab saved it, with its thresholds
-        saved = saved_arguments(setup, {}, ())
-        settings |= {name: saved[name] for name in ("policy", "max_tokens")}
-    session = Session(
-        setup.model or DEFAULT_MODEL,
-        clock=Clock(max((event.time for event in trace.events), default=0.0)),
-        about=trace.about,
-        lineage=Lineage("resume", trace.events, head=setup.head),
-        **settings,
-    )
-    blocks = [block for block in session.view.blocks if not is_blank(block.data)]
-    if len(blocks) < len(session.view.blocks):
-        rule = "Blank text was left out, since the API refuses it."
-        session.log(Edited(action="mended", rule=rule, **session.view.change_to(blocks)))
-    return session
+    policy = "claude-code" if has_own_stages(trace.setup) else None
+    clock = Clock(max((event.time for event in trace.events), default=0.0))
+    return Session.from_trace(trace, policy=policy, clock=clock)

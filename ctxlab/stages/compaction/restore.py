@@ -5,31 +5,51 @@ from collections.abc import Sequence
 from ctxlab.core.blocks import Block
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Event, Failed
+from ctxlab.core.frozen import well_formed
+from ctxlab.stages.compaction.plan import INSTRUCTIONS
 from ctxlab.stages.turn import Turn
 
 
-def instructions(turn: Turn) -> list[Block]:
-    """CLAUDE.md and memory, read afresh."""
-    found = turn.project.instructions(turn.recipe.topic_files) if turn.project else []
-    return [turn.make.injected(item.text, item.origin, item.path) for item in found]
+def read_instructions(turn: Turn) -> tuple[list[Block], list[Event]]:
+    """CLAUDE.md and memory, read afresh from the project, and a `Failed` event if they cannot be.
 
-
-def reread_instructions(turn: Turn) -> tuple[list[Block], list[Event]]:
-    """A CLAUDE.md that is broken in mid-session must not stop the work: the old one stays."""
+    A file that breaks in mid-session must not stop the work, so the context keeps what it had.
+    """
     try:
-        return instructions(turn), []
+        found = turn.project.instructions(turn.recipe.topic_files) if turn.project else []
     except CtxlabError as error:
-        return standing(turn), [unreadable(error)]
+        if not turn.history.calls:
+            raise
+        return instructions_in_context(turn), [unreadable(error)]
+    return [turn.make.injected(item.text, item.origin, item.path) for item in found], []
 
 
-def standing(turn: Turn) -> list[Block]:
+def instructions_in_messages(turn: Turn) -> tuple[list[Block], list[Event]]:
+    """The CLAUDE.md and memory that go among the messages after a compaction."""
+    if turn.project is None:  # as in a loaded file: they cannot be read again, so they stay
+        return [block for block in turn.blocks if block.origin in INSTRUCTIONS], []
+    return read_instructions(turn) if turn.recipe.instructions_in == "messages" else ([], [])
+
+
+def instructions_in_context(turn: Turn) -> list[Block]:
     """CLAUDE.md and memory, as the context holds them."""
-    return [b for b in (*turn.view.setup.head, *turn.blocks) if b.origin in ("claude-md", "memory")]
+    return [b for b in (*turn.view.setup.head, *turn.blocks) if b.origin in INSTRUCTIONS]
 
 
 def unreadable(error: CtxlabError) -> Failed:
     rule = "CLAUDE.md or memory could not be read, so the context keeps what it had."
-    return Failed(stage="instructions", rule=rule, detail=str(error))
+    return Failed(stage="instructions", rule=rule, detail=well_formed(str(error)))
+
+
+def within(turn: Turn, blocks: Sequence[Block], spare: int) -> list[Block]:
+    """As much of these injected blocks as fits in `spare` tokens."""
+    fitting: list[Block] = []
+    for block in blocks:
+        block = block if block.tokens <= spare else _cut_to(turn, block, spare)
+        if block.tokens <= spare:
+            fitting.append(block)
+            spare -= block.tokens
+    return fitting
 
 
 def plan_and_skills(turn: Turn, old: Sequence[Block], spare: int) -> list[Block]:
@@ -45,7 +65,7 @@ def plan_and_skills(turn: Turn, old: Sequence[Block], spare: int) -> list[Block]
     for block in sorted(latest.values(), key=lambda block: block.origin != "plan"):
         if block.id not in hidden:
             continue
-        copy = _capped(turn, block, cap if block.origin == "skill" else max(cap, spare // 2))
+        copy = _cut_to(turn, block, cap if block.origin == "skill" else max(cap, spare // 2))
         for_skills -= copy.tokens if block.origin == "skill" else 0
         if copy.tokens <= spare and for_skills >= 0:
             back.append(copy)
@@ -81,11 +101,12 @@ def latest_files(turn: Turn, spare: int) -> list[Block]:
     return back[: turn.recipe.files]
 
 
-def _capped(turn: Turn, block: Block, cap: int) -> Block:
+def _cut_to(turn: Turn, block: Block, tokens: int) -> Block:
+    """A new copy of an injected block, with its end cut off if it is over `tokens`."""
     text = block.text.removeprefix("<system-reminder>\n").removesuffix("\n</system-reminder>")
+    where = f" {turn.where_to_find(block.id)}" if block.id in turn.history.arrivals else ""
     copy = turn.make.injected(text, block.origin, block.path)
-    while copy.tokens > cap and text:
-        text = text[: len(text) * cap // copy.tokens * 9 // 10]
-        note = f"{text}\n[Cut short. Recall block {block.id} for the rest.]"
-        copy = turn.make.injected(note, block.origin, block.path)
+    while copy.tokens > tokens and text:
+        text = text[: len(text) * max(tokens, 0) // copy.tokens * 9 // 10]
+        copy = turn.make.injected(f"{text}\n[Cut short.{where}]", block.origin, block.path)
     return copy

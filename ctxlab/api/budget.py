@@ -5,15 +5,16 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from ctxlab.api.markers import caches_for_an_hour
+from ctxlab.api.options import with_reply_within
+from ctxlab.api.responses import Response
 from ctxlab.core.blocks import content_of
 from ctxlab.core.errors import CtxlabError, OverBudget
 from ctxlab.core.frozen import Json
-from ctxlab.core.models import MODELS, model_info, tokenizer_of
+from ctxlab.core.models import MODELS, tokenizer_of
+from ctxlab.core.prices import price_of
 from ctxlab.core.tokens import block_tokens, count_tokens
 from ctxlab.core.usage import Usage, cost_of
-from ctxlab.session.markers import caches_for_an_hour
-from ctxlab.session.requests import with_reply_within
-from ctxlab.session.responses import Response
 from ctxlab.text.numbers import dollars
 
 SHORTEST_REPLY = 1_000  # a call that could not afford this many tokens is not worth making
@@ -22,10 +23,15 @@ DEAREST = max(MODELS, key=lambda name: cost_of(Usage(1, output_tokens=1), name) 
 
 @dataclass(repr=False)
 class Budget:
-    """Shared by every call that it is given to. With `cap=None` it only keeps count."""
+    """A spending cap, shared by every call that it is given to.
+
+    Args:
+        cap: The most to spend, in estimated dollars. With None it only keeps count.
+        on_cost: Is given a line with the total after each call.
+    """
 
     cap: float | None
-    on_cost: Callable[[str], object] | None = None  # is told the total after each call
+    on_cost: Callable[[str], object] | None = None
     spent: float = 0.0
     calls: int = 0
     unpriced: int = 0  # calls to a model with no known price: they count at the highest known
@@ -46,7 +52,8 @@ class Budget:
         hour = tokens if caches_for_an_hour(request) else 0
         reading = cost_of(Usage(0, 0, tokens, 0, hour), model) or 0
         per_token = (cost_of(Usage(0, 0, tokens, 1, hour), model) or 0) - reading
-        affordable = int((self.cap - self.spent - reading) / per_token)
+        left = self.cap - self.spent - reading
+        affordable = int(left / per_token) if per_token else request["max_tokens"] * (left >= 0)
         shortest = min(request["max_tokens"], SHORTEST_REPLY)
         if affordable < shortest:
             raise OverBudget(
@@ -58,7 +65,7 @@ class Budget:
 
     def charge(self, response: Response, model: str) -> None:
         model = response.model if _has_price(response.model) else model
-        usages = response.iterations or (response.usage,)
+        usages = response.metered.iterations or (response.metered.usage,)
         self.spent += sum(cost_of(usage, _priced(model)) or 0 for usage in usages)
         self.calls += 1
         self.unpriced += not _has_price(model)
@@ -86,8 +93,7 @@ def request_tokens(request: Json) -> int:
 
 
 def _has_price(model: str) -> bool:
-    info = model_info(model)
-    return info is not None and info.price is not None
+    return price_of(model) is not None
 
 
 def _priced(model: str) -> str:

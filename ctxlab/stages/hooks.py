@@ -2,13 +2,11 @@
 
 from typing import NamedTuple
 
+from ctxlab.claude_code import HOOK_OUTPUT_UNITS, PREVIEW_CHARS
 from ctxlab.core.blocks import Block
 from ctxlab.core.events import Event, Failed, Hooked
 from ctxlab.core.frozen import well_formed
 from ctxlab.stages.turn import Turn
-
-# Claude Code passes on only the start of a longer output (observed in 2.1.358).
-OUTPUT_UNITS, PREVIEW_CHARS = 10_000, 2_000
 
 
 class HookRun(NamedTuple):
@@ -18,6 +16,7 @@ class HookRun(NamedTuple):
 
 
 def run_hooks(turn: Turn, name: str, **payload: str) -> HookRun:
+    """Run the hooks of one event, such as "PreCompact". Each gives one event for the log."""
     fields = {**turn.identity, "hook_event_name": name, **payload}
     results = turn.project.hooks.run(name, fields) if turn.project else []
     events: list[Event] = [
@@ -31,12 +30,13 @@ def run_hooks(turn: Turn, name: str, **payload: str) -> HookRun:
 
 
 def session_start(turn: Turn, source: str) -> tuple[list[Event], list[Block]]:
-    """What SessionStart hooks print joins the context."""
+    """Run the SessionStart hooks. Returns their events, and their output as blocks."""
     run = run_hooks(turn, "SessionStart", source=source)
     return run.events, [turn.make.injected(_bounded(output), "hook") for output in run.outputs]
 
 
 def _bounded(output: str) -> str:
-    if len(well_formed(output).encode("utf-16-le")) // 2 <= OUTPUT_UNITS:
+    """As in Claude Code, only the start of a long output is passed on."""
+    if len(well_formed(output).encode("utf-16-le")) // 2 <= HOOK_OUTPUT_UNITS:
         return output
     return f"{output[:PREVIEW_CHARS]}\n[The hook's output was too long; this is its start.]"

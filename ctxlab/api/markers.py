@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from ctxlab.core.cache import LOOKBACK_BLOCKS, SMALLEST_PREFIX
+from ctxlab.core.cache import LOOKBACK_BLOCKS
 from ctxlab.core.frozen import Json, freeze
+from ctxlab.core.models import cache_minimum
 from ctxlab.core.usage import ONE_HOUR
 from ctxlab.core.view import View
 
@@ -93,13 +94,15 @@ def _allowed(theirs: list[Marked]) -> list[Marked]:
 
 
 def _worth_marking(request: Json, view: View, unsent: int) -> Iterator[Place | None]:
-    """The most useful first, as the caller's own markers may leave too few."""
+    """Where ctxlab would put markers, the most useful first: the caller's own may leave few."""
     if not view.setup.cache_seconds:
         return
     yield _last_markable(request["messages"], 0)
     if unsent >= LOOKBACK_BLOCKS:  # the last marker cannot see back to what is stored
         yield _last_markable(request["messages"], unsent)
-    if view.head_tokens >= SMALLEST_PREFIX:  # this one is still read after a compaction
+    if view.head_tokens >= cache_minimum(
+        request["model"]
+    ):  # this one is still read after a compaction
         tools = enumerate(request.get("tools", ()))
         loaded = [(TOOLS, at) for at, tool in tools if not tool.get("defer_loading")]
         system = request.get("system")

@@ -1,0 +1,116 @@
+"""Binds a summariser to a session, as the `Writer` that stages are given."""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Literal
+
+from ctxlab.api import summarizer as asking
+from ctxlab.api.budget import request_tokens
+from ctxlab.api.client import Caller
+from ctxlab.api.markers import Markers
+from ctxlab.api.options import with_reply_within
+from ctxlab.api.responses import Response
+from ctxlab.api.summarizer import ModelSummarizer
+from ctxlab.core import rules
+from ctxlab.core.blocks import Block, to_messages
+from ctxlab.core.errors import CtxlabError
+from ctxlab.core.frozen import Json
+from ctxlab.core.protocols import Model, Summarizer
+from ctxlab.core.view import common_prefix
+from ctxlab.session.conversation import Conversation
+from ctxlab.session.requests import request_with
+from ctxlab.stages.mend import mended, users_turn
+from ctxlab.stages.writer import TooLongToRead, Writer, function_writer
+
+Choice = Summarizer | Literal["model"] | None  # what `summarizer=` and `note_taker=` take
+
+
+@dataclass(repr=False)
+class LoopClient:
+    """How the agent loop last called its model. A summariser's request must be like that one."""
+
+    call: Model | None = None
+    options: Json = field(default_factory=dict)  # such as the betas and servers that tools need
+
+
+def check_choice(choice: object) -> None:
+    if not (choice is None or choice == "model" or callable(choice)):
+        raise CtxlabError(
+            'A summarizer is a function of (messages, budget, instructions), or "model".'
+        )
+
+
+def writer_for(
+    choice: Choice, conversation: Conversation, loop: LoopClient, notes: bool = False
+) -> Writer | None:
+    """The writer for a session's `summarizer` or `note_taker`. None stands for the keyless one."""
+    if choice is None:
+        return None
+    if isinstance(choice, ModelSummarizer):
+        call = Caller(choice.client, choice.budget)
+        write = partial(_write, conversation, call, loop.options, choice.model, choice.notes)
+        return Writer(write, "context")
+    if isinstance(choice, str):
+        write = partial(_write, conversation, loop.call or _no_client, loop.options, None, notes)
+        return Writer(write, "context", backed_up=True)
+    return function_writer(choice)
+
+
+def _no_client(request: Json) -> Json:
+    raise CtxlabError('summarizer="model" has no client until send, ask or wrap has made a call')
+
+
+def _write(
+    conversation: Conversation,
+    call: Model,
+    options: Json,
+    model: str | None,
+    notes: bool,
+    blocks: list[Block],
+    budget: int,
+    instructions: str,
+) -> str:
+    """Have a model summarise `blocks`, in a request that starts as the agent's own did."""
+    view, settings = conversation.view, conversation.settings
+    model = model or settings.model
+    needed = asking.reply_tokens(budget, model)
+    settings = replace(
+        settings,
+        model=model,
+        max_tokens=max(settings.max_tokens, needed),
+        options=settings.options | options,
+    )
+    request = request_with(
+        to_messages(_sendable(conversation, blocks, model)), view, settings, Markers()
+    )
+    asking.add_prompt(request, notes, budget, instructions)
+
+    undercount = view.tokens / max(1, view.tokens - view.drift)
+    room = view.setup.limits.window - round(request_tokens(request) * undercount)
+    if room < (needed - asking.SLACK) * 3 // 4:
+        raise TooLongToRead("the window leaves no room for a summary")
+
+    def log_call(response: Response) -> None:  # it was paid for, whatever becomes of its text
+        conversation.log.add(response.as_event("notes" if notes else "summary", view.tokens))
+
+    return asking.ask_for_text(call, with_reply_within(request, room), log_call)
+
+
+def _sendable(conversation: Conversation, blocks: list[Block], model: str) -> list[Block]:
+    """`blocks` as a request of their own, in which no call is open and no thinking is stale."""
+    make, context = conversation.make, conversation.view.blocks
+    is_prefix = common_prefix(context, blocks) == len(blocks)
+    unchecked = conversation.history.was_edited and not rules.binds_thinking(make.model)
+    if (
+        not is_prefix
+        or conversation.about.source == "replay"
+        or (unchecked and model != make.model)
+    ):
+        blocks = [block for block in blocks if block.kind != "thinking"]
+    # With a reply after them, `mended` closes every call. That reply is then taken off again.
+    end = [
+        users_turn(make, opens=False),
+        *make.message("assistant", [{"type": "text", "text": "."}]),
+    ]
+    whole = [block for block in mended([*blocks, *end], make) if block not in end]
+    return rules.without_stale_thinking(blocks, whole, model) or end[:1]
