@@ -48,7 +48,7 @@ class Live:
         self._usual_window = None if is_known else GUESSED_WINDOW
         self.client = _client(base_url, api_key)
         # A Claude on this machine is a proxy for the real one, and so is not free.
-        is_free = not is_known and self.client.base_url.host in THIS_MACHINE
+        is_free = "claude" not in name.lower() and self.client.base_url.host in THIS_MACHINE
         self.budget = cap if isinstance(cap, Budget) else Budget(None if is_free else cap, on_cost)
         self.summarizer = ModelSummarizer(self.client, name, budget=self.budget)
         self.note_taker = ModelSummarizer(self.client, name, notes=True, budget=self.budget)

@@ -15,6 +15,7 @@ from ctxlab.core.usage import ONE_HOUR
 from ctxlab.core.view import View
 
 MAX_MARKERS = 4
+MARK_HEAD_FROM = 1_024  # tokens
 TOOLS, SYSTEM = -2, -1  # these two parts of a request come before message 0
 # Thinking cannot take a marker, and a type that is unknown here may not be able to.
 MARKABLE = ("text", "image", "document", "search_result", "tool_use", "tool_result")
@@ -100,9 +101,9 @@ def _worth_marking(request: Json, view: View, unsent: int) -> Iterator[Place | N
     yield _last_markable(request["messages"], 0)
     if unsent >= LOOKBACK_BLOCKS:  # the last marker cannot see back to what is stored
         yield _last_markable(request["messages"], unsent)
-    if view.head_tokens >= cache_minimum(
-        request["model"]
-    ):  # this one is still read after a compaction
+    # This one is still read after a compaction. The size is an estimate, and a marker on a
+    # prefix that is too short does no harm, so it comes early.
+    if view.head_tokens >= min(MARK_HEAD_FROM, cache_minimum(request["model"])):
         tools = enumerate(request.get("tools", ()))
         loaded = [(TOOLS, at) for at, tool in tools if not tool.get("defer_loading")]
         system = request.get("system")

@@ -105,6 +105,7 @@ class Compacted(Edited, frozen=True, kw_only=True):
     method: Literal["notes", "summary"] = "summary"
     summary: str
     instructions: str = ""
+    id: str = ""  # a transcript's own id for the summary
 
 
 class Drifted(Event, frozen=True, kw_only=True):

@@ -55,7 +55,9 @@ def save(path: str | Path, about: Struct, events: Sequence[Event], overwrite: bo
     def is_earlier_state(old_file: Path) -> bool:
         try:
             _, old, _ = read(old_file, type(about))
-        except TranscriptError:
+        except TranscriptError as error:
+            if isinstance(error.__cause__, OSError):
+                raise
             return False
         return old == list(events[: len(old)])
 

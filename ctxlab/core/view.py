@@ -72,7 +72,7 @@ class View:
 
     def tokens_with(self, blocks: Sequence[Block]) -> int:
         """What the context would take if these were its blocks."""
-        return self.head_tokens + total(blocks) + self._drift_with(blocks)
+        return self.head_tokens + total(blocks) + self._drift_with(blocks, self.blocks)
 
     def change_to(self, blocks: Sequence[Block]) -> Change:
         """The difference between this context and one of `blocks`, for an `Edited` event."""
@@ -91,29 +91,40 @@ class View:
         )
 
     def _edit(self, event: Edited) -> None:
-        blocks = edited(self.blocks, event)
-        unchanged = len(self.setup.head) + common_prefix(self.blocks, blocks)
-        self.intact = min(self.intact, unchanged)
-        self.drift = self._drift_with(blocks) if event.drift is None else event.drift
-        self.blocks, self.block_tokens = blocks, total(blocks)
+        start = self._first_change(event)
+        old = self.blocks[start:]
+        new = edited(old, event, start)
+        self.intact = min(self.intact, len(self.setup.head) + start + common_prefix(old, new))
+        untouched = self.block_tokens - total(old)
+        self.drift = self._drift_with(new, old, untouched) if event.drift is None else event.drift
+        self.blocks[start:], self.block_tokens = new, untouched + total(new)
         self._messages, self._last_message_at = [], 0
 
-    def _drift_with(self, blocks: Sequence[Block]) -> int:
+    def _first_change(self, event: Edited) -> int:
+        """Where an edit starts. It is sought from the end, so a short rewind costs little."""
+        start, hidden = len(self.blocks), set(event.hidden)
+        while start and hidden:
+            start -= 1
+            hidden.discard(self.blocks[start].id)
+        return min(start, event.shown[0][0]) if event.shown else start
+
+    def _drift_with(self, new: Sequence[Block], old: Sequence[Block], untouched: int = 0) -> int:
+        """The drift once `new` has replaced `old`, beside `untouched` tokens of other blocks."""
         # Nobody knows which blocks the drift belongs to, so it shrinks in step with them all.
         if not self.drift or not self.block_tokens:
             return self.drift
-        here = {block.whole_id for block in self.blocks}
-        staying = total(block for block in blocks if block.whole_id in here)
+        here = {block.whole_id for block in old}
+        staying = untouched + total(block for block in new if block.whole_id in here)
         return self.drift * min(staying, self.block_tokens) // self.block_tokens
 
 
-def edited(blocks: Sequence[Block], event: Edited) -> list[Block]:
-    """The blocks that a context holds after an edit."""
+def edited(blocks: Sequence[Block], event: Edited, start: int = 0) -> list[Block]:
+    """The blocks after an edit. They may be only the context's end, from position `start` on."""
     hidden = set(event.hidden)
     staying = (block for block in blocks if block.id not in hidden)
     result: list[Block] = []
     for index, block in event.shown:
-        result += islice(staying, max(0, index - len(result)))
+        result += islice(staying, max(0, index - start - len(result)))
         result.append(block)
     return [*result, *staying]
 

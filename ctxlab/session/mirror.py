@@ -145,9 +145,12 @@ class Mirror:
             step = branch.seen[same].step if same < len(branch.seen) else branch.end
             conversation.restore(step, "caller", "The caller sent another history from here on.")
 
-        # Thinking was signed over the session's history, which the caller's may no longer be.
-        is_stale = (
-            went_back and conversation.history.was_edited and rules.binds_thinking(body["model"])
+        # Thinking was signed over the history that the session sent, which may now be another.
+        left_out = {seen.meaning for seen in branch.seen[same:]}
+        is_stale = went_back and rules.binds_thinking(body["model"])
+        is_stale = is_stale and (
+            conversation.history.was_edited
+            or not left_out.isdisjoint(map(_meaning, messages[same:]))
         )
         added = []
         for message, (role, content) in zip(messages[same:], new, strict=True):

@@ -556,6 +556,10 @@ class Session:
     def about(self) -> About:
         return self.conversation.about
 
+    @about.setter
+    def about(self, about: About) -> None:
+        self.conversation.about = about
+
     @property
     def project(self) -> Project | None:
         return self.conversation.project

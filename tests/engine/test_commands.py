@@ -116,7 +116,7 @@ def test_what_is_gone_can_be_recalled(session):
     session.summarizer = lambda messages, **_: "Nothing much."
     chat(session, 1)
     session.compact()
-    assert "Recall" in sent(session)
+    assert "Recall" not in sent(session), "the request offers no such tool"
     for query in ("where is the Courier depot?", "WROCŁAW", "仓库"):
         hit = session.recall(query)[0]
         assert (hit.line_number, hit.tool) == (76, "Bash")

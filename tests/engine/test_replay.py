@@ -123,7 +123,7 @@ def test_a_rewind_does_not_read_the_log_again(monkeypatch):
         chat(session, 2, words=5)
         session.rewind()
         assert len(session.prompts) == turn + 1
-    assert len(applied) <= 2 * session.steps
+    assert len(applied) <= 2 * len(session.trace.events)
 
 
 def test_memory_is_read_again_at_the_replays_compactions_not_at_the_sources():

@@ -258,7 +258,11 @@ def test_a_claude_md_broken_in_mid_session_keeps_its_old_text(policy):
     files = Workspace({"/CLAUDE.md": "Use cents."})
     session = ctxlab.Session(policy=policy, project=ctxlab.Project(files, cwd="/"))
     chat(session, 6)
-    session.project = ctxlab.Project(Workspace({"/CLAUDE.md": "@a.md", "/a.md": "@CLAUDE.md"}), "/")
+
+    def broken(topic_files):
+        raise ctxlab.CtxlabError("CLAUDE.md cannot be read.")
+
+    session.project.instructions = broken
     session.compact()
     assert json.dumps(session.request()).count("Use cents.") == 1
     assert "CLAUDE.md" in events(session, Failed)[0].detail

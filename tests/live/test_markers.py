@@ -60,7 +60,7 @@ def test_system_goes_back_as_it_was_given(tmp_path):
     for system in ("Be brief.", [text("Be brief.")]):
         session = ctxlab.Session(system=system)
         session.append(user("Hi"))
-        session.save(tmp_path / "s.ctxlab")
+        session.save(tmp_path / "s.ctxlab", overwrite=True)
         for same in (session, session.fork(), ctxlab.Session.open(tmp_path / "s.ctxlab")):
             assert same.request()["system"] == system
 

@@ -237,7 +237,7 @@ def test_ctrl_c_in_a_stream_records_nothing(api, client):
 
 
 def test_thinking_signed_over_an_edited_request_is_dropped(api, client):
-    session = started(thinking=THINKING)
+    session = started(model="claude-opus-5-5", thinking=THINKING)
     request = session.request()
     request["messages"][-1]["content"].append({"type": "text", "text": "It is Tuesday."})
     api.script([thinking(), "Noted."])
@@ -260,8 +260,8 @@ def test_a_missing_key_gets_one_sentence(api, http):
 
 
 def test_a_wrong_client_gets_one_sentence(api):
-    with pytest.raises(ctxlab.CtxlabError, match=r"async one to session\.wrap"):
-        started().send(api.client(asynchronous=True))
+    with pytest.raises(ctxlab.CtxlabError, match='summarizer="model"'):
+        ctxlab.ModelSummarizer(api.client(asynchronous=True))
     with pytest.raises(ctxlab.CtxlabError, match=r"anthropic\.Anthropic"):
         started().send("sk-ant-key")
 

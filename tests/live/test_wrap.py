@@ -15,6 +15,7 @@ from tests.support.conversations import assistant, events, result, user
 
 CALL = {"model": "claude-haiku-4-5", "max_tokens": 1_000}
 THINK = {**CALL, "system": "You run queries.", "thinking": {"type": "adaptive"}}
+BOUND = {**THINK, "model": "claude-opus-5-5"}  # an edit voids its thinking
 
 
 def query(sql: str) -> str:
@@ -138,9 +139,9 @@ def test_a_call_that_is_made_again_appends_nothing_twice(api, client, fault):
 def test_an_edit_in_the_callers_list_is_followed(api, client):
     session, messages = ctxlab.Session(), [user("One."), assistant("Yes."), user("Two.")]
     client = session.wrap(client)
-    reply = client.messages.create(**THINK, messages=messages)
+    reply = client.messages.create(**BOUND, messages=messages)
     messages[2]["content"][0]["text"] = "Three."
-    client.messages.create(**THINK, messages=[*messages, reply.to_param(), user("Four.")])
+    client.messages.create(**BOUND, messages=[*messages, reply.to_param(), user("Four.")])
     sent = unmarked(api.requests[-1]["messages"])
     assert sent == [*messages, assistant(reply.content[-1].text), user("Four.")]
 
@@ -160,9 +161,9 @@ def test_moving_a_marker_is_no_edit(api, client):
 
 def test_new_tools_void_old_thinking(api, client):
     client = ctxlab.Session().wrap(client)
-    reply = client.messages.create(**THINK, messages=[user("One.")])
+    reply = client.messages.create(**BOUND, messages=[user("One.")])
     messages = [user("One."), reply.to_param(), user("Two.")]
-    client.messages.create(**THINK, tools=TOOLS, messages=messages)
+    client.messages.create(**BOUND, tools=TOOLS, messages=messages)
     assert api.requests[-1]["tools"] == TOOLS
     assert "signature" not in json.dumps(api.requests[-1])
 

@@ -1,8 +1,9 @@
 """An agent builder's loop, with a tool of their own."""
 
+import json
 from itertools import count
 
-from tests.support.api_server import thinking, tool_use
+from tests.support.api_server import Status, thinking, tool_use
 from tests.support.conversations import prose, result, user
 
 RULE = "Never write to the billing_ledger table; that is Mirela's rule."
@@ -36,3 +37,17 @@ def work(session, client, turns, words=400, **options):
     for _ in range(turns):
         session.send(client, **options)
         session.append(user(*(result(call, rows(words)) for call in session.open_calls)))
+
+
+def model_function(api):
+    """The strict server as a plain function, which is much quicker than going through the SDK."""
+
+    def model(request):
+        body = json.loads(json.dumps(request))
+        api.requests.append(body)
+        outcome = api.respond(body, 0)
+        if isinstance(outcome, Status):
+            raise RuntimeError(outcome.message)
+        return outcome[0]
+
+    return model

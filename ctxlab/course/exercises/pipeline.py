@@ -91,7 +91,7 @@ def drop_oldest(answer: Callable[[list[Json], int], list[Json]]) -> Iterator[Cas
         return lambda: sum(map(test, cuts(), keeps))
 
     def is_valid(cut: list[Json], _keep: int) -> bool:
-        make = Session().make
+        make = Session().conversation.make
         blocks = [block for each in cut for block in make.message(each["role"], each["content"])]
         return not any(broken_rules(blocks))
 

@@ -103,7 +103,7 @@ def _play_in(desk: Desk, name: str) -> Play:
     else:
         agent.project = fresh.agent.project
     facts = dict.fromkeys((*session.about.facts, *script.facts))
-    session.conversation.about = replace(session.about, facts=tuple(facts))
+    session.about = replace(session.about, facts=tuple(facts))
     clock = session.clock if isinstance(session.clock, Clock) else Clock()
     # Tool calls take their ids from the turn's number, and no id may come twice.
     return Play(agent, script.turns, clock, script.judged, first=len(session.trace.events))
