@@ -50,7 +50,7 @@ def write(
     turn: Turn, writer: Writer, who: str, old: Sequence[Block], budget: int, instructions: str = ""
 ) -> str:
     """What `writer` makes of `old`, within `budget`. `who` names the writer in errors."""
-    originals = _readable(_originals(turn, old, from_the_log=writer.reads != "results"))
+    originals = readable(_originals(turn, old, from_the_log=writer.reads != "results"))
     if not originals:
         return NOTHING_READABLE
     try:
@@ -99,7 +99,7 @@ def _originals(turn: Turn, old: Sequence[Block], from_the_log: bool) -> list[Blo
     return blocks
 
 
-def _readable(originals: Sequence[Block]) -> list[Block]:
+def readable(originals: Sequence[Block]) -> list[Block]:
     """The user's words in blocks of their own, and all other text marked as not theirs."""
     blocks: list[Block] = []
     said: list[Block] = []  # what the user said inside results
