@@ -281,7 +281,9 @@ class Session:
         self.conversation.mend()
         if self.tokens >= self.limits.compact_at:  # no stage may remove a call that is open
             self.conversation.close_open_calls()
-        if self._pipeline.run(self.policy.stages, self._turn()):
+        steps = len(self.conversation.log.events)
+        self._pipeline.run(self.policy.stages, self._turn())
+        if len(self.conversation.log.events) > steps:
             self.conversation.mend()  # a stage may build its events by hand
 
     def _log_call(self, call: Called, output_tokens: int | None) -> None:

@@ -28,6 +28,10 @@ class Plan(NamedTuple):
     kept: list[Block]  # what stays after it
     before: tuple[Block, ...] = ()  # what stays ahead of it, when only the end is summarised
 
+    @property
+    def staying(self) -> list[Block]:
+        return [*self.before, *pinned(self.old), *self.kept]
+
 
 class Strategy(NamedTuple):
     """One way to compact."""
@@ -164,11 +168,12 @@ def summary_budget(turn: Turn, staying: Sequence[Block] = ()) -> int:
 
 def _worthwhile(turn: Turn, plan: Plan) -> Plan:
     """The plan, unless it could not make the context smaller."""
-    staying = [*plan.before, *plan.kept]
     only_a_summary = all(b.kind == "summary" or b.origin in COMES_BACK for b in plan.old)
-    if only_a_summary and turn.size(turn.blocks) <= turn.size([*plan.old, *staying]):
+    if only_a_summary and turn.size(turn.blocks) <= turn.size(
+        [*plan.before, *plan.old, *plan.kept]
+    ):
         raise CompactionFailed("There is nothing to summarise yet.")
-    if turn.size(turn.blocks) - turn.size(staying) < SHORTEST_HISTORY:
+    if turn.size(turn.blocks) - turn.size(plan.staying) < SHORTEST_HISTORY:
         raise CompactionFailed("There is too little to summarise: no summary would be smaller.")
     return plan
 

@@ -36,7 +36,7 @@ NOTHING_READABLE = "The earlier part of this conversation held no text that coul
 
 def summarise(turn: Turn, plan: Plan, strategy: Strategy, instructions: str = "") -> str:
     """The text that will stand in for `plan.old`. Raises CompactionFailed if there is none."""
-    budget = summary_budget(turn, [*plan.before, *plan.kept])
+    budget = summary_budget(turn, plan.staying)
     if strategy.method == "summary":
         writer = KEYLESS_SUMMARY if strategy.keyless else turn.summarizer or KEYLESS_SUMMARY
         return write(turn, writer, "summariser", plan.old, budget, instructions)
