@@ -1,25 +1,31 @@
-"""`ctxlab replay FILE --policy P`: what another policy would have done with a session."""
+"""`ctxlab replay SESSION --policy P`: what another policy would have done with a session."""
 
 import argparse
 import json
 from collections import Counter
 
-from ctxlab.analysis.cost import spend
+from ctxlab.analysis.compare.outcome import Outcome, Yardstick
 from ctxlab.analysis.replay import CAVEAT, replay
-from ctxlab.cli import terminal
+from ctxlab.cli import choose, terminal
 from ctxlab.core.events import Blocked, Called, Edited, Failed
 from ctxlab.core.frozen import Json
 from ctxlab.core.limits import parse_tokens
 from ctxlab.core.trace import Trace
 from ctxlab.policy import PRESETS, Policy
-from ctxlab.text.numbers import dollars
-from ctxlab.transcripts import load
+from ctxlab.text.numbers import counted, dollars
 
 MOST_ROWS = 30
+ROWS = {
+    "calls": "Calls made",
+    "blocked": "Calls stopped for lack of room",
+    "compactions": "Compactions",
+    "peak_tokens": "Largest context, in tokens",
+    "tokens_sent": "Tokens sent in all",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a transcript, or a saved session")
+    choose.add_session_arguments(parser)
     parser.add_argument("--policy", default="flood", help=f"one of {', '.join(PRESETS)}")
     parser.add_argument("--window", metavar="N", help="tokens, such as 100k; default: the file's")
     parser.add_argument("--json", action="store_true", help="print JSON")
@@ -29,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
     policy = Policy.preset(args.policy)
     window = None if args.window is None else parse_tokens(args.window)
     with terminal.working(f"Replaying under {policy.name}"):
-        source = load(args.file)
+        source = choose.load_session(args)
         replayed = replay(source, policy, window)
     if args.json:
         print(json.dumps(as_json(source, replayed)))
@@ -60,14 +66,16 @@ def as_json(source: Trace, replayed: Trace) -> Json:
 
 
 def totals(trace: Trace) -> Json:
-    sizes = [call.context_tokens for call in trace.calls]
+    """A run that failed has no cost, because the calls that it could not make would be free."""
+    outcome = Outcome("", trace, Yardstick(trace, None))
     return {
-        "calls": len(sizes),
+        "calls": len(trace.calls),
         "blocked": sum(isinstance(event, Blocked) for event in trace.events),
-        "compactions": len(trace.compactions),
-        "peak_tokens": max(sizes, default=0),
-        "tokens_sent": sum(sizes),
-        "cost": spend(event for event in trace.events if isinstance(event, Called)).dollars,
+        "compactions": outcome.compactions,
+        "peak_tokens": outcome.peak,
+        "tokens_sent": sum(outcome.sizes),
+        "cost": outcome.cost,
+        "failed": outcome.failure or None,
     }
 
 
@@ -92,15 +100,18 @@ def show(source: Trace, replayed: Trace) -> None:
     terminal.heading(out, title, lines if replayed.setup.policy != "none" else "")
     recorded = all(call.event.recorded for call in source.calls)
     grid = terminal.table("", ">Recorded" if recorded else ">As it ran", ">Replay (estimated)")
-    for (name, was), now in zip(totals(source).items(), totals(replayed).values(), strict=True):
-        shown = dollars if name == "cost" else "{:,}".format
-        grid.add_row(name.replace("_", " ").capitalize(), shown(was), shown(now))
+    both = totals(source), totals(replayed)
+    for key, heading in ROWS.items():
+        grid.add_row(heading, *(f"{run[key]:,}" for run in both))
+    grid.add_row("Cost", *("failed" if run["failed"] else dollars(run["cost"]) for run in both))
     out.print(grid)
+    if failure := both[1]["failed"]:
+        out.print(f"  This policy would have failed. {failure}")
 
     events = happenings(replayed)
     counts = Counter(event["stage"] for event in events)
     terminal.heading(
-        out, "What fired", ", ".join(f"{s} ×{n}" for s, n in counts.items()) or "nothing"
+        out, "What the policy did", ", ".join(f"{s} ×{n}" for s, n in counts.items()) or "nothing"
     )
     grid = terminal.table(">Call", "Stage", ">Tokens after", "Why")
     for event in events[:MOST_ROWS]:
@@ -112,6 +123,6 @@ def show(source: Trace, replayed: Trace) -> None:
         out.print(f"  and {len(events) - MOST_ROWS:,} more; --json lists them all", style="dim")
     if source.skipped:
         out.print(
-            f"\n{len(source.skipped):,} line(s) could not be read; `ctxlab inspect` lists them."
+            f"\n{counted(len(source.skipped), 'line')} could not be read: see `ctxlab inspect`."
         )
     out.print(f"\n{CAVEAT}", style="dim")

@@ -23,9 +23,41 @@ def test_each_outcome_is_that_policys_replay(shop):
     assert sliding.sizes == [call.context_tokens for call in replayed.calls]
     paid = sum(event.cost for event in replayed.events if isinstance(event, Called))
     assert sliding.cost == pytest.approx(paid)
-    assert (none.kept, none.misses) == (len(shop.facts), 0)
-    assert sliding.kept < ran.kept < none.kept
     assert none.blocked == sum(size > shop.limits.window for size in none.sizes) > 0
+    assert (none.failure, none.cost) == (f"No room for {none.blocked} calls.", None)
+    roomy = compare(shop, "none", windows=10**6).outcomes[1]
+    assert (roomy.kept, roomy.misses) == (len(shop.facts), 0)
+    assert sliding.kept < ran.kept <= roomy.kept
+
+
+def boom(messages, budget, instructions):
+    raise ValueError("The user's secret")
+
+
+@pytest.mark.parametrize("policy", ["claude-code", "flood"])
+@pytest.mark.parametrize(
+    ("summarizer", "why"),
+    [
+        (boom, "raised ValueError"),
+        (lambda messages, budget, instructions: "", "returned no text"),
+        (lambda messages, budget, instructions: " x" * (budget + 1), "over its budget"),
+    ],
+)
+def test_a_failed_summariser_never_wins(shop, policy, summarizer, why):
+    result = compare(shop, policy, summarizer=summarizer)
+    failed, row = result.outcomes[1], result.records()[1]
+    assert (failed.title, failed.cost, failed.kept) == (f"{policy} (failed)", None, 0)
+    assert (row["cost"], row["facts_kept"], row["misses"]) == (None, None, None)
+    assert why in row["failed"]
+    assert why in " ".join(repr(result).split())
+    assert "secret" not in repr(result)
+
+
+def test_a_row_says_whose_summaries_it_holds(shop):
+    _, ours, sliding = compare(shop, ["claude-code", "sliding"]).outcomes
+    assert (ours.title, sliding.title) == ("claude-code (ctxlab's summaries)", "sliding")
+    theirs = compare(shop, "claude-code", summarizer=lambda messages, **options: "Some work.")
+    assert "claude-code (your summaries)" in repr(theirs)
 
 
 def test_windows_and_thresholds_are_crossed_with_policies():

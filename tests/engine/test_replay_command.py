@@ -30,6 +30,13 @@ def test_the_text_says_what_a_replay_cannot_know(saved, capsys):
     assert "would have acted differently" in out
 
 
+def test_a_policy_that_runs_out_of_room_has_no_price(saved, capsys):
+    main(["replay", saved, "--policy", "clear-results", "--window", "20k", "--json"])
+    replayed = json.loads(capsys.readouterr().out)["replay"]
+    assert replayed["cost"] is None
+    assert replayed["failed"].startswith("No room for")
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

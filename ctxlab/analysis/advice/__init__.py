@@ -1,21 +1,30 @@
-"""What would have helped? Other settings, tried by replay, then at most three pieces of advice."""
+"""What would have helped this session? At most three tips, each with what is at stake.
 
-from collections.abc import Callable, Iterable, Iterator
+1. Replay the session under the few settings that its user could have changed (settings.py).
+2. Count the losses that each tip would have stopped (keeping.py).
+3. Work out the dollars that each tip would have saved (saving.py), and drop the small ones.
+4. Take the best of both kinds (tip.py).
+"""
+
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from ctxlab.analysis.advice import tips as rules
-from ctxlab.analysis.advice.tips import Tip
-from ctxlab.analysis.compare import Comparison, Setting, compare_settings
+from ctxlab.analysis.advice import keeping, saving
+from ctxlab.analysis.advice.settings import Progress, Trial, choices_for, try_choices
+from ctxlab.analysis.advice.tip import HABITS, Tip, best
+from ctxlab.analysis.causes import block_dollars
+from ctxlab.analysis.compare import Comparison, Outcome
+from ctxlab.analysis.cost import bill, cache_breaks
 from ctxlab.analysis.losses import losses
 from ctxlab.analysis.sheet import Line, Readable, Record, Table
 from ctxlab.analysis.traffic import require_trace
-from ctxlab.core.models import K200, M1
 from ctxlab.core.trace import Fact, Trace
-from ctxlab.policy import PRESETS
-from ctxlab.text.numbers import short
+from ctxlab.text.numbers import dollars
 
-MOST_TIPS = 3
-EARLIER = 0.6  # the other threshold that is tried, as a share of the window
+__all__ = ["HABITS", "Advice", "Tip", "advise", "best", "tips_for"]
+
+LEAST_DOLLARS = 1.0
+LEAST_SHARE = 0.1  # of the bill; a smaller saving is within the error of the estimates
 
 
 @dataclass(frozen=True, repr=False)
@@ -23,73 +32,100 @@ class Advice(Readable):
     comparison: Comparison
     tips: tuple[Tip, ...]
 
-    def _parts(self) -> Iterator[Line | Table]:
-        yield Line("heading", "The same conversation under other settings")
-        yield from self.comparison.show().parts
+    def tip_parts(self) -> Iterator[Line]:
+        """The tips alone, under their heading."""
         yield Line("heading", "What would have helped")
         if not self.tips:
             yield Line("text", "No advice: nothing in this session's figures calls for a change.")
         for tip in self.tips:
             yield Line("item", tip.why, lead=tip.advice)
-            if tip.quote:
-                yield Line("quote", tip.quote)
+            yield from (Line("quote", line) for line in tip.quote.splitlines())
+        if sum(tip.dollars > 0 for tip in self.tips) > 1:
+            yield Line("note", "The savings overlap, so together they come to less than their sum.")
+
+    def _parts(self) -> Iterator[Line | Table]:
+        yield from self.tip_parts()
+        compared = self.comparison
+        if len(compared.outcomes) == 1:
+            return
+        yield Line("heading", "The same conversation under other settings")
+        facts = ("Facts kept",) if compared.judges_facts else ()
+        header = ("Setting", "Largest context", "Compactions", "Cost", "Re-reading", "Total")
+        yield Table((*header, *facts), [_cells(row, bool(facts)) for row in compared.outcomes])
+        yield from compared.failure_lines()
+        yield Line(
+            "note",
+            "Dollars are at the API's list prices, without sub-agents. Re-reading: each further "
+            "compaction makes the agent read some files again, and each one fewer spares that.",
+        )
+        yield Line("note", compared.caveat)
 
     def rows(self) -> Iterator[Record]:
-        return ({"advice": tip.advice, "why": tip.why, "quote": tip.quote} for tip in self.tips)
+        return (tip._asdict() for tip in self.tips)
 
 
 def advise(
-    trace: Trace,
-    facts: Iterable[Fact | str] | None = None,
-    progress: Callable[[list[Setting]], Iterable[Setting]] = iter,
+    trace: Trace, facts: Iterable[Fact | str] | None = None, progress: Progress = iter
 ) -> Advice:
-    """`progress` wraps the list of replays to run, as tqdm or rich's `track` does."""
+    """Say what would have made a session cheaper, or lose less.
+
+    Args:
+        trace: The session, from `ctxlab.load`, `ctxlab.run` or `session.trace`.
+        facts: Sentences to follow through each replay. With them, ctxlab's own summariser writes
+            the replays' summaries, and each row says how many it kept.
+        progress: Wraps the list of replays to run, as tqdm or rich's `track` does.
+    """
     require_trace(trace)
-    usual, earlier, larger = _own_settings(trace)
-    others = [
-        Setting(f"{name}, {short(usual.window)}", policy, usual.window)
-        for name, policy in PRESETS.items()
-        if policy.stages and name != usual.policy.name
-    ]
-    settings = [usual, earlier, *filter(None, [larger]), *others] if trace.calls else []
-    comparison = compare_settings(trace, progress(settings), facts)
-    outcomes = {outcome.label: outcome for outcome in comparison.outcomes}
+    trial = try_choices(trace, choices_for(trace), facts, progress)
+    return Advice(trace, trial.comparison, tuple(best(_tips(trace, trial, LEAST_DOLLARS))))
+
+
+def tips_for(trace: Trace, least_dollars: float = LEAST_DOLLARS) -> list[Tip]:
+    """Every tip that applies to a session, for adding up over many.
+
+    Args:
+        trace: The session.
+        least_dollars: The smallest saving to mention. With 0, any saving counts, whatever its share
+            of the bill, unless it takes more compactions.
+    """
+    require_trace(trace)
+    choices = choices_for(trace)
+    is_worth_replaying = choices.earlier or choices.larger
+    return _tips(trace, try_choices(trace, choices) if is_worth_replaying else None, least_dollars)
+
+
+def _tips(trace: Trace, trial: Trial | None, least_dollars: float) -> list[Tip]:
     lost = losses(trace)
-    # A replay is set only against a replay: a recorded cost has misses that no replay foresees.
-    base = outcomes.get(usual.label)
-    resized = [  # these pull opposite ways, so only the better one is given
-        *rules.use_larger_window(lost, base, outcomes.get(larger.label) if larger else None),
-        *rules.compact_earlier(base, outcomes.get(earlier.label), earlier),
+    rows = keeping.lost_rows(lost)
+    breaks, costs = cache_breaks(trace), block_dollars(trace)
+    keeps = [
+        *keeping.install_the_hook(trace, rows),
+        *keeping.write_rules_down(trace, rows),
+        *keeping.keep_plans_in_files(lost),
+        *(keeping.use_a_larger_window(trial, rows) if trial else ()),
     ]
-    tips = [
-        *rules.keep_rules(lost),
-        *rules.keep_plans(lost),
-        *sorted(resized, key=lambda tip: tip.worth)[-1:],
-        *rules.read_less(trace),
-        *rules.mind_the_cache(trace),
-        *rules.trim_the_start(trace),
+    saves = [
+        *(saving.compact_earlier(trial) if trial else ()),
+        *saving.use_the_hour_cache(trace, breaks),
+        *saving.compact_before_breaks(trace, breaks),
+        *saving.read_less(trace, costs),
+        *saving.trim_the_start(trace, costs),
     ]
-    tips.sort(key=lambda tip: -tip.worth)
-    return Advice(trace, comparison, tuple(tips[:MOST_TIPS]))
+    whole = bill(trace).agent.known_dollars
+    least = max(least_dollars, LEAST_SHARE * whole) if least_dollars else 0
+    return keeps + [tip for tip in saves if tip.dollars > least]
 
 
-def _own_settings(trace: Trace) -> tuple[Setting, Setting, Setting | None]:
-    """The setting nearest to the trace's own, the same compacting earlier, and a larger window."""
-    window = trace.limits.window
-    policy = PRESETS.get(trace.setup.policy, PRESETS["claude-code"])
-    name = f"{policy.name}, {short(window)}"
-    peak = max((call.context_tokens for call in trace.calls), default=0)
-    if peak > (policy.auto_compact_window or peak):  # this client was not set to compact so early
-        policy = policy.replace(auto_compact_window=window)
-    if policy.client_window and window >= K200:  # what a Claude Code user can type
-        limit = 130_000 if window == K200 else K200
-        label, changed = f"/autocompact {limit // 1000}k", policy.replace(auto_compact_window=limit)
-    else:
-        label, changed = f"at {EARLIER:.0%}", policy.replace(compact_at=EARLIER)
-    size = min(M1, 5 * window)
-    larger = Setting(f"{policy.name}, {short(size)}", policy, size) if size > window else None
-    return (
-        Setting(name, policy, window),
-        Setting(f"{policy.name}, {label}", changed, window),
-        larger,
+def _cells(outcome: Outcome, with_facts: bool) -> tuple[str, ...]:
+    if outcome.failure:
+        return (outcome.title, *["–"] * (5 + with_facts))
+    again = outcome.rereading.dollars
+    cells = (
+        outcome.title,
+        f"{outcome.peak:,}",
+        str(outcome.compactions),
+        dollars(outcome.cost),
+        "+" * (again > 0) + dollars(again) if again else "",
+        dollars(outcome.total),
     )
+    return (*cells, f"{outcome.kept} of {sum(outcome.facts.values())}") if with_facts else cells

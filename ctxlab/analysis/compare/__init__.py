@@ -1,4 +1,9 @@
-"""What would have helped? The same conversation under other policies, windows and thresholds."""
+"""The same conversation under other policies, windows and thresholds, side by side.
+
+1. Cross the policies with the windows and the thresholds, to get a list of settings.
+2. Replay the conversation under each.
+3. Put each replay in a row (outcome.py), under a first row for the original.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -6,27 +11,40 @@ from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple, TypeVar
 
-from ctxlab.analysis.compare.misses import Misses
-from ctxlab.analysis.cost import spend
-from ctxlab.analysis.facts import IN_CONTEXT, STATES, State, facts_of, fates
+from ctxlab import summary
+from ctxlab.analysis.compare.checked import CheckedSummarizer
+from ctxlab.analysis.compare.outcome import Outcome, Yardstick
+from ctxlab.analysis.facts import STATES
 from ctxlab.analysis.replay import replay
 from ctxlab.analysis.sheet import Line, Readable, Record, Table
 from ctxlab.analysis.traffic import require_trace
+from ctxlab.api.summarizer import ModelSummarizer
 from ctxlab.core.errors import ContextFull, CtxlabError
-from ctxlab.core.events import Blocked, Called
 from ctxlab.core.models import K200
 from ctxlab.core.protocols import Summarizer
 from ctxlab.core.trace import Fact, Trace
 from ctxlab.policy import PRESETS, Policy
 from ctxlab.text.numbers import dollars, short
 
+__all__ = ["CAVEAT", "Comparison", "Outcome", "Setting", "compare", "compare_settings"]
+
 T = TypeVar("T")
-HEADER = ("Setting", "Peak", "Sent", "Cost", "Compactions", "No room", "Misses", "Facts kept")
+COLUMNS = (
+    "Peak and Sent are tokens. Cost is at list prices, without sub-agents. Names gone: how often "
+    "the agent used a file, symbol or number that had left the context. Facts kept: in the "
+    "context at the end, quoted or reworded."
+)
 CAVEAT = (
-    "A replay sends the same messages under other rules, so its figures are estimated, and it "
-    "cannot know how the agent would have acted. It has no files to bring back after a compaction, "
-    "and by default its summaries are written by rules, which keep more of the user's words than a "
-    "model does. So compare replays with each other, not with the original."
+    "A replay sends the recorded messages under other rules. Its figures are estimates, and it "
+    "cannot know what the agent would have done differently. So compare replays with each other, "
+    "not with the original."
+)
+QUOTING = "ctxlab's summariser quotes the user, so it keeps more of their words than a model does."
+_KEYLESS = (
+    (None, "ctxlab's summaries"),
+    (summary.summarize, "ctxlab's summaries"),
+    (summary.write_notes, "ctxlab's summaries"),
+    (summary.stand_in, "stand-in summaries"),
 )
 
 
@@ -37,79 +55,57 @@ class Setting(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Outcome:
-    label: str
-    trace: Trace
-    facts: dict[State, int]  # how many ended in each state
-    misses: int  # names that the agent used after they had left the context
-
-    @property
-    def sizes(self) -> list[int]:
-        """The context's tokens at each call."""
-        return [call.context_tokens for call in self.trace.calls]
-
-    @property
-    def peak(self) -> int:
-        return max(self.sizes, default=0)
-
-    @property
-    def cost(self) -> float | None:
-        """Dollars, with summarisers' calls and without sub-agents'. None if a price is unknown."""
-        return spend(e for e in self.trace.events if isinstance(e, Called)).dollars
-
-    @property
-    def compactions(self) -> int:
-        return len(self.trace.compactions)
-
-    @property
-    def blocked(self) -> int:
-        """Calls that could not have been made: they were stopped, or are over the window."""
-        stopped = sum(isinstance(event, Blocked) for event in self.trace.events)
-        return stopped + sum(size > self.trace.limits.window for size in self.sizes)
-
-    @property
-    def kept(self) -> int:
-        """The facts in context at the end, word for word or summarised."""
-        return sum(self.facts[state] for state in IN_CONTEXT)
-
-    @property
-    def recorded(self) -> bool:
-        return bool(self.trace.calls) and all(call.event.recorded for call in self.trace.calls)
-
-    def __repr__(self) -> str:
-        return f"<Outcome of {self.label}: peak {self.peak:,} tokens, {self.kept} facts kept>"
-
-
-@dataclass(frozen=True, repr=False)
 class Comparison(Readable):
     outcomes: tuple[Outcome, ...]  # the trace as it was, then each replay
     impossible: tuple[str, ...] = ()  # why each setting that has no outcome has none
+    judges_facts: bool = True  # False if the replays' summaries have a size and no content
+
+    @property
+    def caveat(self) -> str:
+        quotes = any(outcome.summaries == "ctxlab's summaries" for outcome in self.outcomes)
+        return f"{CAVEAT} {QUOTING}" if quotes else CAVEAT
+
+    def failure_lines(self) -> Iterator[Line]:
+        for outcome in self.outcomes:
+            if outcome.failure:
+                yield Line("item", outcome.failure, lead=f"{outcome.label} failed.")
+        yield from (Line("item", reason) for reason in self.impossible)
 
     def _parts(self) -> Iterator[Line | Table]:
-        yield Table(HEADER, [_cells(outcome) for outcome in self.outcomes])
-        yield from (Line("text", reason) for reason in self.impossible)
-        yield Line(
-            "note",
-            "Peak and Sent are tokens. Cost is at list prices, without sub-agents. No room: calls "
-            "that were blocked or are over the window. Misses: names that the agent used after "
-            "they had left the context. Facts kept: in context at the end, quoted or reworded.",
-        )
-        yield Line("note", CAVEAT)
+        judged = ("Names gone", "Facts kept") if self.judges_facts else ()
+        header = ("Setting", "Peak", "Sent", "Compactions", "Cost", *judged)
+        yield Table(header, [self._cells(outcome) for outcome in self.outcomes])
+        yield from self.failure_lines()
+        yield Line("note", COLUMNS)
+        yield Line("note", self.caveat)
+
+    def _cells(self, outcome: Outcome) -> tuple[str, ...]:
+        if outcome.failure:
+            return (outcome.title, *["–"] * (6 if self.judges_facts else 4))
+        sizes = f"{outcome.peak:,}", short(sum(outcome.sizes))
+        cells = (outcome.title, *sizes, str(outcome.compactions), dollars(outcome.cost))
+        if not self.judges_facts:
+            return cells
+        return (*cells, f"{outcome.misses:,}", f"{outcome.kept} of {sum(outcome.facts.values())}")
 
     def rows(self) -> Iterator[Record]:
         for outcome in self.outcomes:
+            judged = self.judges_facts and not outcome.failure
             yield {
                 "setting": outcome.label,
+                "failed": outcome.failure or None,
+                "summaries": outcome.summaries or None,
                 "recorded": outcome.recorded,
                 "window": outcome.trace.limits.window,
                 "peak_tokens": outcome.peak,
                 "tokens_sent": sum(outcome.sizes),
                 "cost": outcome.cost,
+                "cost_with_rereading": outcome.total,
                 "compactions": outcome.compactions,
                 "blocked": outcome.blocked,
-                "misses": outcome.misses,
-                "facts_kept": outcome.kept,
-                **{state.replace(" ", "_"): count for state, count in outcome.facts.items()},
+                "misses": outcome.misses if judged else None,
+                "facts_kept": outcome.kept if judged else None,
+                **{s.replace(" ", "_"): outcome.facts[s] if judged else None for s in STATES},
             }
 
 
@@ -121,10 +117,18 @@ def compare(
     facts: Iterable[Fact | str] | None = None,
     summarizer: Summarizer | None = None,
 ) -> Comparison:
-    """Replay under each policy, in each window, compacting at each share of it.
+    """Replay a conversation under each policy, in each window, at each threshold.
 
-    With no windows it is the trace's own; with no thresholds, each policy's own. To name the
-    policies yourself, give a dict.
+    A row is marked as failed if its summariser raised, returned no text or ran over its budget,
+    or if some of its calls had no room.
+
+    Args:
+        trace: The conversation, from `ctxlab.load`, `ctxlab.run` or `session.trace`.
+        policies: Presets' names or policies. Give a dict to name the rows yourself.
+        windows: Sizes in tokens. By default, the trace's own.
+        thresholds: Shares of the window at which to compact. By default, each policy's own.
+        facts: What should be kept. By default the trace's facts, or else the user's sentences.
+        summarizer: Writes the replays' summaries. By default, ctxlab's own.
     """
     require_trace(trace)
     if isinstance(policies, Mapping):
@@ -135,6 +139,8 @@ def compare(
     sizes, shares = _listed(windows), _listed(thresholds)
     if not all(isinstance(number, int | float) for number in (*sizes, *shares)):
         raise CtxlabError("Windows and thresholds are numbers, such as 200_000 and 0.6.")
+    if summarizer is not None and not callable(summarizer):
+        raise CtxlabError("A summariser is a function of (messages, budget, instructions).")
     settings = []
     for (name, policy), window in product(named, sizes or [trace.limits.window or K200]):
         label = f"{name}, {short(window)}" if sizes else name
@@ -150,36 +156,35 @@ def compare_settings(
     facts: Iterable[Fact | str] | None = None,
     summarizer: Summarizer | None = None,
 ) -> Comparison:
-    chosen, misses = facts_of(trace, facts), Misses(trace)
-
-    def outcome(label: str, run: Trace) -> Outcome:
-        ends = Counter(fate.at(len(run.events)) or "gone" for fate in fates(run, chosen))
-        return Outcome(label, run, {state: ends[state] for state in STATES}, misses.count(run))
-
+    """A row for the trace as it was, and one for its replay under each setting."""
+    yardstick = Yardstick(trace, facts)
     first = "as recorded" if trace.about.source == "transcript" else "as it ran"
-    outcomes, seen = [outcome(first, trace)], Counter[str]()
+    outcomes = [Outcome(first, trace, yardstick)]
     impossible = []
-    for label, policy, window in settings:
-        seen[label] += 1
-        unique = label if seen[label] == 1 else f"{label} ({seen[label]})"
+    seen: Counter[str] = Counter()
+    for setting in settings:
+        seen[setting.label] += 1
+        label = setting.label + f" ({seen[setting.label]})" * (seen[setting.label] > 1)
         try:
-            outcomes.append(outcome(unique, replay(trace, policy, window, summarizer)))
+            outcomes.append(_replayed(trace, setting._replace(label=label), yardstick, summarizer))
         except ContextFull as error:  # the other settings are still worth seeing
-            impossible.append(f"Under {unique}, no call could be made. {error}")
+            impossible.append(f"Under {label}, no call could be made. {error}")
     return Comparison(trace, tuple(outcomes), tuple(impossible))
 
 
-def _cells(outcome: Outcome) -> tuple[str, ...]:
-    return (
-        outcome.label,
-        f"{outcome.peak:,}",
-        short(sum(outcome.sizes)),
-        dollars(outcome.cost),
-        str(outcome.compactions),
-        f"{outcome.blocked:,}",
-        f"{outcome.misses:,}",
-        f"{outcome.kept} of {sum(outcome.facts.values())}",
-    )
+def _replayed(
+    trace: Trace, setting: Setting, yardstick: Yardstick, summarizer: Summarizer | None
+) -> Outcome:
+    whose = next((name for known, name in _KEYLESS if summarizer is known), "")
+    failures: list[str] = []
+    # A session fits ctxlab's summarisers and a model's to the budget, and logs their failures.
+    if summarizer is not None and not whose and not isinstance(summarizer, ModelSummarizer):
+        summarizer = CheckedSummarizer(summarizer, failures)
+    run = replay(trace, setting.policy, setting.window, summarizer)
+    # The user's own /compact is replayed with the summary that it really wrote.
+    wrote_any = any(event.trigger != "manual" for event in run.compactions)
+    summaries = (whose or "your summaries") if wrote_any else ""
+    return Outcome(setting.label, run, yardstick, summaries, failures[0] if failures else "")
 
 
 def _listed(value: T | Iterable[T]) -> list[T]:

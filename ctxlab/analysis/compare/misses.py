@@ -10,7 +10,7 @@ from functools import cache
 from ctxlab.analysis.traffic import traffic
 from ctxlab.core.events import Added
 from ctxlab.core.trace import Trace
-from ctxlab.text.prose import names
+from ctxlab.text.names import names
 
 
 class Misses:
