@@ -24,7 +24,7 @@ def show(folder: Path | None, sessions: list[SessionFile], total: int) -> None:
         return
     terminal.heading(out, "Your sessions", f"newest first, in {place}")
     with terminal.working("Reading their titles"):
-        grid = _table(sessions)
+        grid = _table(sessions, with_ids=folder is None)
     out.print(grid)
     if total > len(sessions):
         note = f"{len(sessions):,} of {counted(total, 'file')}; --limit 0 lists every session."
@@ -38,7 +38,7 @@ def show(folder: Path | None, sessions: list[SessionFile], total: int) -> None:
         out.print(f"{number:>4}  {terminal.plain(str(session.path))}", soft_wrap=True)
 
 
-def _table(sessions: list[SessionFile]) -> Table:
+def _table(sessions: list[SessionFile], with_ids: bool) -> Table:
     grid = terminal.table(">#", "Id", "Changed", "Project", "Title", ">Size", ">Compactions")
     grid.columns[1].no_wrap = grid.columns[2].no_wrap = True
     for number, session in enumerate(sessions, 1):
@@ -54,6 +54,8 @@ def _table(sessions: list[SessionFile]) -> Table:
             else f"{session.size / 1e3:.0f} KB",
             str(session.compactions or "–"),
         )
+    if not with_ids:
+        del grid.columns[1]
     return grid
 
 

@@ -35,6 +35,7 @@ def plant(shape, seed):
     return re.sub("«.*?»", lambda _: secret, shape), secret
 
 
-def gets_through(secret, shown):
-    """Whether any six characters in a row of the secret can still be read."""
-    return any(secret[at : at + 6] in shown for at in range(len(secret) - 5))
+def gets_through(secret, shown, text):
+    """Whether six characters in a row of the secret can be read, which `text` has nowhere else."""
+    runs = (secret[at : at + 6] for at in range(len(secret) - 5))
+    return any(run in shown and run not in text.replace(secret, "") for run in runs)

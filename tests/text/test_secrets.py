@@ -9,7 +9,7 @@ def test_a_planted_secret_is_masked(shape):
     for seed in range(5):
         text, secret = plant(shape, seed)
         masked = mask(text)
-        assert not gets_through(secret, masked), masked
+        assert not gets_through(secret, masked, text), masked
         assert mask(masked) == masked
 
 
@@ -20,10 +20,11 @@ def test_a_planted_secret_is_masked(shape):
         ("Uid=bob;Pwd=a;b1c;Encrypt=true", "Uid=bob;Pwd=[masked];Encrypt=true"),
         ("My password is hunter22. Never log it.", "My password is [masked]. Never log it."),
         (f"TOKEN={'0f' * 900} make", "TOKEN=[masked] make"),
+        ("DB_PASS=darkwing", "DB_PASS=[masked]"),
         ("İİİ password=abcd", "İİİ password=[masked]"),
         ("-----BEGIN " + "PRIVATE KEY-----\nMIIE\nabcd\nNever log it.", "[masked]\nNever log it."),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_all_of_a_secret_is_masked_and_nothing_around_it(text, masked):
     assert mask(text) == masked

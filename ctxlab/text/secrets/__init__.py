@@ -2,17 +2,20 @@
 
 1. Find secrets by their shape (`ghp_…`, a private key) or their place in a command (`mysql -p…`).
    That is patterns.py.
-2. Find secrets by the name that introduces them: `DB_PASS="…"`, `--token …`, "the password is …".
-   That is named.py. values.py tells a secret from a variable, a placeholder or an ordinary word.
-3. Where a secret that was found stands again in the same text, mask it there too.
+2. Find the names that can introduce a secret, such as `DB_PASS`, `--token` or "password": names.py.
+3. Read the value that each is given (given.py), and look for one near it (nearby.py). values.py
+   tells a secret from a variable, a placeholder or an ordinary word.
+4. Where a secret that was found stands again in the same text, mask it there too.
 
 What introduces a secret stays readable. Commit hashes and other ids stay, as the work needs them.
-A secret that looks like an ordinary word or a hash, and that nothing introduces, gets through.
+So a secret that looks like a word, a commit or a UUID gets through if nothing introduces it.
 """
 
 import re
 
-from ctxlab.text.secrets.named import named_secrets
+from ctxlab.text.secrets.given import given_secrets
+from ctxlab.text.secrets.names import secret_names
+from ctxlab.text.secrets.nearby import nearby_secrets
 from ctxlab.text.secrets.patterns import patterned_secrets
 from ctxlab.text.secrets.values import MASK, Span, looks_made_up
 
@@ -35,7 +38,8 @@ def mask(text: str) -> str:
 
 def secret_spans(text: str) -> list[Span]:
     """Where the secrets are, in order. No two overlap."""
-    spans = [*patterned_secrets(text), *named_secrets(text)]
+    names = secret_names(text)
+    spans = [*patterned_secrets(text), *given_secrets(text, names), *nearby_secrets(text, names)]
     # A password such as "postgres" is also a word, so only one that looks made up is followed.
     known = {secret for start, end in spans if looks_made_up(secret := text[start:end])}
     if known:

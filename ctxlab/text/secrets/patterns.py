@@ -25,9 +25,14 @@ _ISSUED = re.compile(
 _RUN = re.compile(r"[A-Za-z0-9_+/-]{20,}={0,2}")
 # These are random too, but they name things and open nothing.
 _IDS = re.compile(
-    r"^(?:srvtoolu|toolu|msg|req|call|resp|chatcmpl|sha\d{3})[-_]|/session_|^AAAA[BC]3Nza"
+    r"(?:^|/)(?:srvtoolu|toolu|msg|req|call|resp|chatcmpl|sha\d{3})[-_]|/session_|^AAAA[BC]3Nza"
 )
 _SHORTEST_UNMARKED = 28
+# Many keys are plain hexadecimal. 40 digits are taken for a commit, and one in a path for a name.
+_HEX = re.compile(r"(?![a-f\d]{40}\b)[a-f\d]{32,128}(?=\.?(?![\w./-])(?! [ *]\S))")
+_SAYS_HASH = re.compile(
+    r"(?i:(?<![a-z])(?:sha|md5|hash|digest|checksum|commit|etag|image|trace|id)(?![a-z]))|Id\b|Hash"
+)
 
 # ---- A known place. Each pattern's group is the secret. Its key is text that must be there, which
 # is much quicker to look for.
@@ -87,14 +92,20 @@ def patterned_secrets(text: str) -> Iterator[Span]:
     for word in _LONG_WORD.finditer(text):
         yield from (key.span() for key in _ISSUED.finditer(text, *word.span()))
         yield from (run.span() for run in _RUN.finditer(text, *word.span()) if _is_key(run[0]))
+        if (digits := _HEX.match(text, word.start())) and not _is_called_a_hash(text, word.start()):
+            yield digits.span()
     for sign, pattern in _PLACE_PATTERNS:
         for found in pattern.finditer(text) if sign in text else ():
             if not is_stand_in(found[1].strip("\"'")):
                 yield found.span(1)
 
 
+def _is_called_a_hash(text: str, start: int) -> bool:
+    return bool(_SAYS_HASH.search(text, max(0, start - 30), start))
+
+
 def _is_key(run: str) -> bool:
-    """Random, and in both cases. A hash or a UUID has one case, and the work needs it."""
+    """Random, and in both cases. A UUID has one case, and the work needs it."""
     if len(run) < _SHORTEST_UNMARKED or _IDS.search(run):
         return False
     # In a path or a name, most parts have one case or are a word. In a key, hardly any is.

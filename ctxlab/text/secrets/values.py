@@ -22,7 +22,20 @@ _CODE = re.compile(
     """
 )
 _PATH = re.compile(
-    r"(?:~|\.{0,2})(?:/[a-z_.-][\w.-]*)+/?|https?://.*|[\w./-]+\.[a-z]{2,4}(?::\d+)*"
+    r"(?:~|\.{0,2})(?:/(?:Users|[a-z_.-])[\w.-]*)+/?|(?:https?:)?//.*|[\w./-]+\.[a-z]{2,4}(?::\d+)*"
+)
+_KEYWORD = re.compile(
+    r"(?i)str|string|int|bool|boolean|number|bytes|any|text|none|null|nil|undefined|true|false|yes"
+    r"|optional|required|await|new|self|this|read|write"
+)
+# What follows "the password is" or "the --token" when no secret does.
+_PROSE = re.compile(
+    r"""(?xi) that|the|not|also|only|still|now|never|always|same|there|here|too|wrong|correct|right
+    | incorrect|invalid|valid|empty|blank|weak|strong|fine|okay|good|bad|long|short|unknown|stale
+    | different|secure|insecure|safe|set|reset|sent|kept|shown|hidden|written|given|gone|from|with
+    | what|which|where|when|via|for|and|use|see|ask|one|just|available|present|visible|flag|option
+    | argument|parameter|value|below|above|plain|plaintext|mandatory|necessary
+    | [a-z]{2,8}(?:ed|ing|ly)"""
 )
 # The words of a name such as `readV2Token_file`, and the pieces of a random string.
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
@@ -37,6 +50,14 @@ def is_stand_in(value: str) -> bool:
     return bool(_STAND_IN.fullmatch(value))
 
 
+def is_keyword(value: str) -> bool:
+    return bool(_KEYWORD.fullmatch(value))
+
+
+def is_prose(value: str) -> bool:
+    return bool(_PROSE.fullmatch(value))
+
+
 def is_path(value: str) -> bool:
     return bool(_PATH.fullmatch(value))
 
@@ -49,6 +70,8 @@ def is_code_or_path(value: str) -> bool:
 def looks_made_up(value: str) -> bool:
     """Whether it could be a person's password and is no word: `hunter22`, `pa$$word`."""
     if len(value) < 6 or not value.isascii() or " " in value or is_code_or_path(value):
+        return False
+    if re.match(r"\d{4}-\d\d-\d\d|v\d+\.\d", value):  # a date, or a version
         return False
     return bool(re.search(r"[A-Za-z]", value) and re.search(r"\d|\w[!@#$%^&*+?~]+\w", value))
 
