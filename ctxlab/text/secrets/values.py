@@ -22,7 +22,7 @@ _CODE = re.compile(
     """
 )
 _PATH = re.compile(
-    r"(?:~|\.{0,2})(?:/(?:Users|[a-z_.-])[\w.-]*)+/?|(?:https?:)?//.*|[\w./-]+\.[a-z]{2,4}(?::\d+)*"
+    r"(?:~|\.{0,2}|//)/(?:Users|[a-z_.-]+)(?:/[\w.-]*)*|https?://.*|[\w./-]+\.[a-z]{2,4}(?::\d+)*"
 )
 _KEYWORD = re.compile(
     r"(?i)str|string|int|bool|boolean|number|bytes|any|text|none|null|nil|undefined|true|false|yes"
