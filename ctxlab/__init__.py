@@ -24,6 +24,7 @@ if TYPE_CHECKING:  # for editors and type checkers; a test holds these to `_HOME
     from ctxlab.api.budget import Budget as Budget
     from ctxlab.api.summarizer import ModelSummarizer as ModelSummarizer
     from ctxlab.core.clock import Clock as Clock
+    from ctxlab.core.prices import set_price as set_price
     from ctxlab.core.tokens import count_tokens as count_tokens
     from ctxlab.core.trace import Fact as Fact
     from ctxlab.core.trace import Trace as Trace
@@ -56,6 +57,7 @@ _HOMES = {
     "Recall": "session.recall",
     "Live": "agent.live",
     "run": "agent",
+    "set_price": "core.prices",
     "load": "transcripts",
     "sample": "transcripts",
     "list_sessions": "transcripts",

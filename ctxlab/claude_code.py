@@ -100,10 +100,18 @@ TAGS = {
 }
 SKILL_OPENING = "Base directory for this skill: "  # then its folder, whose name is the skill's
 SUMMARY_OPENING = "This session is being continued from a previous conversation"
+# A plan that the agent wrote, handed to a fresh context, begins with one and holds the other.
+PLAN_OPENING, PLAN_ENDING = "Implement the following plan:", "from before exiting plan mode"
+TOOL_LOADED = "Tool loaded."  # follows the result of a search for tools
+# Described. What the user types while the agent works is sent in a reminder, between these.
+QUEUED_OPENINGS = (
+    "The user sent a new message while you were working:",
+    "The user sent the following message:",
+)
+QUEUED_ENDINGS = ("IMPORTANT: After completing", "Please address this", "This is how Claude Code")
 INTERRUPTED = "[Request interrupted by user"
 # How a text with no tag begins, when all of it is the client's.
 OPENINGS = {
-    SKILL_OPENING: "skill",
     "Stop hook feedback:": "hook",
     "Another Claude session sent a message": "agent",
     "[SYSTEM NOTIFICATION": "agent",

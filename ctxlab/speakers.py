@@ -52,7 +52,17 @@ _CODE_OR_TAG = re.compile(
     re.MULTILINE,
 )
 _HOOK_REMINDER = re.compile(rf"<{claude_code.REMINDER_TAG}>\s*\S+ hook ")
-_QUOTED_ANSWER = re.compile(r'"="(.{0,5000}?)"(?=, "|\. |\.?$| user notes:)', re.DOTALL)
+# Answers read "question"="answer", with perhaps a preview of the option and the user's notes.
+_QUOTED_ANSWER = re.compile(
+    r'"="(.{0,5000}?)"(?=, "|\. |\.?$| selected \w+:| user notes:)'
+    r'| user notes: (.{0,5000}?)(?=, "[^\n]{0,500}?"="|\. (?:You can now|Read the answers)|\.?$)',
+    re.DOTALL,
+)
+_SENT_MEANWHILE = re.compile(
+    rf"<{claude_code.REMINDER_TAG}>\s*(?:{'|'.join(claude_code.QUEUED_OPENINGS)})\n(.*?)"
+    rf"\s*(?:\n\n(?:{'|'.join(claude_code.QUEUED_ENDINGS)})|</{claude_code.REMINDER_TAG}>)",
+    re.DOTALL,
+)
 _LISTED_ANSWER = re.compile(r"^\s*(?:Answer:|\d+\.) (.+)", re.MULTILINE)
 
 
@@ -102,7 +112,7 @@ def speaker_of(role: str, data: Json, tool: str = "", before: Json | None = None
     if type_.endswith("tool_use"):
         return Speaker("call")
     if type_.endswith("tool_result"):
-        return Speaker("result", user_words=_words_in_result(data, tool) if role == "user" else "")
+        return Speaker("result", user_words=words_in_result(data, tool) if role == "user" else "")
     if type_.endswith("thinking"):
         return Speaker("thinking")
     if role == "assistant":
@@ -114,7 +124,7 @@ def speaker_of(role: str, data: Json, tool: str = "", before: Json | None = None
     speaker = _speaker_of_text(text_of(data))
     if role == "system" and speaker.kind != "injected":
         return Speaker("injected", "reminder")
-    if speaker.kind == "prompt" and before and (origin := _expansion_after(before)):
+    if speaker.kind == "prompt" and before and (origin := _origin_after(before, text_of(data))):
         return Speaker("injected", origin)
     return speaker
 
@@ -128,6 +138,25 @@ def command_in(text: str) -> SlashCommand | None:
     return SlashCommand(name, _inside("command-args", records)) if name else None
 
 
+def words_in_result(result: Json, tool: str) -> str:
+    """What the user said in a result of `tool`: an answer, or a reason for rejecting the call.
+
+    A file or a web page can hold the same phrases, so the phrase alone is not enough: a rejection
+    is an error, and an answer comes from the tool that asks.
+    """
+    if result.get("is_error"):
+        return _reason_for_rejection(text_of(result))
+    if tool and not tool.endswith(claude_code.QUESTION_TOOL):
+        return ""
+    text = text_of(result)
+    if text.startswith(claude_code.ANSWER_OPENINGS):
+        found = _QUOTED_ANSWER.findall(without_reminders(text[:20_000]).strip())
+        return "\n".join(dict.fromkeys((answer or notes).strip() for answer, notes in found))
+    if tool and text.startswith("User responses:"):  # Conductor's own tool for questions
+        return "\n".join(_LISTED_ANSWER.findall(text))
+    return ""
+
+
 def without_reminders(text: str) -> str:
     """A tool's output, less the reminders that the client added to it."""
     tag = claude_code.REMINDER_TAG
@@ -137,22 +166,36 @@ def without_reminders(text: str) -> str:
 
 def _speaker_of_text(text: str) -> Speaker:
     """Who wrote a text in the user's role."""
+    if whole := _speaker_by_opening(text.lstrip()):
+        return whole
     words, client_parts = _split(text)
     origins = [origin for origin, _ in client_parts]
-    if words.startswith(claude_code.SUMMARY_OPENING):
-        return Speaker("summary")
-    for opening, origin in _OPENINGS.items():
-        if words.startswith(opening):
-            return Speaker("injected", origin, path=_skill_name(words) if origin == "skill" else "")
-    if words.startswith(_EDITOR_OPENINGS) and (heading := _EDITOR_REQUEST.search(words)):
-        words, origins = words[heading.end() :].strip(), [*origins, "reminder"]
+    if origins and (whole := _speaker_by_opening(words)):
+        return whole
     if not origins:
         return Speaker("prompt")
     if "agent" in origins and not _opens_with(text, words):
         return Speaker("injected", "agent")  # what follows such a message is the client's advice
     if "command" in origins and (command := command_in(text)) and _is_task(command, text):
-        return Speaker("prompt", user_words=command.arguments or str(command))
+        words = f"{command.arguments or command}\n{words}".strip()
     return Speaker("prompt", user_words=words) if words else Speaker("injected", origins[0])
+
+
+def _speaker_by_opening(text: str) -> Speaker | None:
+    """Who wrote a text that a client begins with set words, or None if it is not such a text."""
+    if text.startswith(claude_code.SUMMARY_OPENING):
+        return Speaker("summary")
+    if text.startswith(claude_code.SKILL_OPENING):
+        return Speaker("injected", "skill", path=_skill_name(text))
+    if text.startswith(claude_code.PLAN_OPENING) and claude_code.PLAN_ENDING in text:
+        return Speaker("injected", "plan")
+    if text.startswith(_EDITOR_OPENINGS) and (heading := _EDITOR_REQUEST.search(text)):
+        request = text[heading.end() :].strip()
+        return Speaker("prompt", user_words=request) if request else Speaker("injected", "reminder")
+    if (queued := _SENT_MEANWHILE.match(text)) and queued[1].strip():
+        return Speaker("prompt", user_words=queued[1].strip())
+    origin = next((origin for start, origin in _OPENINGS.items() if text.startswith(start)), "")
+    return Speaker("injected", origin) if origin else None
 
 
 def _split(text: str) -> tuple[str, list[tuple[str, str]]]:
@@ -211,13 +254,15 @@ def _is_expanded(text: str) -> bool:
     return text.lstrip().startswith("<command-message>")
 
 
-def _expansion_after(before: Json) -> str:
-    """The origin of the text that follows this block, if a command or a skill supplied it."""
-    text = text_of(before)
+def _origin_after(before: Json, text: str) -> str:
+    """The origin of an unmarked text, if the block before it shows that the client wrote it."""
+    earlier = text_of(before)
     if before.get("type") == "tool_result":
-        return "skill" if text.startswith(claude_code.SKILL_LAUNCHED) else ""
-    command = command_in(text) if _is_expanded(text) else None
-    return "command" if command and _is_task(command, text) else ""
+        if text == claude_code.TOOL_LOADED:
+            return "reminder"
+        return "skill" if earlier.startswith(claude_code.SKILL_LAUNCHED) else ""
+    command = command_in(earlier) if _is_expanded(earlier) else None
+    return "command" if command and _is_task(command, earlier) else ""
 
 
 def _skill_name(text: str) -> str:
@@ -227,24 +272,6 @@ def _skill_name(text: str) -> str:
 
 def _inside(tag: str, text: str) -> str:
     return text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0].strip()
-
-
-def _words_in_result(result: Json, tool: str) -> str:
-    """The user also speaks through tools: to answer a question, and to reject a call.
-
-    A file or a web page can hold the same phrases, so the phrase alone is not enough: a rejection
-    is an error, and an answer comes from the tool that asks.
-    """
-    if result.get("is_error"):
-        return _reason_for_rejection(text_of(result))
-    if tool and not tool.endswith(claude_code.QUESTION_TOOL):
-        return ""
-    text = text_of(result)
-    if text.startswith(claude_code.ANSWER_OPENINGS):
-        return "\n".join(_QUOTED_ANSWER.findall(without_reminders(text[:20_000]).strip()))
-    if tool and text.startswith("User responses:"):  # Conductor's own tool for questions
-        return "\n".join(_LISTED_ANSWER.findall(text))
-    return ""
 
 
 def _reason_for_rejection(text: str) -> str:

@@ -7,6 +7,7 @@ stored prefix that is unedited and has not expired, and writes the rest.
 from typing import NamedTuple
 
 from ctxlab.core.events import Called
+from ctxlab.core.models import cache_minimum
 from ctxlab.core.usage import ONE_HOUR, Usage
 from ctxlab.core.view import View
 
@@ -46,15 +47,17 @@ class PromptCache:
         return usage
 
     def usage(self, view: View, model: str, now: float, output_tokens: int) -> Usage:
-        lifetime = view.setup.cache_seconds
-        if not lifetime or view.tokens < SMALLEST_PREFIX:
+        """What sending this context now would use. The cache is left as it is."""
+        lifetime, smallest = view.setup.cache_seconds, cache_minimum(model)
+        if not lifetime or view.tokens < smallest:
             return Usage(input_tokens=view.tokens, output_tokens=output_tokens)
         found = [p.tokens for p in self._alive(view, model, now) if self._in_reach(p, view)]
-        read = min(view.tokens, max((n for n in found if n >= SMALLEST_PREFIX), default=0))
+        read = min(view.tokens, max((n for n in found if n >= smallest), default=0))
         written = view.tokens - read
         return Usage(0, read, written, output_tokens, written if lifetime == ONE_HOUR else 0)
 
     def _alive(self, view: View, model: str, now: float) -> list[Prefix]:
+        """The stored prefixes that are of this model, unedited, and not expired."""
         oldest = now - view.setup.cache_seconds
         stored = self.prefixes if model == self.model else []
         if stored and stored[-1].blocks <= view.intact and stored[-1].tokens > view.tokens:
@@ -62,7 +65,10 @@ class PromptCache:
         return [p for p in stored if p.blocks <= view.intact and p.used_at >= oldest]
 
     def _in_reach(self, prefix: Prefix, view: View) -> bool:
-        """Markers stand at the end of the head, of the previous request and of this one."""
+        """Whether the API would find this prefix: it looks at each marker, and a little before.
+
+        Markers stand at the end of the head, of the previous request and of this one.
+        """
         head = len(view.setup.head)
         at_marker = prefix.blocks in (head, self.prefixes[-1].blocks)
         return at_marker or head + len(view.blocks) - prefix.blocks <= LOOKBACK_BLOCKS

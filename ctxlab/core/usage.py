@@ -5,6 +5,7 @@ answers two questions, which differ when the server sampled more than once: what
 iteration), and how large the context was (the model's last reading of it).
 """
 
+import math
 from collections.abc import Iterable
 from typing import Annotated, NamedTuple
 
@@ -30,9 +31,10 @@ class Usage(Struct, frozen=True, omit_defaults=True, gc=False):
     output_tokens: int = 0
     hour_tokens: int = 0  # the part of the cache write that lives for an hour
     web_searches: int = 0  # that the server ran; each has a fee
-    fast: int = 0  # it ran in fast mode
-    batch: int = 0  # it went through the Batch API
-    us_only: int = 0  # inference was kept in the United States
+    fast: bool = False  # it ran in fast mode
+    batch: bool = False  # it went through the Batch API
+    us_only: bool = False  # inference was kept in the United States
+    model: str = ""  # of an iteration that names its own, such as an advisor's
 
     @property
     def context_tokens(self) -> int:
@@ -60,7 +62,7 @@ class Dollars(NamedTuple):
     fees: float  # for the server's tools
 
 
-class _CacheWrite(Struct, gc=False):
+class CacheWrite(Struct, gc=False):
     ephemeral_1h_input_tokens: Count | None = None
 
 
@@ -76,7 +78,7 @@ class ApiUsage(Struct, gc=False):
     cache_read_input_tokens: Count | None = None
     cache_creation_input_tokens: Count | None = None
     output_tokens: Count | None = None
-    cache_creation: _CacheWrite | None = None
+    cache_creation: CacheWrite | None = None
     server_tool_use: _ServerTools | None = None
     speed: str | None = None
     service_tier: str | None = None
@@ -129,31 +131,32 @@ def _counts(part: ApiUsage, whole: ApiUsage, web_searches: int = 0) -> Usage:
         part.output_tokens or 0,
         min(hourly, written),
         web_searches,
-        fast=int(whole.speed == "fast" and part.type != "advisor_message"),
-        batch=int(whole.service_tier == "batch"),
-        us_only=int(whole.inference_geo == "us"),
+        fast=whole.speed == "fast" and part.type != "advisor_message",
+        batch=whole.service_tier == "batch",
+        us_only=whole.inference_geo == "us",
+        model=part.model or "",
     )
 
 
 def sum_usage(usages: Iterable[Usage]) -> Usage:
     """The counts added up. A sum has no one model or speed, so price the parts and not the sum."""
-    counts = [
-        (
-            usage.input_tokens,
-            usage.cache_read_input_tokens,
-            usage.cache_creation_input_tokens,
-            usage.output_tokens,
-            usage.hour_tokens,
-            usage.web_searches,
-        )
-        for usage in usages
-    ]
-    return Usage(*map(sum, zip(*counts, strict=True)))
+    parts = list(usages)
+    return Usage(
+        sum([part.input_tokens for part in parts]),
+        sum([part.cache_read_input_tokens for part in parts]),
+        sum([part.cache_creation_input_tokens for part in parts]),
+        sum([part.output_tokens for part in parts]),
+        sum([part.hour_tokens for part in parts]),
+        sum([part.web_searches for part in parts]),
+    )
 
 
 def dollars_of(usage: Usage, model: str) -> Dollars | None:
-    """What a call to `model` cost, in parts. None if the price is unknown."""
-    price = price_of(model)
+    """What a call to `model` cost, in parts. None if the price is unknown.
+
+    An iteration that names a model of its own is priced as that one.
+    """
+    price = price_of(usage.model or model)
     if price is None or (usage.fast and price.fast is None):
         return None
     terms = (price.fast or 1) if usage.fast else 1
@@ -175,8 +178,4 @@ def dollars_of(usage: Usage, model: str) -> Dollars | None:
 def cost_of(usage: Usage, model: str) -> float | None:
     """What a call to `model` cost, in dollars. None if the price is unknown."""
     parts = dollars_of(usage, model)
-    return (
-        None
-        if parts is None
-        else parts.input + parts.cache_read + parts.cache_write + parts.output + parts.fees
-    )
+    return None if parts is None else math.fsum(parts)

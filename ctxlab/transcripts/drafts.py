@@ -9,18 +9,20 @@ from ctxlab.core.blocks import (
     Kind,
     content_of,
     is_media,
-    kind_of,
     path_of,
     text_block,
     text_of,
 )
 from ctxlab.core.frozen import Json
+from ctxlab.speakers import speaker_of, words_in_result
 from ctxlab.transcripts.files import BadRecord, check_depth
 
 UNSIZED = -1
 
 
-class Draft(Struct, eq=False, gc=False):
+class DraftBlock(Struct, eq=False, gc=False):
+    """The fields that it shares with `Block` mean the same."""
+
     role: str
     kind: Kind
     data: Json
@@ -31,24 +33,37 @@ class Draft(Struct, eq=False, gc=False):
     user_words: str = ""
     has_media: bool = False
     opaque: bool = False  # the file does not show its text: hidden thinking, an encrypted summary
-    replaces: "Draft | None" = None
+    replaces: "DraftBlock | None" = None
     placed: bool = False  # some context has held it
     tokens: int = UNSIZED
-    block: Block | None = None
+    block: Block | None = None  # set once it is in the log
+
+    def credit_to(self, origin: str) -> None:
+        """Mark a text as not the user's, where the file says so and the text itself does not."""
+        self.kind, self.origin, self.user_words = "injected", origin, ""
 
 
-def text_draft(role: str, kind: Kind, text: str, origin: str = "", path: str = "") -> Draft:
-    return Draft(role, kind, text_block(text), len(text), "", path, origin)
+def text_draft(role: str, kind: Kind, text: str, origin: str = "", path: str = "") -> DraftBlock:
+    return DraftBlock(role, kind, text_block(text), len(text), "", path, origin)
 
 
-def drafts_of(role: str, content: Any) -> list[Draft]:
-    """The drafts of a message's content, as the Messages API spells it."""
+def drafts_of(role: str, content: Any, origin: str = "") -> list[DraftBlock]:
+    """The drafts of a message's content, each with who spoke. Raises `BadRecord` if malformed.
+
+    Args:
+        role: "user", "assistant" or "system".
+        content: A string, or content blocks as the Messages API spells them.
+        origin: Whose text it is, if the file says that it is not the user's.
+    """
     if not isinstance(content, list):
-        return [] if content is None else [_draft(role, content)]
-    return [_draft(role, data) for data in content]
+        return [] if content is None else [_draft(role, content, origin, None)]
+    drafts: list[DraftBlock] = []
+    for data in content:
+        drafts.append(_draft(role, data, origin, drafts[-1].data if drafts else None))
+    return drafts
 
 
-def _draft(role: str, data: Json | str) -> Draft:
+def _draft(role: str, data: Json | str, origin: str, before: Json | None) -> DraftBlock:
     if isinstance(data, str):
         data = text_block(data)
     elif isinstance(data, dict):
@@ -60,27 +75,33 @@ def _draft(role: str, data: Json | str) -> Draft:
         _string(data, "tool_use_id")
         return _result(role, data)
     if type_ == "tool_use":
-        _string(data, "id")
-        if not isinstance(data.get("input"), dict):
-            data = {**data, "input": {}}  # a reply that was cut off in mid-call
-        return Draft(
-            role, "call", data, _chars(data["input"]), _string(data, "name"), path_of(data)
-        )
-    if type_ == "text":
-        return Draft(role, kind_of(role, data), data, len(_string(data, "text")))
-    kind, chars = kind_of(role, data), len(text_of(data))
+        return _call(role, data)
+    if type_ == "text" and origin:
+        return DraftBlock(role, "injected", data, len(_string(data, "text")), origin=origin)
+    chars = len(_string(data, "text") if type_ == "text" else text_of(data))
+    kind, origin, user_words, path = speaker_of(role, data, before=before)
     tool = str(data.get("name", "")) if kind == "call" else ""
     opaque = kind == "thinking" and not chars
-    return Draft(role, kind, data, chars, tool, has_media=is_media(data), opaque=opaque)
+    return DraftBlock(
+        role, kind, data, chars, tool, path, origin, user_words, is_media(data), opaque
+    )
 
 
-def _result(role: str, data: Json) -> Draft:
+def _call(role: str, data: Json) -> DraftBlock:
+    _string(data, "id")
+    if not isinstance(data.get("input"), dict):
+        data = {**data, "input": {}}  # a reply that was cut off in mid-call
+    chars = _chars(data["input"])
+    return DraftBlock(role, "call", data, chars, _string(data, "name"), path_of(data))
+
+
+def _result(role: str, data: Json) -> DraftBlock:
     content = data.get("content")
     if isinstance(content, str):
-        return Draft(role, "result", data, len(content))
+        return DraftBlock(role, "result", data, len(content))
     parts = [part if isinstance(part, dict) else text_block(str(part)) for part in content_of(data)]
     data = {**data, "content": parts}
-    return Draft(role, "result", data, len(text_of(data)), has_media=any(map(is_media, parts)))
+    return DraftBlock(role, "result", data, len(text_of(data)), has_media=any(map(is_media, parts)))
 
 
 def _string(data: Json, key: str) -> str:
@@ -101,15 +122,17 @@ def _chars(value: Any) -> int:
     return len(value) if isinstance(value, str) else 4
 
 
-def answer(result: Draft, call: Draft) -> None:
-    """A result is about whatever its call was about."""
-    result.tool, result.path = call.tool, call.path
+def join_result(result: DraftBlock, call: DraftBlock | None) -> None:
+    """Give a result its call's tool and file. Only the tool tells if the user speaks in it."""
+    if call is not None:
+        result.tool, result.path = call.tool, call.path
+    result.user_words = result.user_words or words_in_result(result.data, result.tool)
 
 
-def name_results(drafts: list[Draft], calls: dict[str, Draft]) -> None:
+def join_results(drafts: list[DraftBlock], calls: dict[str, DraftBlock]) -> None:
     """For formats in which a call comes before its result. `calls` collects the calls by id."""
     for draft in drafts:
         if draft.kind == "call":
             calls[str(draft.data.get("id"))] = draft
-        elif draft.kind == "result" and (call := calls.get(str(draft.data.get("tool_use_id")))):
-            answer(draft, call)
+        elif draft.kind == "result":
+            join_result(draft, calls.get(str(draft.data.get("tool_use_id"))))

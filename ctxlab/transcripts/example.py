@@ -4,24 +4,30 @@ import json
 import os
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from itertools import islice
 from pathlib import Path
 from uuid import UUID
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from ctxlab.core.blocks import Block
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Added, Called, Compacted
+from ctxlab.core.files import write_file
 from ctxlab.core.frozen import Json
 from ctxlab.core.trace import Trace
 from ctxlab.core.view import View
-from ctxlab.transcripts.claude.records import SAMPLE
-from ctxlab.transcripts.formats import load
+from ctxlab.transcripts.formats.claude.records import SAMPLE
+from ctxlab.transcripts.loading import load
 
 WINDOW = 40_000
 START = datetime(2026, 11, 2, 9, tzinfo=UTC).timestamp()
 SESSION_ID = str(UUID(int=0, version=4))
+_COUNTS = (
+    "input_tokens",
+    "cache_read_input_tokens",
+    "cache_creation_input_tokens",
+    "output_tokens",
+)
 _ATTACHMENTS = {
     "claude-md": "instructions",
     "file": "compact_file_reference",
@@ -49,24 +55,21 @@ def write_sample(path: str | os.PathLike[str]) -> Path:
     path = Path(path).expanduser()
     trace = run("shop", policy="claude-code", window=WINDOW, summarizer=stand_in)
     text = "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in _records(trace))
-    try:
-        if path.exists() and path.stat().st_size and not _is_sample(path):
-            raise CtxlabError(f"{path} exists and is not a sample, so it was not overwritten.")
-        path.write_bytes(text.encode())
-    except OSError as error:
-        raise CtxlabError(f"Could not write {path}: {error.strerror}.") from error
+    write_file(path, text.encode(), may_replace=_may_replace)
     return path
 
 
-def _is_sample(path: Path) -> bool:
+def _may_replace(path: Path) -> bool:
     with path.open("rb") as file:
-        return SAMPLE.encode() in file.readline(100)
+        if SAMPLE.encode() not in file.readline(100):
+            raise CtxlabError(f"{path} exists and is not a sample, so it was not overwritten.")
+    return True
 
 
 def _records(trace: Trace) -> Iterator[Json]:
     yield {"type": SAMPLE, "window": WINDOW}
     yield {"type": "custom-title", "customTitle": "Sample: a day of bug fixes in a tea shop"}
-    rows = _Rows()
+    rows = _SampleRows()
     for _, event, view in trace.walk():
         rows.time = START + event.time
         if isinstance(event, Called) and event.purpose == "turn":
@@ -77,7 +80,7 @@ def _records(trace: Trace) -> Iterator[Json]:
             yield from map(rows.of_block, event.blocks)
 
 
-class _Rows:
+class _SampleRows:
     """Writes as the client does: a row for each block, each naming the row before it."""
 
     def __init__(self) -> None:
@@ -103,8 +106,8 @@ class _Rows:
     def of_block(self, block: Block) -> Json:
         message: Json = {"role": block.role, "content": [block.data]}
         if block.role == "assistant" and self.call:
-            usage = dict(islice(asdict(self.call.usage).items(), 5))
-            usage["cache_creation"] = {"ephemeral_1h_input_tokens": usage.pop("hour_tokens")}
+            usage = {name: getattr(self.call.usage, name) for name in _COUNTS}
+            usage["cache_creation"] = {"ephemeral_1h_input_tokens": self.call.usage.hour_tokens}
             message |= {"id": self.call.id, "model": self.call.model, "usage": usage}
             message["stop_reason"] = self.call.stop_reason
         if block.kind == "injected":

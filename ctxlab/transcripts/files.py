@@ -1,9 +1,17 @@
-"""From a file's bytes to records. What cannot be read is listed, and never stops the rest."""
+"""From a file's bytes to records. What cannot be read is listed, and never stops the rest.
 
+A file is JSON Lines, or a JSON document: one value, several in a row, or an array of records.
+Either may be compressed with zstd. A reader asks for `records` or `values`, and need not know.
+"""
+
+import io
 import json
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -11,20 +19,24 @@ import msgspec
 
 from ctxlab.core.errors import TranscriptError
 from ctxlab.core.events import Event
-from ctxlab.core.frozen import freeze, well_formed
+from ctxlab.core.frozen import Json, freeze, well_formed
 from ctxlab.core.trace import About, Skipped, Trace
+from ctxlab.transcripts.naming import untitled
 
 MB = 1_000_000
 MAX_FILE_BYTES = 2_000 * MB
 MAX_RECORD_BYTES = 200 * MB  # one line, or a whole file that is one JSON document
 MAX_DEPTH = 100
 MAX_SKIPPED = 100_000
-TITLE_CHARS = 80
+RECORDS_TO_LOOK_AT = 50  # a file may begin with a torn line, or with records of a new type
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
 
 Record = TypeVar("Record")
 _GAP = re.compile(r"[\s\0\ufeff\x1a]*")  # a crash leaves NULs; joined files leave byte-order marks
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_ARRAY_OF_OBJECTS = re.compile(r"\[\s*(\{|$)")
+_PADDING = "\r\n\0\ufeff\x1a"
 _LENIENT = json.JSONDecoder(strict=False)
 
 
@@ -32,26 +44,93 @@ class BadRecord(ValueError):
     """One record cannot be read. The message says why, and quotes none of it."""
 
 
+class NotATranscript(TranscriptError):
+    """The file is not damaged, but it is empty, is something else, or holds only bookkeeping."""
+
+
 class Source:
     """One file, and the list of what was skipped in it."""
 
     def __init__(self, path: Path, skipped: list[Skipped] | None = None) -> None:
+        """For a sub-agent's file, `skipped` is the list of the session that it belongs to."""
         self.path = path
-        self.label = (
-            "" if skipped is None else well_formed(path.name)
-        )  # a sub-agent's file joins another's list
+        self.folder: object = None
+        self.label = "" if skipped is None else well_formed(path.name)
         self.skipped = [] if skipped is None else skipped
         if not path.is_file():
             what = "is not a file" if path.exists() else "does not exist"
             raise TranscriptError(f"{path} {what}.")
-        self.size = path.stat().st_size
-        if self.size > MAX_FILE_BYTES:
+        if path.stat().st_size > MAX_FILE_BYTES:
             raise self.too_large("is", MAX_FILE_BYTES)
         with path.open("rb") as file:
-            self.encoding = json.detect_encoding(file.read(4))
+            opening = file.read(4)
+        self.compressed = opening == ZSTD_MAGIC
+        self.encoding = "utf-8" if self.compressed else json.detect_encoding(opening)
 
-    def too_large(self, verb: str, limit: int) -> TranscriptError:
-        return TranscriptError(f"{self.path} {verb} over the limit of {limit // MB:,} MB.")
+    def records(self, type_: type[Record]) -> Iterator[tuple[int, Record]]:
+        """Each record, with its line. Fields that are not in `type_` cost no time or memory."""
+        if not self.is_json_lines:
+            yield from self.typed(self.values(), type_)
+            return
+        decode = msgspec.json.Decoder(type_).decode
+        for number, line in enumerate(self._lines(), 1):
+            try:
+                record = decode(line)
+            except (ValueError, msgspec.DecodeError, RecursionError):
+                yield from self.typed(self._salvage(number, _as_text(line)), type_)
+            else:
+                yield number, record
+
+    def values(self) -> Iterator[tuple[int, Any]]:
+        """Each record as plain JSON, with its line. In an array, its number stands for its line."""
+        if self.is_json_lines:
+            for number, line in enumerate(self._lines(), 1):
+                yield from self._salvage(number, _as_text(line))
+        else:
+            for number, value in self._document:
+                yield from enumerate(value, 1) if isinstance(value, list) else [(number, value)]
+
+    def typed(
+        self, values: Iterable[tuple[int, Any]], type_: type[Record]
+    ) -> Iterator[tuple[int, Record]]:
+        """The values that fit `type_`, converted to it. The others are listed as skipped."""
+        for number, value in values:
+            try:
+                yield number, msgspec.convert(value, type_, strict=False)
+            except msgspec.ValidationError as error:
+                field = re.search(r"at `\$\.([\w.]+)", str(error))
+                self.skip(number, f"its {field[1]} is malformed" if field else "it is not a record")
+
+    def first_objects(self) -> Iterator[Json]:
+        """The first few JSON objects, by which the format is told."""
+        # The reader will meet the same bad lines, so they are listed on a second `Source`.
+        source = Source(self.path) if self.is_json_lines else self
+        values = (value for _, value in islice(source.values(), RECORDS_TO_LOOK_AT))
+        yield from (value for value in values if isinstance(value, dict))
+        self.skipped = source.skipped  # no format took it, and these may say why
+
+    @cached_property
+    def is_json_lines(self) -> bool:
+        """Whether a line near the start is an object by itself, and is not inside an array."""
+        first_lines = islice(Source(self.path)._lines(), RECORDS_TO_LOOK_AT)
+        lines = (text for line in first_lines if (text := _as_text(line).strip(_PADDING).rstrip()))
+        first = next(lines, "").lstrip()
+        if _ARRAY_OF_OBJECTS.match(first) or (first.startswith("{") and first.endswith("[")):
+            return False
+        return _is_one_object(first) or any(map(_is_one_object, lines))
+
+    def trace(self, events: Iterable[Event], about: About, folder: object = None) -> Trace:
+        """The finished trace. `folder` is where the session ran, if the file says."""
+        self.folder = folder
+        about = msgspec.structs.replace(
+            about,
+            source="transcript",
+            private=True,
+            title=about.title or untitled(self.path),
+            path=well_formed(str(self.path)),
+            skipped=tuple(self.skipped),
+        )
+        return Trace(events, about)
 
     def skip(self, line: int, reason: object) -> None:
         if len(self.skipped) >= MAX_SKIPPED:
@@ -65,61 +144,63 @@ class Source:
     def skip_file(self, path: Path) -> None:
         self.skipped.append(Skipped(0, "the file cannot be read", well_formed(path.name)))
 
+    def too_large(self, verb: str, limit: int) -> TranscriptError:
+        return TranscriptError(f"{self.path} {verb} over the limit of {limit // MB:,} MB.")
+
     def no_messages(self) -> TranscriptError:
-        first = self.skipped[0] if self.skipped else None
-        why = f" (line {first.line} was skipped: {first.reason})" if first else ""
-        return TranscriptError(f"{self.path} holds no messages{why}.")
-
-    def trace(self, events: Iterable[Event], about: About) -> Trace:
-        about = msgspec.structs.replace(
-            about,
-            source="transcript",
-            private=True,
-            title=short_title(about.title),
-            path=well_formed(str(self.path)),
-            skipped=tuple(self.skipped),
+        """The error for a file of a known format in which nothing was said."""
+        if not self.skipped:
+            return NotATranscript(f"{self.path} holds no messages.")
+        line, reason = self.skipped[0].line, self.skipped[0].reason
+        return TranscriptError(
+            f"{self.path} holds no messages (line {line} was skipped: {reason})."
         )
-        return Trace(events, about)
 
-    def lines(self) -> Iterator[bytes | str]:
+    def no_conversation(self) -> TranscriptError:
+        """The error for a file of no known format."""
+        if self.skipped:
+            return self.no_messages()
+        if not (self.is_json_lines or self._document):
+            return NotATranscript(f"{self.path} is empty.")
+        return NotATranscript(
+            f"{self.path} holds no conversation: ctxlab reads Claude Code's transcripts and "
+            "streams, Codex's rollouts, and messages saved as JSON."
+        )
+
+    def _lines(self) -> Iterator[bytes | str]:
         """Plain UTF-8 stays as bytes, which msgspec parses fastest."""
-        file: IO[Any]
+        if self.compressed:
+            return self._decompressed_lines()
         if self.encoding == "utf-8":
-            file = self.path.open("rb", buffering=1 << 18)
-        else:
-            file = self.path.open(encoding=self.encoding, errors="replace")
+            return self._lines_of(self.path.open("rb", buffering=1 << 18))
+        return self._lines_of(self.path.open(encoding=self.encoding, errors="replace"))
+
+    def _lines_of(self, file: IO[Any] | io.BufferedIOBase) -> Iterator[bytes | str]:
         with file:
             while line := file.readline(MAX_RECORD_BYTES + 1):
                 if len(line) > MAX_RECORD_BYTES:
                     raise self.too_large("has a line", MAX_RECORD_BYTES)
                 yield line
 
-    def records(self, type_: type[Record]) -> Iterator[tuple[int, Record]]:
-        """Each record of a JSON Lines file, with its line. Fields not in `type_` cost no memory."""
-        decode = msgspec.json.Decoder(type_).decode
-        for number, line in enumerate(self.lines(), 1):
-            try:
-                record = decode(line)
-            except (ValueError, msgspec.DecodeError, RecursionError):
-                yield from self.typed(self._salvage(number, as_text(line)), type_)
-            else:
-                yield number, record
+    def _decompressed_lines(self) -> Iterator[bytes | str]:
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+        size = count = 0
+        try:
+            for line in self._lines_of(zstd.ZstdFile(self.path)):
+                size, count = size + len(line), count + 1
+                if size > MAX_FILE_BYTES:
+                    raise self.too_large("is, once decompressed,", MAX_FILE_BYTES)
+                yield line
+        except (zstd.ZstdError, EOFError):
+            self.skip(count + 1, "from here on, its compressed data is cut short or damaged")
 
-    def typed(
-        self, values: Iterable[tuple[int, Any]], type_: type[Record]
-    ) -> Iterator[tuple[int, Record]]:
-        for number, value in values:
-            try:
-                yield number, msgspec.convert(value, type_, strict=False)
-            except msgspec.ValidationError as error:
-                field = re.search(r"at `\$\.([\w.]+)", str(error))
-                self.skip(number, f"its {field[1]} is malformed" if field else "it is not a record")
-
-    def document(self) -> list[tuple[int, Any]]:
+    @cached_property
+    def _document(self) -> list[tuple[int, Any]]:
         """The values of a file that is not one record to a line, each with its first line."""
-        if self.size > MAX_RECORD_BYTES:
-            raise self.too_large("is not a JSON Lines transcript, and is", MAX_RECORD_BYTES)
-        text = self.path.read_text(self.encoding, errors="replace")
+        text = self._whole_text()
         found, line, seen = [], 1, 0
         try:
             for start, value in _values(text):
@@ -137,8 +218,17 @@ class Source:
             self.skip(where, f"from here on, {error}")
         return found
 
+    def _whole_text(self) -> str:
+        lines, size = [], 0 if self.compressed else self.path.stat().st_size
+        for line in self._lines():
+            size += len(line) if self.compressed else 0
+            if size > MAX_RECORD_BYTES:
+                raise self.too_large("is not a JSON Lines transcript, and is", MAX_RECORD_BYTES)
+            lines.append(_as_text(line))
+        return "".join(lines)
+
     def _salvage(self, number: int, text: str) -> Iterator[tuple[int, Any]]:
-        """The slow path: several records on a line, lone surrogates, a write that was cut short."""
+        """Read a line leniently: it may hold several records, lone surrogates or a torn write."""
         end = 0
         try:
             for end, value in _values(text):  # noqa: B007
@@ -152,6 +242,10 @@ class Source:
                     yield from ((number, value) for _, value in _values(text[restart:]))
                 except BadRecord:
                     return
+
+
+def _is_one_object(line: str) -> bool:
+    return line.startswith("{") and line.endswith("}")
 
 
 def _values(text: str) -> Iterator[tuple[int, Any]]:
@@ -169,7 +263,7 @@ def _values(text: str) -> Iterator[tuple[int, Any]]:
 
 
 def check_depth(values: Iterable[Any], room: int = MAX_DEPTH) -> None:
-    """Whatever loads must be shallow enough for all the code that recurses into it later."""
+    """Raise `BadRecord` if a value is nested too deeply for the code that will recurse into it."""
     if room < 0:
         raise BadRecord(TOO_DEEP)
     for value in values:
@@ -180,17 +274,12 @@ def check_depth(values: Iterable[Any], room: int = MAX_DEPTH) -> None:
                 check_depth(value, room - 1)
 
 
-def short_title(text: str) -> str:
-    title = " ".join(text[: TITLE_CHARS * 4].split())
-    return title if len(title) <= TITLE_CHARS else title[: TITLE_CHARS - 1] + "…"
-
-
 def version_of(value: object) -> str:
     """A client's version is shown even where text is withheld, so it must be only a version."""
     return value if isinstance(value, str) and re.fullmatch(r"[\d.]{1,20}", value) else ""
 
 
-def as_text(line: bytes | str) -> str:
+def _as_text(line: bytes | str) -> str:
     return line if isinstance(line, str) else line.decode(errors="replace")
 
 

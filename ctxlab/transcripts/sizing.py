@@ -8,7 +8,7 @@ estimates, and the rest is left for the trace to show as not in the file.
 from ctxlab.core.blocks import text_of
 from ctxlab.core.media import media_tokens
 from ctxlab.core.models import tokenizer_of
-from ctxlab.transcripts.drafts import Draft
+from ctxlab.transcripts.drafts import DraftBlock
 
 # What the API wraps a block in. A tool round with no text at all takes about 80 tokens.
 WRAPPING = {"call": 45, "result": 35}
@@ -26,7 +26,7 @@ class Sizer:
         fitted = tokenizer_of(model).chars_per_token
         self.chars_per_token = fitted if is_claude else OTHER_CHARS_PER_TOKEN
 
-    def guess(self, drafts: list[Draft]) -> int:
+    def guess(self, drafts: list[DraftBlock]) -> int:
         """Give each draft its estimate. Returns their sum."""
         total = 0
         for draft in drafts:
@@ -41,7 +41,7 @@ class Sizer:
             total += tokens
         return total
 
-    def fit(self, drafts: list[Draft], recorded: int, most: float = MOST) -> bool:
+    def fit(self, drafts: list[DraftBlock], recorded: int, most: float = MOST) -> bool:
         """Make the drafts add up to `recorded` if that is plausible; else leave them estimated."""
         estimate = self.guess(drafts)
         if not drafts or recorded < len(drafts) or recorded < estimate * LEAST - SLACK:
@@ -65,18 +65,18 @@ class Sizer:
         share(drafts, recorded)
         return True
 
-    def _beyond_ascii(self, drafts: list[Draft]) -> float:
+    def _beyond_ascii(self, drafts: list[DraftBlock]) -> float:
         """In other scripts, tokens follow bytes and not characters. This is seldom needed."""
         texts = [text_of(draft.data) for draft in drafts]
         extra_bytes = sum([len(text.encode()) - len(text) for text in texts if not text.isascii()])
         return extra_bytes / self.chars_per_token
 
 
-def _sum(drafts: list[Draft]) -> int:
+def _sum(drafts: list[DraftBlock]) -> int:
     return sum([draft.tokens for draft in drafts])
 
 
-def share(drafts: list[Draft], tokens: int) -> None:
+def share(drafts: list[DraftBlock], tokens: int) -> None:
     """Scale the drafts' sizes so that they add up to exactly `tokens`."""
     weight = _sum(drafts)
     for draft in drafts:

@@ -18,7 +18,7 @@ def next_call(session):
     [("5m", 4, True), ("5m", 6, False), ("1h", 59, True), ("1h", 61, False), (None, 0, False)],
 )
 def test_a_prefix_is_read_until_it_expires(cache, minutes, hit):
-    session = ctxlab.Session(system=prose(2_000), cache=cache, clock=ctxlab.Clock())
+    session = ctxlab.Session(system=prose(5_000), cache=cache, clock=ctxlab.Clock())
     before = next_call(session)
     for _ in range(3):  # each hit renews the time
         session.wait(minutes * 60)
@@ -29,7 +29,7 @@ def test_a_prefix_is_read_until_it_expires(cache, minutes, hit):
 
 
 def test_an_edit_leaves_only_the_head_and_another_model_nothing():
-    session = ctxlab.Session(system=prose(2_000), clock=ctxlab.Clock())
+    session = ctxlab.Session(system=prose(5_000), clock=ctxlab.Clock())
     chat(session, 8)
     session.compact()
     assert next_call(session).usage.cache_read_input_tokens == session.view.head_tokens

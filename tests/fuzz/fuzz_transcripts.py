@@ -16,8 +16,8 @@ import atheris
 
 with atheris.instrument_imports(include=["ctxlab.transcripts", "ctxlab.analysis"]):
     import ctxlab.analysis.replay
-    import ctxlab.transcripts.chat
-    import ctxlab.transcripts.codex
+    import ctxlab.transcripts.formats.chat
+    import ctxlab.transcripts.formats.codex
 
 from ctxlab.cli import main
 from ctxlab.core.view import View

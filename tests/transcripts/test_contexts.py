@@ -3,11 +3,11 @@
 import pytest
 
 import ctxlab
+from ctxlab import claude_code
 from ctxlab.analysis.breakdown import tool_totals
 from ctxlab.core.events import Blocked, Edited
 from ctxlab.policy import Policy
 from ctxlab.summary import stand_in
-from ctxlab.transcripts.builder import _limits
 from tests.support.transcript import Transcript, short_session, texts, use
 
 
@@ -198,7 +198,7 @@ def test_the_window_is_the_smaller_that_holds_the_peak(tmp_path, peak, window):
 
 @pytest.mark.parametrize("window", [40_000, 200_000, 1_000_000])
 def test_the_lines_are_those_of_the_preset(window):
-    assert _limits("claude-code", window) == Policy.preset("claude-code").limits(window)
+    assert claude_code.limits(window) == Policy.preset("claude-code").limits(window)
 
 
 def test_the_sample_is_the_shop_scenario_and_survives_saving(tmp_path):
@@ -233,3 +233,46 @@ def test_the_assumed_line_is_not_one_that_the_session_sailed_past(tmp_path, peak
     t.user("go")
     t.reply("ok", peak)
     assert t.load(tmp_path).limits.compact_at == line
+
+
+def test_a_gateway_that_gives_every_response_one_id(tmp_path):
+    t = Transcript()
+    t.user("Go")
+    t.reply(use("a"), 20_000, id="relay")
+    t.result("a")
+    t.reply(use("b"), 20_000, id="relay")  # a parallel call of the same response
+    t.result("b")
+    t.reply("Done", 20_200, id="relay")
+    t.user("More")
+    t.reply("Done", 20_300, id="relay")
+    calls = t.load(tmp_path).calls
+    assert [call.context_tokens for call in calls] == [20_000, 20_200, 20_300]
+    assert len({call.id for call in calls}) == 3
+    t.user("In a fork")
+    t.reply("Done", 20_400, id="relay")
+    assert [call.id for call in t.load(tmp_path).calls[:3]] == [call.id for call in calls]
+
+
+def test_a_branchs_copies_were_paid_for_in_the_original(tmp_path):
+    t = Transcript(forkedFrom={"sessionId": "other"})
+    t.user("Go")
+    t.reply("Done", 20_000)
+    assert any("fork: 1 of" in caveat for caveat in t.load(tmp_path).about.caveats)
+
+
+def test_many_rewinds_and_a_return_to_an_abandoned_branch(tmp_path):
+    t, kept = Transcript(), []
+    for n in range(4):
+        t.user(f"ask {n}")
+        fork = t.reply(f"answer {n}", 20_000 + 20 * n)
+        kept += [f"ask {n}", f"answer {n}"]
+        t.user(f"wrong {n}")
+        abandoned = t.reply(f"sorry {n}", 20_010 + 20 * n)
+        t.last = fork
+    t.user("on")
+    t.reply("ok", 20_080)
+    t.user("back", parent=abandoned)
+    t.reply("ok", 20_090)
+    *_, on, back = t.load(tmp_path).calls
+    assert texts(on) == [*kept, "on"]
+    assert texts(back) == [*kept, "wrong 3", "sorry 3", "back"]

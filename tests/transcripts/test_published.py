@@ -8,6 +8,7 @@ import ctxlab
 from ctxlab.analysis.breakdown import breakdown
 from ctxlab.analysis.cost import bill
 from ctxlab.core.events import Called
+from ctxlab.speakers import own_words
 
 SCENARIOS = (
     *("auto_twice", "big_output", "clear", "failures", "fork", "manual_compact"),
@@ -88,7 +89,7 @@ def test_real_sessions_have_exact_calls_usage_and_compactions(transcripts):
 
 
 def test_at_every_real_call_the_parts_add_up(transcripts):
-    for path in [*transcripts.glob("real/*/*.jsonl"), *transcripts.glob("other/*/*.*")]:
+    for path in [*transcripts.glob("[rv]*/*/*.jsonl"), *transcripts.glob("other/*/*.*")]:
         if path.name.startswith("LICENSE"):
             continue
         trace = ctxlab.load(path)
@@ -113,3 +114,24 @@ def test_the_bill_is_the_clients_own(transcripts):
         records = map(json.loads, path.read_bytes().splitlines())
         *_, state = (record for record in records if record["type"] == "cost-state")
         assert bill(ctxlab.load(path)).total.dollars == pytest.approx(state["totalCostUSD"])
+
+
+def test_other_teams_sessions_have_the_calls_and_compactions_of_their_files(transcripts):
+    sessions = ctxlab.list_sessions(transcripts / "varied")
+    assert len(sessions) == 21
+    for session in sessions:
+        rows = [json.loads(line) for line in session.path.read_bytes().splitlines()]
+        outputs = {}
+        for message in (row["message"] for row in rows if row["type"] == "assistant"):
+            if message["model"] != "<synthetic>":
+                tokens = message["usage"]["output_tokens"]
+                outputs[message["id"]] = max(tokens, outputs.get(message["id"], 0))
+        before = [row["compactMetadata"]["preTokens"] for row in rows if "compactMetadata" in row]
+        trace = ctxlab.load(session)
+        assert {call.id: call.usage.output_tokens for call in trace.calls} == outputs, session.path
+        assert [event.tokens_before for event in trace.compactions] == before
+        assert (session.title, session.compactions) == (trace.about.title, len(before))
+        assert trace.skipped == []
+        for words in map(own_words, trace.blocks.values()):
+            assert not words.startswith(("<", "Tool loaded", "The user wants", "/compact"))
+            assert "selected markdown" not in words

@@ -85,6 +85,21 @@ def test_a_rendered_attachment_is_a_system_message_only_where_they_are_sent(tmp_
 )
 def test_the_users_words_inside_a_result(tmp_path, content, outcome, words):
     t = short_session()
-    t.reply(use("t2"), 21_200)
+    t.reply(use("t2", "AskUserQuestion"), 21_200)
     t.result("t2", content, toolUseResult=outcome)
     assert last_block(t, tmp_path).user_words == words
+
+
+def test_an_mcp_tools_answers_field_is_not_the_users(tmp_path):
+    t = short_session()
+    t.reply(use("t2", "mcp__quiz__grade"), 21_200)
+    t.result("t2", "Graded.", toolUseResult={"answers": {"A?": "Use force."}})
+    assert last_block(t, tmp_path).user_words == ""
+
+
+def test_a_sub_agents_task_is_its_parents_words(tmp_path):
+    t = Transcript(isSidechain=True)
+    t.user("Audit the totals")
+    t.reply("ok", 9_000)
+    trace = t.load(tmp_path)
+    assert (trace.calls[0].blocks[-1].origin, trace.about.title) == ("agent", "Audit the totals")

@@ -4,14 +4,12 @@ Three quarters of a file's bytes are copies for the client's own screen, so nami
 fields is what makes loading quick.
 """
 
-from typing import Annotated, Any
+from typing import Any
 
-from msgspec import Meta, Struct, field
+from msgspec import Struct, field
 
-from ctxlab.core.events import Called
-from ctxlab.core.usage import Usage
-
-Count = Annotated[int, Meta(ge=0, le=10**12)]
+from ctxlab.core.usage import ApiUsage, Count
+from ctxlab.transcripts.naming import is_telling, short_title
 
 MESSAGE_TYPES = {"user", "assistant", "system", "attachment"}
 SAMPLE = "ctxlab-sample"  # the one record type that is ctxlab's own: it gives the sample's window
@@ -21,57 +19,12 @@ BOOKKEEPING = {
     *("agent-color", "agent-name", "agent-setting", "ai-title", "api-request", "api-request-blob"),
     *("api-request-route", "api-request-shape", "atis-latch", "attribution-snapshot"),
     *("bridge-session", "call-started", "cost-state", "custom-title", "file-history-delta"),
-    *("file-history-snapshot", "last-prompt", "mode", "permission-mode", "pr-link", "progress"),
-    *("queue-operation", "summary", "tag", "tools-used", "worktree-state", SAMPLE),
+    *("file-history-snapshot", "frame-link", "last-prompt", "mode", "permission-mode", "pr-link"),
+    *("progress", "queue-operation", "summary", "tag", "tools-used", "worktree-state", SAMPLE),
 }
 
 
-class CacheWrite(Struct, gc=False):
-    ephemeral_1h_input_tokens: Count | None = None
-
-
-class ApiUsage(Struct, gc=False):
-    """The `usage` of a Messages API response."""
-
-    input_tokens: Count | None = None
-    cache_read_input_tokens: Count | None = None
-    cache_creation_input_tokens: Count | None = None
-    output_tokens: Count | None = None
-    cache_creation: CacheWrite | None = None
-    iterations: "list[ApiUsage] | None" = None
-
-    def usage(self) -> Usage:
-        written = self.cache_creation_input_tokens or 0
-        hourly = self.cache_creation.ephemeral_1h_input_tokens if self.cache_creation else 0
-        return Usage(
-            self.input_tokens or 0,
-            self.cache_read_input_tokens or 0,
-            written,
-            self.output_tokens or 0,
-            min(hourly, written) if hourly else 0,
-        )
-
-    def called(self, call_id: str, model: str, time: float, stop_reason: str) -> Called | None:
-        """None if the usage is zeroed, as it is in a fork's copy of a response."""
-        usage = self.usage()
-        several = self.iterations if self.iterations and len(self.iterations) > 1 else None
-        iterations = tuple([part.usage() for part in several]) if several else ()
-        context_tokens = (iterations[-1] if iterations else usage).context_tokens
-        if not (usage.output_tokens or usage.context_tokens):
-            return None
-        return Called(
-            time=time,
-            id=call_id,
-            model=model,
-            usage=usage,
-            context_tokens=context_tokens,
-            recorded=True,
-            stop_reason=stop_reason,
-            iterations=iterations,
-        )
-
-
-class Message(Struct, gc=False):
+class ClaudeMessage(Struct, gc=False):
     content: Any = None
     id: str | None = None
     model: str | None = None
@@ -96,14 +49,15 @@ class Boundary(Struct, rename="camel"):
     compacted_tool_ids: list[str] = []
 
 
-class Outcome(Struct, rename="camel", gc=False):
+class ToolOutcome(Struct, rename="camel", gc=False):
     """The client's own copy of a tool's result."""
 
     agent_id: Any = None
     answers: Any = None
+    annotations: Any = None  # may hold the notes that the user added to an answer
 
 
-class Record(Struct, rename="camel", gc=False):
+class ClaudeRecord(Struct, rename="camel", gc=False):
     type: str
     subtype: str | None = None
     uuid: str | None = None
@@ -112,10 +66,12 @@ class Record(Struct, rename="camel", gc=False):
     session_id: str | None = None
     request_session_id: str | None = None
     request_id: str | None = None
+    forked_from: Any = None  # on the rows that /branch copied
     version: Any = None
+    cwd: Any = None
     is_sidechain: bool | None = False
     agent_id: str | None = None
-    message: Message | str | None = None
+    message: ClaudeMessage | str | None = None
     content: Any = None
     is_meta: bool | None = False
     is_compact_summary: bool | None = False
@@ -125,7 +81,7 @@ class Record(Struct, rename="camel", gc=False):
     prompt_source: Any = None
     plan_content: Any = None
     source_tool_use_id: Any = field(default=None, name="sourceToolUseID")
-    tool_use_result: Outcome | list[Any] | str | float | bool | None = None
+    tool_use_result: ToolOutcome | list[Any] | str | float | bool | None = None
     attachment: dict[str, Any] | None = None
     rendered: Any = None
     rendered_role: Any = None
@@ -136,6 +92,8 @@ class Record(Struct, rename="camel", gc=False):
     window: Any = None
 
 
-def title_of(record: Record) -> str:
-    title = record.custom_title or record.ai_title
-    return title if isinstance(title, str) else ""
+def title_of(record: ClaudeRecord) -> str:
+    """The title that the user or the client gave the session, if this record holds one."""
+    given = record.custom_title or record.ai_title
+    title = short_title(given) if isinstance(given, str) else ""
+    return title if is_telling(title) else ""

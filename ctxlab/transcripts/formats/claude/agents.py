@@ -14,10 +14,13 @@ from msgspec import Struct
 
 from ctxlab.core.errors import TranscriptError
 from ctxlab.core.events import Called, Delegated
-from ctxlab.transcripts.claude.records import ApiUsage, Record
-from ctxlab.transcripts.claude.thread import Thread
-from ctxlab.transcripts.claude.walk import Aside, Walk
-from ctxlab.transcripts.files import Source, seconds, short_title
+from ctxlab.core.usage import ApiUsage, read_usage
+from ctxlab.transcripts.builder import call_event
+from ctxlab.transcripts.files import Source, seconds
+from ctxlab.transcripts.formats.claude.records import ClaudeRecord
+from ctxlab.transcripts.formats.claude.thread import Thread
+from ctxlab.transcripts.formats.claude.walk import Aside, Walk
+from ctxlab.transcripts.naming import short_title
 
 SUMMARISER = "acompact"  # how the id of the agent that writes a summary begins
 MAX_NESTING = 8  # the client stops at three
@@ -40,7 +43,7 @@ def agent_files(session: Path, session_ids: set[str]) -> list[Path]:
 
 def _session_of(path: Path) -> str | None:
     with suppress(TranscriptError, OSError):
-        records = Source(path).records(Record)
+        records = Source(path).records(ClaudeRecord)
         return next((record.session_id for _, record in records if record.session_id), None)
     return None
 
@@ -48,7 +51,7 @@ def _session_of(path: Path) -> str | None:
 def sidecar_of(path: Path) -> Sidecar:
     with suppress(TranscriptError, OSError):
         source = Source(path.with_suffix(".meta.json"))
-        return next((sidecar for _, sidecar in source.typed(source.document(), Sidecar)), Sidecar())
+        return next((sidecar for _, sidecar in source.records(Sidecar)), Sidecar())
     return Sidecar()
 
 
@@ -67,12 +70,12 @@ class Family:
             self.agents.append((thread, sidecar))
             self.asides[thread] = []
         elif thread.responses:  # any before the last are copies of the parent's
-            called = next(reversed(thread.responses.values())).called()
-            if called and called.id not in self.main.responses:
+            called = thread.responses[-1].called()
+            if called and called.id not in _response_ids(self.main):
                 summary = msgspec.structs.replace(called, purpose="summary")
                 self._summaries.append((summary, thread.branched_from))
 
-    def add_model_calls(self, records: Iterator[tuple[int, Record]]) -> None:
+    def add_model_calls(self, records: Iterator[tuple[int, ClaudeRecord]]) -> None:
         """The newest clients log each summarising call as one record sent and one received."""
         sent = _Sent()
         for _, record in records:
@@ -81,8 +84,8 @@ class Family:
                 sent = call.sent or sent
                 if call.source == "compact" and call.came and call.came.usage:
                     came, time = call.came, seconds(record.timestamp)
-                    called = call.came.usage.called(came.request_id, sent.model, time, "")
-                    if called:
+                    called = call_event(came.request_id, sent.model, read_usage(came.usage), time)
+                    if called.recorded:
                         summary = msgspec.structs.replace(called, purpose="summary")
                         self._summaries.append((summary, sent.first_row))
 
@@ -96,20 +99,21 @@ class Family:
         return Walk(self.main, self.asides[self.main], set())
 
     def _delegate(self, threads: list[Thread]) -> None:
+        """Walk each sub-agent, and hand its log to the thread that started it."""
         launches = _Launches(threads)
         self.agents.sort(key=lambda agent: agent[0].rows[0].time)
         starts = [launches.find(thread, sidecar) for thread, sidecar in self.agents]
         self.missing = len(launches.unclaimed)
-        counted, depths = set(self.main.responses), {self.main: 0}
+        counted, depths = _response_ids(self.main), {self.main: 0}
         plans = []
         for (thread, sidecar), tool_id in zip(self.agents, starts, strict=True):
             owner = launches.owners.get(tool_id, self.main)
             if depths.get(owner, MAX_NESTING) >= MAX_NESTING:
                 owner = self.main
             depths[thread] = depths[owner] + 1
-            name = sidecar.description or launches.description(tool_id) or thread.first_prompt
-            plans.append((thread, owner, tool_id, name, counted & thread.responses.keys()))
-            counted.update(thread.responses)  # an agent that is a fork starts with copies
+            name = sidecar.description or launches.description(tool_id) or thread.task
+            plans.append((thread, owner, tool_id, name, counted & _response_ids(thread)))
+            counted |= _response_ids(thread)  # an agent that is a fork starts with copies
         for thread, owner, tool_id, name, copies in reversed(plans):  # children before parents
             event = Delegated(
                 time=thread.rows[-1].time,
@@ -118,6 +122,10 @@ class Family:
                 tool_use_id=tool_id,
             )
             self.asides[owner].insert(0, Aside(event, tool_id))
+
+
+def _response_ids(thread: Thread) -> set[str]:
+    return {response.id for response in thread.responses}
 
 
 class _Launches:
@@ -136,10 +144,11 @@ class _Launches:
         self.unclaimed = set(self.owners)
 
     def find(self, thread: Thread, sidecar: Sidecar) -> str:
-        same_task = (
-            id_ for id_ in self.by_prompt.get(thread.first_prompt, []) if id_ in self.unclaimed
-        )
+        """The id of the call that started this sub-agent, or "" if none is found."""
+        same_task = (id_ for id_ in self.by_prompt.get(thread.task, []) if id_ in self.unclaimed)
         tool_id = sidecar.tool_use_id or self.by_agent.get(thread.agent_id) or next(same_task, "")
+        if thread.agent_id in self.owners:  # a stream knows a sub-agent only by that call
+            tool_id = thread.agent_id
         self.unclaimed.discard(tool_id)
         return tool_id
 
@@ -147,6 +156,9 @@ class _Launches:
         if tool_id not in self.owners:
             return ""
         return str(self.owners[tool_id].calls[tool_id][0].data["input"].get("description", ""))
+
+
+# The fields of calls.jsonl.record that are read.
 
 
 class _Run(Struct):

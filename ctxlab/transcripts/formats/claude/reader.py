@@ -1,24 +1,23 @@
-"""Claude Code's transcripts: `<config>/projects/<project>/<session>.jsonl`.
-
-records.py names the fields, speakers.py says who wrote what, thread.py links rows into a tree,
-walk.py derives each call's context from it, and agents.py finds the sub-agents.
-"""
+"""Reads a Claude Code transcript: sort its rows into threads, add the sub-agents, and walk them."""
 
 from collections.abc import Iterable
 
 from ctxlab.core.errors import TranscriptError
+from ctxlab.core.frozen import Json
 from ctxlab.core.trace import About, Trace
-from ctxlab.transcripts.claude.agents import Family, Sidecar, agent_files, sidecar_of
-from ctxlab.transcripts.claude.records import (
+from ctxlab.transcripts.files import BadRecord, Source, version_of
+from ctxlab.transcripts.formats.claude.agents import Family, Sidecar, agent_files, sidecar_of
+from ctxlab.transcripts.formats.claude.records import (
     BOOKKEEPING,
     MESSAGE_TYPES,
     SAMPLE,
     TITLE_TYPES,
-    Record,
+    ClaudeRecord,
     title_of,
 )
-from ctxlab.transcripts.claude.thread import Thread
-from ctxlab.transcripts.files import BadRecord, Source, version_of
+from ctxlab.transcripts.formats.claude.thread import Thread
+from ctxlab.transcripts.formats.claude.walk import Walk
+from ctxlab.transcripts.naming import title_from
 
 HIDDEN_HEAD = (
     "The system prompt and tools are sized as what the first call holds beyond its messages."
@@ -30,20 +29,35 @@ MADE_UP = (
 NO_USAGE = "No response in this file has usage, so every size is estimated."
 
 
-class _File:
+def recognises(record: Json) -> bool:
+    type_ = str(record.get("type"))
+    return "role" not in record and (type_ in MESSAGE_TYPES or type_ in BOOKKEEPING)
+
+
+def read(source: Source) -> Trace:
+    file = SessionRows(source, source.records(ClaudeRecord))
+    family = file.family()
+    if family.main is file.main:  # it is not a sub-agent's own file
+        _read_other_files(source, family, (file.session_ids - {""}) | {source.path.stem})
+    return file.trace(family, [MADE_UP] if file.window else [])
+
+
+class SessionRows:
     """One file's records, sorted into the main thread and inline sub-agents."""
 
-    def __init__(self, source: Source, records: Iterable[tuple[int, Record]]) -> None:
+    def __init__(self, source: Source, records: Iterable[tuple[int, ClaudeRecord]]) -> None:
+        self.source = source
         self.main = Thread()
         self.sidechains: list[Thread] = []
         self.titles: dict[str, str] = {}
         self.session_ids: set[str] = set()
-        self.version = ""
-        self.window = 0  # only the sample states it
+        self.version = self.cwd = ""
+        self.window = 0  # only the sample and a stream state it
         self._by_key: dict[str | None, Thread] = {}  # by agent id, and by each row's uuid
         for line, record in records:
             if record.type in MESSAGE_TYPES:
                 self.version = record.version or self.version
+                self.cwd = self.cwd or record.cwd
                 self.session_ids.add(record.session_id or "")
             else:
                 self._note(record, source, line)
@@ -56,7 +70,7 @@ class _File:
         for thread in (self.main, *self.sidechains):
             thread.close()
 
-    def _note(self, record: Record, source: Source, line: int) -> None:
+    def _note(self, record: ClaudeRecord, source: Source, line: int) -> None:
         if record.type not in BOOKKEEPING:
             source.skip_unknown(line, record.type)
         elif record.type in TITLE_TYPES and (title := title_of(record)):
@@ -64,7 +78,8 @@ class _File:
         elif record.type == SAMPLE and type(record.window) is int and 1_000 < record.window < 1e7:
             self.window = record.window
 
-    def _sidechain(self, record: Record) -> Thread:
+    def _sidechain(self, record: ClaudeRecord) -> Thread:
+        """The sub-agent that this row belongs to. The oldest clients give it no id."""
         thread = self._by_key.get(record.agent_id or record.parent_uuid or "")
         if thread is None:
             continues = record.parent_uuid is not None or record.type != "user"
@@ -78,48 +93,47 @@ class _File:
         """Those that hold anything. In a sub-agent's own file, the sub-agent comes first."""
         return [thread for thread in (self.main, *self.sidechains) if thread.has_messages]
 
+    def family(self) -> Family:
+        """The main thread, with the sub-agents that are in the same file."""
+        threads = self.threads()
+        if not threads:
+            raise self.source.no_messages()
+        family = Family(threads[0])
+        for thread in threads[1:]:
+            family.add(thread, Sidecar())
+        return family
 
-def read(source: Source, records: Iterable[tuple[int, Record]]) -> Trace:
-    file = _File(source, records)
-    threads = file.threads()
-    if not threads:
-        raise source.no_messages()
-    main, *inline = threads
-    family = Family(main)
-    for thread in inline:
-        family.add(thread, Sidecar())
-    if main is file.main:
-        _read_other_files(source, family, (file.session_ids - {""}) | {source.path.stem})
-    walk = family.walk()
-    events = walk.events(file.window)
+    def trace(self, family: Family, caveats: list[str]) -> Trace:
+        walk = family.walk()
+        events = walk.events(self.window)
+        given = next(filter(None, map(self.titles.get, TITLE_TYPES)), "")
+        about = About(
+            title=given or title_from(family.main.drafts),
+            client=f"Claude Code {version_of(self.version)}".strip(),
+            window_inferred=not self.window,
+            caveats=(*_caveats(walk, family), *caveats),
+        )
+        return self.source.trace(events, about, self.cwd)
+
+
+def _caveats(walk: Walk, family: Family) -> list[str]:
     caveats = [HIDDEN_HEAD if walk.log.metered else NO_USAGE, *walk.log.caveats]
     if walk.log.short_outputs > 1:
         caveats.append(
             f"For {walk.log.short_outputs:,} calls the client stored the output count before the "
             "reply had ended, so output tokens and cost are too low."
         )
-    if file.window:
-        caveats.append(MADE_UP)
     if family.missing:
         caveats.append(
             f"No transcript was found for {family.missing:,} of the sub-agents that were started, "
             "so their calls are not counted."
         )
-    if main.inherited:
+    if copied := sum(response.copied for response in family.main.responses):
         caveats.append(
-            f"This session is a fork: {len(main.inherited):,} of its responses were copied from "
+            f"This session is a fork: {copied:,} of its responses were copied from "
             "the original, and were paid for there."
         )
-    titles = (file.titles.get(type_) for type_ in TITLE_TYPES)
-    return source.trace(
-        events,
-        About(
-            title=next(filter(None, titles), main.first_prompt),
-            client=f"Claude Code {version_of(file.version)}".strip(),
-            window_inferred=not file.window,
-            caveats=tuple(caveats),
-        ),
-    )
+    return caveats
 
 
 def _read_other_files(source: Source, family: Family, session_ids: set[str]) -> None:
@@ -128,9 +142,9 @@ def _read_other_files(source: Source, family: Family, session_ids: set[str]) -> 
         try:
             other = Source(path, source.skipped)
             if path is calls:
-                family.add_model_calls(other.records(Record))
+                family.add_model_calls(other.records(ClaudeRecord))
                 continue
-            for thread in _File(other, other.records(Record)).threads():
+            for thread in SessionRows(other, other.records(ClaudeRecord)).threads():
                 thread.agent_id = thread.agent_id or path.stem.removeprefix("agent-")
                 family.add(thread, sidecar_of(path))
         except (TranscriptError, OSError):

@@ -1,0 +1,49 @@
+"""`load`: tell a file's format from its content, never from its name, and call its reader."""
+
+import os
+from pathlib import Path
+from typing import Protocol
+
+from ctxlab.core.errors import TranscriptError
+from ctxlab.core.frozen import Json
+from ctxlab.core.trace import Trace
+from ctxlab.transcripts.files import Source
+from ctxlab.transcripts.formats import chat, codex, langchain, pydantic_ai, saved
+from ctxlab.transcripts.formats.claude import reader as claude
+from ctxlab.transcripts.formats.claude import stream as claude_stream
+
+
+class Format(Protocol):
+    """A module of formats/, whose `__init__.py` says how to add one."""
+
+    def recognises(self, record: Json) -> bool: ...
+
+    def read(self, source: Source) -> Trace: ...
+
+
+# The first to recognise a record reads the file, so the less particular ones come last.
+FORMATS: tuple[Format, ...] = (saved, codex, langchain, pydantic_ai, claude_stream, claude, chat)
+
+
+def load(path: str | os.PathLike[str]) -> Trace:
+    """Read a transcript of any format that ctxlab knows, or a saved ctxlab session.
+
+    Records that cannot be read are listed in `trace.skipped`. Raises `TranscriptError` if the
+    file holds no conversation at all.
+    """
+    if not isinstance(path, (str, os.PathLike)):
+        raise TranscriptError(f"load takes the path of a file, not a {type(path).__name__}.")
+    try:
+        source = Source(Path(os.path.expanduser(path)))  # noqa: PTH111 (Path's can raise)
+        return format_of(source).read(source)
+    except OSError as error:
+        raise TranscriptError(f"{os.fspath(path)} cannot be read: {error.strerror}.") from error
+
+
+def format_of(source: Source) -> Format:
+    """The format of a file. Raises `TranscriptError` if it has none that ctxlab reads."""
+    for record in source.first_objects():
+        for format_ in FORMATS:
+            if format_.recognises(record):
+                return format_
+    raise source.no_conversation()
