@@ -157,6 +157,16 @@ def words_in_result(result: Json, tool: str) -> str:
     return ""
 
 
+def as_reminder(text: str) -> str:
+    """`text` inside the tag that tells a model that the user did not write it."""
+    opening, closing = f"<{claude_code.REMINDER_TAG}>", f"</{claude_code.REMINDER_TAG}>"
+    _, end, after = text.partition(closing)
+    if text.startswith(opening) and end and not after.strip():
+        return text
+    inert = text.replace(closing, closing.replace("/", "\\/"))  # or it could end the mark early
+    return f"{opening}\n{inert}\n{closing}"
+
+
 def without_reminders(text: str) -> str:
     """A tool's output, less the reminders that the client added to it."""
     tag = claude_code.REMINDER_TAG

@@ -12,7 +12,6 @@ from ctxlab.core.usage import ONE_HOUR, Usage
 from ctxlab.core.view import View
 
 LOOKBACK_BLOCKS = 20  # how far before a marker the API looks for a stored prefix
-SMALLEST_PREFIX = 1_024  # anything shorter is not cached
 
 
 class Prefix(NamedTuple):

@@ -21,7 +21,7 @@ from ctxlab.core.errors import TranscriptError
 from ctxlab.core.events import Event
 from ctxlab.core.frozen import Json, freeze, well_formed
 from ctxlab.core.trace import About, Skipped, Trace
-from ctxlab.transcripts.naming import untitled
+from ctxlab.transcripts.naming import project_from, untitled
 
 MB = 1_000_000
 MAX_FILE_BYTES = 2_000 * MB
@@ -54,7 +54,6 @@ class Source:
     def __init__(self, path: Path, skipped: list[Skipped] | None = None) -> None:
         """For a sub-agent's file, `skipped` is the list of the session that it belongs to."""
         self.path = path
-        self.folder: object = None
         self.label = "" if skipped is None else well_formed(path.name)
         self.skipped = [] if skipped is None else skipped
         if not path.is_file():
@@ -121,12 +120,12 @@ class Source:
 
     def trace(self, events: Iterable[Event], about: About, folder: object = None) -> Trace:
         """The finished trace. `folder` is where the session ran, if the file says."""
-        self.folder = folder
         about = msgspec.structs.replace(
             about,
             source="transcript",
             private=True,
             title=about.title or untitled(self.path),
+            project=project_from(folder, self.path),
             path=well_formed(str(self.path)),
             skipped=tuple(self.skipped),
         )

@@ -91,7 +91,7 @@ class SessionFile:
         except (CtxlabError, OSError):
             return _Outline(project_from(None, self.path), untitled(self.path), False, 0)
         title = trace.about.title or title_from(trace.blocks.values()) or untitled(self.path)
-        project = project_from(source.folder, self.path)
+        project = project_from(trace.about.project, self.path)
         return _Outline(project, title, bool(trace.blocks), len(trace.compactions))
 
     def _skim(self, source: Source) -> _Outline:

@@ -242,7 +242,12 @@ def test_a_chat_with_a_custom_tool_and_a_summary_by_the_server(tmp_path):
     summary = [{"type": "compaction", "content": "It is patched."}, {"type": "text", "text": "On."}]
     trace = load(
         tmp_path,
-        [OPENAI[0], {"role": "assistant", "tool_calls": [call]}, OPENAI[2], {"role": "assistant", "content": summary}],
+        [
+            OPENAI[0],
+            {"role": "assistant", "tool_calls": [call]},
+            OPENAI[2],
+            {"role": "assistant", "content": summary},
+        ],
     )
     assert list(tool_totals(trace)) == ["apply_patch"]
     assert (texts(trace.calls[1]), len(trace.compactions)) == (["It is patched."], 1)

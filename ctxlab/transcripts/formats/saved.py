@@ -1,7 +1,7 @@
-"""A session or a trace that ctxlab saved. core/store.py writes and reads these."""
+"""A session or a trace that ctxlab saved. core/saved.py describes the file."""
 
 from ctxlab.core.frozen import Json
-from ctxlab.core.trace import Trace
+from ctxlab.core.trace import Trace, read_trace
 from ctxlab.transcripts.files import Source
 
 
@@ -10,8 +10,4 @@ def recognises(record: Json) -> bool:
 
 
 def read(source: Source) -> Trace:
-    from ctxlab.core.store import (
-        read_trace,
-    )  # it is slow to import, and other formats never need it
-
     return read_trace(source.path)

@@ -129,8 +129,15 @@ class Walk:
         about = record.compact_metadata or Boundary()
         trigger = about.trigger if about.trigger in ("manual", "idle", "reactive") else "auto"
         instructions = _instructions(written) if trigger == "manual" else ""
-        before = about.pre_tokens or 0
-        self.log.compact(drafts, row.time, trigger, tokens_before=before, instructions=instructions)
+        summaries = [r for r in written if any(draft.kind == "summary" for draft in r.drafts)]
+        self.log.compact(
+            drafts,
+            row.time,
+            trigger,
+            tokens_before=about.pre_tokens or 0,
+            instructions=instructions,
+            id=summaries[0].uuid if summaries else "",
+        )
 
     def _written_with(self, boundary: ThreadRow) -> list[ThreadRow]:
         """The boundary, the summary, and what the client attached before anyone spoke again."""
