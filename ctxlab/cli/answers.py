@@ -12,7 +12,7 @@ from ctxlab.analysis import advice
 from ctxlab.analysis import find as finding
 from ctxlab.analysis import losses as auditing
 from ctxlab.analysis.compare import CAVEAT, Setting
-from ctxlab.analysis.sheet import INDENTS, Line, Readable, Record, Table
+from ctxlab.analysis.sheet import INDENTS, Line, Record, Sheet, Table
 from ctxlab.analysis.traffic import calls_by
 from ctxlab.cli import terminal
 from ctxlab.core.trace import Trace
@@ -21,17 +21,17 @@ from ctxlab.core.trace import Trace
 def losses(trace: Trace) -> None:
     with terminal.working("Reading each compaction"):
         result = auditing.losses(trace)
-    _print(result)
+    print_sheet(result.show(with_text=True))
 
 
 def find(trace: Trace, phrase: str) -> None:
     with terminal.working("Searching"):
         result = finding.find(trace, phrase)
-    _print(result)
+    print_sheet(result.show(with_text=True))
 
 
 def advise(trace: Trace) -> None:
-    _print(advice.advise(trace, progress=_announce))
+    print_sheet(advice.advise(trace, progress=_announce).show(with_text=True))
 
 
 def losses_json(trace: Trace) -> Record:
@@ -83,9 +83,10 @@ def _announce(settings: list[Setting]) -> Iterator[Setting]:
             yield setting
 
 
-def _print(answer: Readable) -> None:
+def print_sheet(sheet: Sheet) -> None:
+    """Print an answer in the terminal's own styles."""
     out = terminal.console()
-    for part in answer.show(with_text=True).parts:
+    for part in sheet.parts:
         if isinstance(part, Table):
             grid = terminal.table(part.header[0], *(f">{name}" for name in part.header[1:]))
             for row in part.rows:
