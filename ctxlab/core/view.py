@@ -30,6 +30,7 @@ class View:
         self.block_tokens = 0
         self.drift = 0  # recorded usage minus the blocks' sum: what no block accounts for
         self.intact = 0  # leading blocks, the head's included, unedited since the last call
+        self.checked = 0  # leading blocks that a session has held to the API's rules
         self._messages: list[Json] = []
         self._last_message_at = 0  # the index of the first block of `_messages[-1]`
         for event in events:
@@ -95,6 +96,7 @@ class View:
         old = self.blocks[start:]
         new = edited(old, event, start)
         self.intact = min(self.intact, len(self.setup.head) + start + common_prefix(old, new))
+        self.checked = min(self.checked, start)
         untouched = self.block_tokens - total(old)
         self.drift = self._drift_with(new, old, untouched) if event.drift is None else event.drift
         self.blocks[start:], self.block_tokens = new, untouched + total(new)

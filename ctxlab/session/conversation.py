@@ -169,15 +169,11 @@ class Conversation:
 
     # Keeping to the API's rules
 
-    def mend(self, everything: bool = False) -> None:
-        """Repair whatever would have the API refuse the context, and add what has been held.
-
-        What the last request was sent has been checked, and is left out unless `everything`.
-        """
+    def mend(self) -> None:
+        """Repair whatever would have the API refuse the context, and add what has been held."""
         with self.log.transaction():
-            sent = 0 if everything else max(0, self.view.intact - len(self.view.setup.head))
-            problem = self._problem_after(sent)
-            if problem and sent:  # it may only seem so, because a call is further back
+            problem = self._problem_after(self.view.checked)
+            if problem and self.view.checked:  # it may only seem so, if a call is further back
                 problem = self._problem_after(0)
             while problem:
                 blocks = mended(self.view.blocks, self.make, self.is_paused)
@@ -187,6 +183,7 @@ class Conversation:
                 rule = f"The API would refuse the context, because {problem}."
                 self.log.add(Edited(action="mended", rule=rule, **self.view.change_to(blocks)))
                 problem = self._problem_after(0)
+            self.view.checked = len(self.view.blocks)
             self.release_held()
 
     def release_held(self) -> None:
@@ -205,9 +202,9 @@ class Conversation:
         self._replace_end(0, blocks, "mended", f"{why}, which voids all thinking signatures.")
         return had_any
 
-    def _problem_after(self, sent: int) -> str:
-        """The first broken rule, from the last reply among the first `sent` blocks on."""
-        blocks, start = self.view.blocks, min(sent, len(self.view.blocks))
+    def _problem_after(self, checked: int) -> str:
+        """The first broken rule, from the last reply among the first `checked` blocks on."""
+        blocks, start = self.view.blocks, checked
         while start and blocks[start - 1].role != "assistant":
             start -= 1
         while start and blocks[start - 1].role == "assistant":

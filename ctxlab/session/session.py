@@ -19,7 +19,7 @@ from ctxlab.api.budget import Budget
 from ctxlab.api.client import Caller, is_async
 from ctxlab.api.messages import checked
 from ctxlab.api.options import check_names, check_options, with_reply_within
-from ctxlab.api.responses import read_response, sized_by_usage
+from ctxlab.api.responses import CUT_OFF, read_response, sized_by_usage
 from ctxlab.core import rules, saved
 from ctxlab.core.blocks import Block, total
 from ctxlab.core.cache import PromptCache
@@ -153,9 +153,10 @@ class Session:
             *(own_system if system is None else system_blocks(make, system)),
         ]
         with log.transaction():
-            self.conversation.mend(
-                everything=True
-            )  # a transcript holds things that the API refuses
+            # A transcript holds things that the API refuses, and format 1 could end in mid-change.
+            self.conversation.mend()
+            if log.history.last_call and log.history.last_call.stop_reason in CUT_OFF:
+                self.conversation.close_open_calls()
             self.conversation.start(origin.source)
         if save_to is not None:
             log.keep_saving(save_to, self.about)
