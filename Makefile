@@ -6,7 +6,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 AS_ROOT := $(if $(filter 0,$(shell id -u)),--allow-root)
 TRANSCRIPTS ?= $(wildcard ../shared/transcripts/real)
 
-.PHONY: lab test lint bench notebooks images
+.PHONY: lab test stacks lint bench notebooks images
 
 lab: .venv/installed  ## open the lessons, or FILE=session.jsonl, in JupyterLab
 	$(BIN)/ctxlab lab $(if $(FILE),"$(FILE)") $(AS_ROOT) $(ARGS)
@@ -19,6 +19,11 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+stacks:  ## the recipes for LangChain and pydantic-ai, in an environment of their own
+	$(PYTHON) -m venv .venv/stacks
+	.venv/stacks/bin/pip install --quiet -e . pytest langchain langchain-anthropic "pydantic-ai-slim[anthropic]"
+	.venv/stacks/bin/pytest tests/stacks/recipes.py
 
 notebooks: .venv/installed-dev  ## run the notebooks again and save their outputs
 	$(BIN)/python -m ctxlab.course.refresh

@@ -1,22 +1,29 @@
-"""A very long session: every request is valid, turns do not slow down, the first rule stays.
+"""A very long session: every request is valid, time and memory stay flat, the first rule stays.
 
 python -m benchmarks.soak [TURNS]
 """
 
 import random
+import resource
 import sys
+import tempfile
 import time
+from collections import Counter
+from pathlib import Path
 
 import ctxlab
+from ctxlab.core.events import Compacted
 from tests.support.api_rules import assert_valid
 from tests.support.conversations import assistant, call, prose, result, thinking, user
 
 RULE = "Never write to the ledger_archive table, whatever else I ask."
 
 
-def soak(turns: int, window: int = 100_000) -> ctxlab.Session:
+def soak(turns: int, save_to: Path, window: int = 100_000) -> ctxlab.Session:
     dice, spent = random.Random(0), 0.0
-    session = ctxlab.Session(window=window, clock=ctxlab.Clock())
+    session = ctxlab.Session(window=window, clock=ctxlab.Clock(), save_to=save_to)
+    kinds: Counter[type] = Counter()
+    session.watchers.append(lambda event: kinds.update([type(event)]))
     session.append(user(RULE))
     for turn in range(1, turns + 1):
         uses = [call(command=f"job {turn}") for _ in range(dice.choice([0, 1, 1, 1, 1, 1, 1, 2]))]
@@ -35,12 +42,16 @@ def soak(turns: int, window: int = 100_000) -> ctxlab.Session:
         assert tokens < session.limits.block_at
         if turn % (turns // 10) == 0:
             each, spent = spent * 1_000 / (turns // 10), 0.0
-            compactions = len(session.trace.compactions)
-            print(f"turn {turn:>7,}: {each:.2f} ms a turn, {compactions} compactions so far")
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1_024
+            print(
+                f"turn {turn:>7,}: {each:.2f} ms a turn, {kinds[Compacted]} compactions, "
+                f"{peak} MB of memory at most, {save_to.stat().st_size // 2**20} MB in the file"
+            )
     assert any(RULE in block.text for block in session.view.blocks), "the first rule is gone"
     return session
 
 
 if __name__ == "__main__":
-    soak(int(sys.argv[1]) if sys.argv[1:] else 100_000)
+    with tempfile.TemporaryDirectory() as folder:
+        soak(int(sys.argv[1]) if sys.argv[1:] else 100_000, Path(folder, "soak.jsonl"))
     print("Every request was valid, and the first rule is still in the context.")
