@@ -29,7 +29,8 @@ from ctxlab.widgets.wire import to_json
 Job = Callable[[], object]
 PHRASE = "go test"
 VIEWS = [name for name in widgets.__all__ if name[0].isupper() and name != "TraceView"]
-PARTS = ("labels", "search", "flow", "cost", "diff", "facts", "losses", "find", "advice")
+PARTS = ("labels", "search", "flow", "rankings", "cost", "bill", "summary", "lost", "facts")
+PARTS += ("find", "advice")
 COMMANDS = (
     ["inspect", "--html", "report.html"],
     ["inspect", "--html", "report.html", "--with-text"],
@@ -48,7 +49,7 @@ def view(name: str, file: Path) -> Job:
 def part(name: str, file: Path) -> Job:
     trace = ctxlab.load(file)
     step = trace.events.index(trace.compactions[-1]) if trace.compactions else 0
-    argument = {"search": PHRASE, "find": PHRASE, "diff": step}.get(name)
+    argument = {"search": PHRASE, "find": PHRASE, "summary": step, "lost": step}.get(name)
     return lambda: to_json(Parts(trace).answer(name, argument, True))
 
 

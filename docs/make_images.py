@@ -9,7 +9,7 @@ from pathlib import Path
 from PIL import Image
 
 import ctxlab
-from ctxlab.charts.scene import scene_of
+from ctxlab.present.scene import scene_of
 from tests.support.jupyter import chromium, serve
 
 IMAGES = Path(__file__).parent / "images"

@@ -1,5 +1,6 @@
-"""Plotly figures of a trace: `sankey`, `timeline` and `comparison`.
+"""Painters of what `ctxlab.present` works out: plotly figures, and the views' SVG stills.
 
+The figures are `sankey`, `timeline` and `comparison`.
 They hold sizes, kinds and the stages' rules, and none of the conversation's text.
 """
 

@@ -8,70 +8,74 @@ the context, green is in memory, brown is thinned and red is lost.
 
 from typing import NamedTuple
 
-from ctxlab.core.trace import About
+from ctxlab.present import labels
 
 
 class Swatch(NamedTuple):
     label: str
     color: str
-    texture: str = ""  # a pattern, for where a label does not fit
 
 
 BLUE, GREEN, AMBER, BROWN = "#2f6fc4", "#1f9e77", "#f0a01e", "#a8803c"
 PLUM, PALE_PLUM, RED, PALE_RED = "#b8408c", "#dd9cc4", "#d9532c", "#ee9f86"
 SLATE, MIST = "#66748a", "#c3c8d0"
-
-# In the order of a stack, bottom first: what stays put lies under what comes and goes.
-KINDS = {
-    "tools": Swatch("Tool schemas", "#9aa6b6"),
-    "system": Swatch("System prompt", SLATE),
-    "unseen": Swatch("Not in the file", MIST),
-    "summary": Swatch("Summary", PLUM),
-    "injected": Swatch("Injected", "#8fcb8a"),
-    "prompt": Swatch("User's words", AMBER),
-    "reply": Swatch("Replies", "#7250c4"),
-    "thinking": Swatch("Thinking", "#c9b8f0"),
-    "call": Swatch("Tool calls", "#14808c"),
-    "result": Swatch("Tool results", "#62b8ea"),
-    "media": Swatch("Images", "#6f7d1c"),
-}
-
-STATES = {  # of a fact, best first
-    "word for word": Swatch("Word for word", BLUE),
-    "summarised": Swatch("Summarised", PLUM, "striped"),
-    "in memory": Swatch("In memory", GREEN, "dotted"),
-    "cannot tell": Swatch("Cannot tell", SLATE, "dotted"),
-    "only recallable": Swatch("Only recallable", PALE_RED, "barred"),
-    "gone": Swatch("Gone", RED, "thin"),
-}
-FATES = {  # the stages and ends of a block's life
-    "entered": Swatch("Entered", SLATE),
-    "used": Swatch("Used", SLATE),
-    "aged": Swatch("Aged", SLATE),
-    "in context": Swatch("In context", BLUE),
-    "memory": Swatch("Copied to memory", GREEN),
-    "thinned": Swatch("Thinned", BROWN),
-    "summarised": Swatch("Summarised", PLUM),
-    "overwritten": Swatch("Overwritten", PALE_PLUM),
-    "gone": Swatch("Gone", RED),
-}
-
 COMPACT_LINE, BLOCK_LINE = PLUM, RED
+
+KIND_COLORS = {
+    "tools": "#9aa6b6",
+    "system": SLATE,
+    "unseen": MIST,
+    "summary": PLUM,
+    "injected": "#8fcb8a",
+    "prompt": AMBER,
+    "reply": "#7250c4",
+    "thinking": "#c9b8f0",
+    "call": "#14808c",
+    "result": "#62b8ea",
+    "media": "#6f7d1c",
+}
+STATE_COLORS = {  # of a fact, and of a node of the flow
+    "word for word": BLUE,
+    "summarised": PLUM,
+    "in memory": GREEN,
+    "cannot tell": MIST,
+    "only recallable": PALE_RED,
+    "gone": RED,
+    "entered": SLATE,
+    "used": SLATE,
+    "not used": MIST,
+    "aged": SLATE,
+    "not aged": MIST,
+    "in context": BLUE,
+    "memory": GREEN,
+    "thinned": BROWN,
+    "overwritten": PALE_PLUM,
+    "excess": PALE_RED,
+}
+SIGN_COLORS = {  # of a timeline's marks and lines; "memory" is above
+    "compact": COMPACT_LINE,
+    "block": BLOCK_LINE,
+    "window": SLATE,
+    "thin": BROWN,
+    "drop": RED,
+    "stop": RED,
+    "turn": SLATE,
+    "drift": SLATE,
+}
+# The colour of each key that `ctxlab.present` gives to a painter.
+COLORS = KIND_COLORS | STATE_COLORS | SIGN_COLORS
+KINDS = {kind: Swatch(label, KIND_COLORS[kind]) for kind, label in labels.KINDS.items()}
+
 # For policies, and whatever else has no colour of its own. None of these is used above.
 SERIES = ("#858585", "#00aeb8", "#f2629a", "#b89f00", "#8a86f5", "#58a418", "#9c5a4a")
 DASHES = ("", "7 3", "2 3", "10 3 2 3", "4 4", "12 4", "1 4")  # so that colour is never alone
 
-INK, MUTED, GRID, PAPER = "#1f2733", "#5d6878", "#dfe3e9", "#ffffff"  # of static pictures
+# Of static pictures, and what takes their place on a dark page.
+INK, MUTED, GRID, WELL, PAPER = "#1f2733", "#5d6878", "#dfe3e9", "#f4f6f8", "#ffffff"
+ON_DARK = {INK: "#e8eaee", MUTED: "#a7afbc", GRID: "#41454c", WELL: "#2c2e32", PAPER: "#212121"}
 FONT = "system-ui, -apple-system, 'Segoe UI', Helvetica, Arial, sans-serif"
 
 
 def line_style(index: int) -> tuple[str, str]:
     """The colour and the dashes of a comparison's line."""
     return SERIES[index % len(SERIES)], DASHES[index % len(DASHES)]
-
-
-def kinds_for(about: About) -> dict[str, Swatch]:
-    """The kinds' swatches. Where no file was read, unseen tokens are only counting error."""
-    if about.source in ("transcript", "replay"):
-        return KINDS
-    return {**KINDS, "unseen": KINDS["unseen"]._replace(label="Not itemised")}

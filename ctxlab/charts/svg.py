@@ -5,14 +5,23 @@ from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from html import escape
-from math import ceil
 from pathlib import Path
+from textwrap import wrap
 
-from ctxlab.charts.palette import FONT, GRID, INK, MUTED, PAPER
+from ctxlab.charts.palette import FONT, GRID, INK, MUTED, ON_DARK, PAPER
 
 WIDTH, MARGIN = 720, 16
-LEGEND_COLUMNS = 6
+CHAR = 6.6  # pixels: about the width of a character
 _NOT_XML = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+
+# In an <img>, this asks for the theme of the page around it. A saved slide does without it.
+_DARK_STYLE = "<style>@media(prefers-color-scheme:dark){{{}}}</style>".format(
+    "".join(
+        f'[{paint}="{light}"]{{{paint}:{dark}}}'
+        for light, dark in ON_DARK.items()
+        for paint in ("fill", "stroke")
+    )
+)
 
 
 @dataclass(repr=False)
@@ -48,6 +57,10 @@ class Picture:
         self.text(0, 12, text, color, bold=bold)
         self.top += 18
 
+    def paragraph(self, text: str) -> None:
+        for line in wrap(text, 115):
+            self.line(line, MUTED)
+
     def heading(self, title: str, explanation: str) -> None:
         self.line(title, bold=True)
         self.line(explanation, MUTED)
@@ -55,11 +68,15 @@ class Picture:
 
     def legend(self, entries: Sequence[tuple[str, str]]) -> None:
         """Each entry is a label and its colour."""
-        for index, (label, color) in enumerate(entries):
-            x, y = index % LEGEND_COLUMNS * WIDTH / LEGEND_COLUMNS, index // LEGEND_COLUMNS * 18
-            self.rect(x, y + 3, 10, 10, color)
-            self.text(x + 14, y + 12, label, MUTED)
-        self.top += 18 * ceil(len(entries) / LEGEND_COLUMNS) + 6
+        x = 0.0
+        for label, color in entries:
+            width = CHAR * len(label) + 34
+            if x + width > WIDTH:
+                x, self.top = 0, self.top + 18
+            self.rect(x, 3, 10, 10, color)
+            self.text(x + 14, 12, label, MUTED)
+            x += width
+        self.top += 24
 
     def __str__(self) -> str:
         width, height = WIDTH + 2 * MARGIN, round(self.top + MARGIN)
@@ -78,7 +95,8 @@ class Picture:
 def as_output(svg: str, description: str) -> dict[str, str]:
     """A picture as a cell's output. Jupyter shows no SVG in a notebook that it does not trust
     yet, such as a fresh copy of a lesson, but it does show an <img>."""
-    source = f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
+    themed = svg.replace("</svg>", f"{_DARK_STYLE}</svg>")
+    source = f"data:image/svg+xml;base64,{b64encode(themed.encode()).decode()}"
     image = f'<img alt="{escape(description)}" style="max-width:100%" src="{source}">'
     return {"text/plain": description, "image/svg+xml": svg, "text/html": image}
 

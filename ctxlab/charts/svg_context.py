@@ -1,46 +1,51 @@
-"""Static pictures of the context, drawn from a scene."""
+"""Static pictures of the context: the tank, the Messages array, the timeline and a compaction."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from itertools import accumulate, groupby
-from textwrap import wrap
 
-from ctxlab.charts.palette import BLOCK_LINE, COMPACT_LINE, GRID, INK, KINDS, MUTED
-from ctxlab.charts.scene import Row, Scene, Step
+from ctxlab.charts.palette import COLORS, GRID, INK, MUTED, PLUM, SLATE, WELL
 from ctxlab.charts.svg import WIDTH, Picture, spread
-from ctxlab.text.numbers import counted, short
+from ctxlab.present.compaction import CompactionChart
+from ctxlab.present.rows import BlockRow
+from ctxlab.present.scene import Scene
+from ctxlab.present.sizes import fit
+from ctxlab.present.timeline import timeline_of
+from ctxlab.text.numbers import counted
 
 AXIS = 44  # pixels left of a chart
 COLUMNS = 170  # of the timeline: enough for its shape, and few enough to keep the file small
 ROWS, ROW = 11, 20  # of the Messages array: how many are listed, and how high each is
-TANK = 220
+TANK_LEFT, TANK_WIDTH, TANK = 115, 66, 220
+DASHES = {"compact": "5 3", "block": "", "window": ""}
 
 
 def reservoir(picture: Picture, scene: Scene, step: int) -> None:
-    now, limits = scene.steps[step], scene.limits_at(step)
-    top = max(limits.window, now.tokens, 1)
+    now, window = scene.steps[step], scene.window_at(step)
     picture.heading(
-        f"The window is {now.tokens / max(1, limits.window):.1%} full",
-        f"{now.tokens:,} of {limits.window:,} tokens, {_basis(now)}",
+        f"The window is {now.full} full", f"{now.tokens:,} of {window:,} tokens, {now.basis}"
     )
-    picture.rect(115, 0, 76, TANK, "#f4f6f8")
-    edges = [TANK - TANK * tokens / top for tokens in (0, *_stacked(now))]
-    layers = [(index, tokens) for index, tokens in enumerate(now.levels) if tokens][::-1]
-    places = spread([(edges[k] + edges[k + 1]) / 2 + 4 for k, _ in layers], 15, TANK)
-    for (k, tokens), y in zip(layers, places, strict=True):
-        kind = scene.kinds[k]
-        picture.rect(115, edges[k + 1], 76, edges[k] - edges[k + 1], kind["color"])
-        picture.rect(197, y - 9, 9, 9, kind["color"])
-        picture.text(210, y, f"{kind['label']} {short(tokens)}")
-    lines = [
-        ("Blocking", limits.block_at, BLOCK_LINE),
-        ("Compaction", limits.compact_at, COMPACT_LINE),
-    ]
-    lines = [line for line in lines if 0 < line[1] < limits.window]
-    heights = [TANK - TANK * tokens / top for _, tokens, _ in lines]
-    for (name, tokens, color), y, at in zip(lines, heights, spread(heights, 14, TANK), strict=True):
-        picture.rule(115, y, 76, color, "5 3" if name == "Compaction" else "")
-        picture.text(110, at + 3, f"{name} {tokens / limits.window:.1%}", color, end=True)
-    picture.path(f"M115 0v{TANK}h76V0", stroke=MUTED, stroke_width=2)
+
+    def y(tokens: int) -> float:
+        return TANK - TANK * tokens / max(window, now.tokens, 1)
+
+    picture.rect(TANK_LEFT, 0, TANK_WIDTH, TANK, WELL)
+    edges = [y(edge) for edge in accumulate(fit(now.levels, now.tokens), initial=0)]
+    names = [(y(now.tokens), "excess", f"{scene.excess_label} −{now.excess:,}")] * bool(now.excess)
+    for k, (kind, label) in reversed(list(enumerate(scene.kinds.items()))):
+        if now.levels[k]:
+            picture.rect(TANK_LEFT, edges[k + 1], TANK_WIDTH, edges[k] - edges[k + 1], COLORS[kind])
+            names.append(((edges[k] + edges[k + 1]) / 2, kind, f"{label} {now.levels[k]:,}"))
+    places = spread([middle + 4 for middle, _, _ in names], 15, TANK)
+    for (_, kind, name), at in zip(names, places, strict=True):
+        picture.rect(TANK_LEFT + TANK_WIDTH + 6, at - 9, 9, 9, COLORS[kind])
+        picture.text(TANK_LEFT + TANK_WIDTH + 19, at, name)
+    lines = scene.lines_at(step)[1:]
+    for line, at in zip(lines, spread([y(each.tokens) for each in lines], 14, TANK), strict=True):
+        picture.rule(TANK_LEFT, y(line.tokens), TANK_WIDTH, COLORS[line.key], DASHES[line.key])
+        name = f"{line.name} {line.value.removeprefix('at ')}"
+        picture.text(TANK_LEFT - 5, at + 3, name, COLORS[line.key], end=True)
+    picture.path(f"M{TANK_LEFT} 0v{TANK}h{TANK_WIDTH}V0", stroke=MUTED, stroke_width=2)
     picture.top += TANK + 8
 
 
@@ -49,11 +54,9 @@ def messages(
 ) -> None:
     """The largest blocks and the newest, in their order. A row stands for each run of others."""
     rows, now = scene.live(step), scene.steps[step]
-    picture.heading(
-        "The Messages array",
-        f"{counted(scene.messages_at(step), 'message')}, {now.cached:,} tokens cached",
-    )
-    _ribbon(picture, rows, 0, width / max(1, sum(row.tokens for row in rows)))
+    picture.heading("The Messages array", f"{now.sent}: {now.tokens:,} tokens")
+    sizes = [*((row.kind, row.tokens) for row in rows), ("unseen", now.unseen)]
+    _bar(picture, sizes, 0, width / max(1, now.tokens + now.excess))
     picture.top += 24
     by_size = sorted(rows, key=lambda row: -row.tokens)
     listed = {id(row) for row in (rows if len(rows) <= ROWS else by_size[:3] + rows[-4:])}
@@ -62,106 +65,104 @@ def messages(
         for row in group if is_listed else ():
             _row(picture, row, previews.get(row.id, ""), width, by_size[0].tokens)
         if not is_listed:
-            picture.text(0, 13, f"… {counted(len(group), 'more block')}", MUTED)
-            picture.text(width, 13, f"{sum(row.tokens for row in group):,}", MUTED, end=True)
-            picture.top += ROW
+            more = f"… {counted(len(group), 'more block')}"
+            _plain_row(picture, more, f"{sum(row.tokens for row in group):,}", width)
+    if now.unseen:
+        _plain_row(picture, scene.kinds["unseen"], f"{now.unseen:,}", width)
+    if now.excess:
+        _plain_row(picture, scene.excess_label, f"−{now.excess:,}", width)
 
 
-def _row(picture: Picture, row: Row, preview: str, width: float, largest: int) -> None:
-    name = " ".join(filter(None, [row.kind, row.origin, row.how and f"({row.how})"]))
+def _plain_row(picture: Picture, name: str, tokens: str, width: float) -> None:
+    picture.text(0, 13, name, MUTED)
+    picture.text(width, 13, tokens, MUTED, end=True)
+    picture.top += ROW
+
+
+def _row(picture: Picture, row: BlockRow, preview: str, width: float, largest: int) -> None:
     picture.text(0, 13, "setup" if row.role == "head" else row.role, MUTED)
-    picture.text(66, 13, name)
+    picture.text(66, 13, f"{row.noun} ({row.how})" if row.how else row.noun)
     if preview:
         picture.text(236, 13, preview, MUTED)
     start = max(236, width - 160)
     size = (width - 54 - start) * row.tokens / max(1, largest)
-    picture.rect(start, 4, max(1, size), 10, KINDS[row.kind].color)
+    picture.rect(start, 4, max(1, size), 10, COLORS[row.kind])
     picture.text(width, 13, f"{row.tokens:,}", end=True)
     picture.top += ROW
 
 
-def _ribbon(picture: Picture, rows: list[Row], x: float, scale: float) -> None:
-    paths: dict[str, str] = {}
+def _bar(picture: Picture, sizes: Iterable[tuple[str, int]], x: float, scale: float) -> None:
+    """Pieces side by side, each given as its kind and its tokens."""
+    paths: dict[str, str] = defaultdict(str)
     drawn = x
-    for row in rows:
-        x += row.tokens * scale
-        if x - drawn >= 2:  # a narrower block joins its neighbour
-            paths[row.kind] = paths.get(row.kind, "") + f"M{drawn:.0f} 0H{x:.0f}v18H{drawn:.0f}z"
+    for kind, tokens in sizes:
+        x += tokens * scale
+        if x - drawn >= 2:  # a narrower piece joins its neighbour
+            paths[kind] += f"M{drawn:.0f} 0H{x:.0f}v18H{drawn:.0f}z"
             drawn = x
     for kind, d in paths.items():
-        picture.path(d, KINDS[kind].color)
+        picture.path(d, COLORS[kind])
 
 
 def timeline(picture: Picture, scene: Scene, step: int | None = None, height: int = 170) -> None:
-    steps, width = scene.steps, WIDTH - AXIS
-    picture.heading(
-        "Tokens in the context, call by call",
-        f"{counted(steps[-1].calls, 'call')}, {counted(len(scene.compactions), 'compaction')} (◆), "
-        f"at most {scene.peak:,} tokens in a call",
-    )
-    count = min(len(steps), COLUMNS)
-    spans = (steps[c * len(steps) // count : (c + 1) * len(steps) // count] for c in range(count))
-    shown = [max(span, key=lambda each: each.tokens) for span in spans]
-    stacks = [_stacked(each) for each in shown]
+    chart, width = timeline_of(scene, COLUMNS), WIDTH - AXIS
+    picture.heading(chart.title, chart.summary + ". ◆ is a compaction." * bool(scene.compactions))
 
-    def y(tokens: float) -> int:
-        return round(height - (height - 12) * min(tokens, scene.top) / scene.top)
+    def x(column: int) -> int:
+        return AXIS + width * column // len(chart.columns)
 
-    used = [k for k in range(len(scene.kinds)) if any(each.levels[k] for each in shown)]
-    for k in reversed(used):
-        ends = {c + 1: y(stack[k]) for c, stack in enumerate(stacks)}
-        turns = (
-            f"V{v}H{AXIS + width * c // count}" for c, v in ends.items() if v != ends.get(c + 1)
-        )
-        picture.path(f"M{AXIS} {height}{''.join(turns)}V{height}z", scene.kinds[k]["color"])
-    for tokens in (0, scene.top // 2, scene.top):
-        picture.text(AXIS - 6, y(tokens) + 4, short(tokens), MUTED, end=True)
-    picture.rule(AXIS, y(scene.top), width, GRID)
-    limits = scene.limits_at(len(steps))
-    if limits.compact_at < min(scene.top, limits.window):
-        picture.rule(AXIS, y(limits.compact_at), width, COMPACT_LINE, "5 3")
+    def y(tokens: int) -> int:
+        return round(height - (height - 12) * min(tokens, chart.top) / chart.top)
+
+    for tokens, label in chart.token_ticks:
+        picture.rule(AXIS, y(tokens), width, GRID)
+        picture.text(AXIS - 6, y(tokens) + 4, label, MUTED, end=True)
+    for count in range(len(chart.layers), 0, -1):  # each is painted over those above it
+        stacks = zip(*(layer.tokens for layer in chart.layers[:count]), strict=True)
+        ends = {column: y(sum(stack)) for column, stack in enumerate(stacks, 1)}
+        edge = "".join(f"V{v}H{x(c)}" for c, v in ends.items() if v != ends.get(c + 1))
+        picture.path(f"M{AXIS} {height}{edge}V{height}z", COLORS[chart.layers[count - 1].kind])
+    for each in chart.stretches:
+        key, length = each.line.key, x(each.end) - x(each.start)
+        if key != "block":  # too close to the compaction line to be told apart here
+            picture.rule(x(each.start), y(each.line.tokens), length, COLORS[key], DASHES[key])
     diamonds(picture, scene, AXIS, width)
     if step is not None:
-        picture.rect(AXIS + width * (step + 0.5) / len(steps) - 1, 12, 2, height - 12, INK)
+        picture.rect(AXIS + width * (step + 0.5) / len(scene.steps) - 1, 12, 2, height - 12, INK)
     picture.top += height + 8
-    picture.legend([(scene.kinds[k]["label"], scene.kinds[k]["color"]) for k in used])
+    picture.legend([(layer.label, COLORS[layer.kind]) for layer in chart.layers])
 
 
 def diamonds(picture: Picture, scene: Scene, left: int, width: int) -> None:
     for x in sorted({left + width * mark.step // len(scene.steps) for mark in scene.compactions}):
-        picture.path(f"M{x} 0l5 5-5 5-5-5z", COMPACT_LINE)
+        picture.path(f"M{x} 0l5 5-5 5-5-5z", COLORS["compact"])
 
 
-def diff(picture: Picture, scene: Scene, step: int) -> None:
-    found = scene.compactions
-    if not found:
-        picture.line("There is no compaction in this trace.", MUTED)
-        return
-    number = max(1, sum(mark.step <= step for mark in found))
-    mark = found[number - 1]
-    picture.heading(
-        f"Compaction {number} of {len(found)}, after call {scene.steps[mark.step].calls:,}",
-        f"{mark.title}: {mark.before:,} → {mark.after:,} tokens",
-    )
-    sides = {"Before": scene.live(mark.step - 1), "After": scene.live(mark.step)}
-    largest = max(1, *(sum(row.tokens for row in rows) for rows in sides.values()))
-    for name, rows in sides.items():
-        picture.text(0, 13, f"{name}: {counted(len(rows), 'block')}")
-        _ribbon(picture, rows, 120, (WIDTH - 120) / largest)
-        picture.top += 28
-    used = {row.kind for rows in sides.values() for row in rows}
-    picture.legend([(kind["label"], kind["color"]) for kind in scene.kinds if kind["key"] in used])
+def compaction(picture: Picture, chart: CompactionChart) -> None:
+    picture.heading(chart.title, chart.subtitle)
+    scale = WIDTH / max(1, chart.before.tokens, chart.after.tokens)
+    picture.line(f"Before: {chart.before.sum}")
+    _bar(picture, ((piece.kind, piece.width) for piece in chart.before.pieces), 0, scale)
+    for part, color in (("kept", SLATE), ("summary", PLUM)):
+        spans = [(*band.above, *band.below) for band in chart.bands if band.part == part]
+        scaled = [[round(tokens * scale) for tokens in span] for span in spans]
+        d = "".join(f"M{a} 18h{b}L{c + e} 58h{-e}z" for a, b, c, e in scaled if b or e)
+        picture.path(d, color, opacity=0.25)
+    picture.top += 58
+    _bar(picture, ((piece.kind, piece.width) for piece in chart.after.pieces), 0, scale)
+    picture.top += 22
+    picture.line(f"After: {chart.after.sum}")
+    picture.paragraph(chart.note)
+    picture.top += 6
+    picture.legend([(label, COLORS[kind]) for kind, label in chart.kinds.items()])
 
 
 def caption(picture: Picture, scene: Scene, step: int) -> None:
     """What fired at this step, if anything did, and why."""
-    for mark in scene.marks:
-        if mark.step == step:
-            sizes = f": {mark.before:,} → {mark.after:,} tokens" if mark.before else ""
-            picture.line(mark.title + sizes, bold=True)
-            for line in wrap(mark.rule, 115):
-                picture.line(line, MUTED)
-            picture.top += 10
+    if any(mark.step == step for mark in scene.marks):
+        picture.line(scene.steps[step].title, bold=True)
+        picture.paragraph(scene.steps[step].detail)
+        picture.top += 10
 
 
 def overview(picture: Picture, scene: Scene, step: int) -> None:
@@ -169,15 +170,6 @@ def overview(picture: Picture, scene: Scene, step: int) -> None:
     caption(picture, scene, step)
     left, top = picture.left, picture.top
     reservoir(picture, scene, step)
-    bottom, picture.top, picture.left = picture.top, top, left + 345
-    messages(picture, scene, step, {}, WIDTH - 345)
+    bottom, picture.top, picture.left = picture.top, top, left + 385
+    messages(picture, scene, step, {}, WIDTH - 385)
     picture.left, picture.top = left, max(bottom, picture.top)
-
-
-def _stacked(step: Step) -> list[float]:
-    """The top of each kind's layer. The last is the step's size, whatever its blocks add up to."""
-    return [edge * step.tokens / max(1, sum(step.levels)) for edge in accumulate(step.levels)]
-
-
-def _basis(step: Step) -> str:
-    return "recorded" if step.recorded else "estimated"

@@ -1,45 +1,45 @@
-"""The timeline: tokens by kind at each call, what compacted them, and what it all cost."""
+"""The timeline in plotly: tokens by kind at each call, what compacted them, and what it cost."""
 
-from collections import defaultdict
-from itertools import accumulate
 from textwrap import wrap
 
-from ctxlab.analysis.cost import cache_breaks
-from ctxlab.analysis.tables import subagent_rows
-from ctxlab.analysis.traffic import calls_by, require_trace
+from ctxlab.analysis.traffic import require_trace
 from ctxlab.charts import svg_views
-from ctxlab.charts.figure import INK, Figure, faded, inert, new_figure
-from ctxlab.charts.palette import BLOCK_LINE, BROWN, COMPACT_LINE, RED, SLATE
-from ctxlab.charts.scene import Scene, scene_of
-from ctxlab.core.events import Called, Delegated
+from ctxlab.charts.figure import Figure, faded, inert, new_figure
+from ctxlab.charts.palette import COLORS, RED, SLATE
 from ctxlab.core.trace import Trace
-from ctxlab.text.numbers import counted, dollars
+from ctxlab.present.bill import CostChart, costs_of
+from ctxlab.present.scene import Scene, scene_of
+from ctxlab.present.timeline import StackChart, timeline_of
+from ctxlab.text.numbers import counted
 
-MARKERS = {  # by a mark's symbol: its name in the legend, its shape and its colour
-    "compact": ("Compaction", "diamond", COMPACT_LINE),
-    "thin": ("Results shortened", "triangle-down", BROWN),
-    "drop": ("Rounds dropped", "square", RED),
-    "stop": ("Blocked or failed", "octagon", RED),
-    "turn": ("Rewind or /clear", "triangle-left", INK),
-    "drift": ("Unexplained drop", "square-open", INK),
+SHAPES = {  # of each mark's symbol
+    "compact": "diamond",
+    "thin": "triangle-down",
+    "drop": "square",
+    "stop": "octagon",
+    "turn": "triangle-left",
+    "drift": "square-open",
+    "memory": "circle",
 }
+DASHES = {"compact": "dash", "block": "dot", "window": "solid"}
 
 
 def timeline(trace: Trace) -> Figure:
+    """The context at each call, stacked by kind, above the cost so far."""
     require_trace(trace)
     scene = scene_of(trace)
-    recorded = all(call.event.recorded for call in trace.calls)
+    chart, costs = timeline_of(scene), costs_of(trace, with_text=False)
+    recorded = all(scene.steps[step].basis == "recorded" for step in chart.columns)
     figure = new_figure(
-        f"The context over {counted(len(trace.calls), 'call')}",
+        f"The context over {counted(len(chart.columns), 'call')}",
         "Totals are recorded; the split by kind is estimated." if recorded else "Estimated.",
         560,
         lambda: svg_views.timeline(scene),
     )
-    _add_levels(figure, trace, scene)
-    _add_lines(figure, trace, scene)
-    _add_marks(figure, scene)
-    _add_cost(figure, trace)
-    _add_subagents(figure, trace)
+    _add_stack(figure, chart)
+    _add_marks(figure, chart, scene)
+    _add_cost(figure, costs)
+    _add_subagents(figure, costs, scene)
     figure.update_layout(
         hovermode="x unified",
         legend={"traceorder": "normal", "font": {"size": 12}, "orientation": "h", "y": -0.14},
@@ -47,12 +47,12 @@ def timeline(trace: Trace) -> Figure:
             "title": "Call",
             "anchor": "y2",
             "showgrid": False,
-            "range": [0.5, len(trace.calls) + 0.9],
+            "range": [0.5, len(chart.columns) + 0.9],
         },
         yaxis={
             "title": "Tokens",
-            "domain": [0.36 if trace.subagents else 0.28, 1],
-            "range": [0, scene.top * 1.04],
+            "domain": [0.36 if costs.lanes else 0.28, 1],
+            "range": [0, chart.top * 1.04],
             "tickformat": "~s",
         },
         yaxis2={
@@ -65,105 +65,84 @@ def timeline(trace: Trace) -> Figure:
     return figure
 
 
-def _add_levels(figure: Figure, trace: Trace, scene: Scene) -> None:
-    steps = [scene.steps[call.step] for call in trace.calls]
-    # The blocks' sizes are estimates, which can add up to more than the call's total.
-    scales = [step.tokens / max(1, sum(step.levels)) for step in steps]
-    for index, kind in enumerate(scene.kinds):
-        tokens = [round(s.levels[index] * scale) for s, scale in zip(steps, scales, strict=True)]
-        if any(tokens):
-            figure.add_scatter(
-                x0=1,
-                y=tokens,
-                name=kind["label"],
-                stackgroup="context",
-                mode="lines",
-                line={"width": 0, "shape": "hvh"},
-                fillcolor=faded(kind["color"], 0.9),
-                hovertemplate="%{y:,}",
-            )
-
-
-def _add_lines(figure: Figure, trace: Trace, scene: Scene) -> None:
-    """Only where a policy drew them: a transcript does not say where its client's lines were."""
-    if not scene.levels:
-        return
-    limits = [scene.limits_at(call.step) for call in trace.calls]
-    for name, tokens, color, dash in (
-        ("Compacts at", [each.compact_at for each in limits], COMPACT_LINE, "dash"),
-        ("Blocks at", [each.block_at for each in limits], BLOCK_LINE, "dot"),
-    ):
-        line = {"color": color, "dash": dash, "width": 1.5, "shape": "hv"}
-        figure.add_scatter(x0=1, y=tokens, name=name, mode="lines", line=line, hoverinfo="skip")
-
-
-def _add_marks(figure: Figure, scene: Scene) -> None:
-    for symbol, (name, shape, color) in MARKERS.items():
-        if marks := [mark for mark in scene.marks if mark.symbol == symbol]:
-            figure.add_scatter(
-                x=[scene.steps[mark.step].calls + 0.5 for mark in marks],
-                y=[min(scene.top, scene.steps[max(0, mark.step - 1)].tokens) for mark in marks],
-                name=name,
-                mode="markers",
-                marker={"symbol": shape, "color": color, "size": 13 if symbol == "compact" else 9},
-                text=[_lines(f"{mark.title}. {mark.rule}") for mark in marks],
-                hovertemplate="%{text}<extra></extra>",
-            )
-
-
-def _add_cost(figure: Figure, trace: Trace) -> None:
-    """A summariser's call is counted with the agent's call before it."""
-    paid = [(step, event) for step, event in enumerate(trace.events) if isinstance(event, Called)]
-    known = all(event.cost is not None for _, event in paid)
-    costs: dict[int, float] = defaultdict(float)
-    for step, event in paid if known else ():
-        costs[max(1, calls_by(trace, step))] += event.cost or 0.0
-    so_far = [round(c, 4) for c in accumulate(costs[n + 1] for n in range(len(trace.calls)))]
-    figure.add_scatter(
-        x0=1,
-        y=so_far if known else [],
-        yaxis="y2",
-        name="Cost at list prices" + (", without sub-agents" if trace.subagents else ""),
-        mode="lines",
-        line={"color": SLATE},
-        hovertemplate="$%{y:,.2f}",
-    )
-    if not known:
-        figure.update_layout(yaxis2={"showticklabels": False, "showgrid": False})
-        place = {"xref": "paper", "yref": "paper", "y": 0.14, "showarrow": False}
-        figure.add_annotation(text="A model's price is unknown.", **place)
-    if breaks := cache_breaks(trace):
+def _add_stack(figure: Figure, chart: StackChart) -> None:
+    for layer in chart.layers:
         figure.add_scatter(
-            x=[miss.call for miss in breaks],
-            y=[so_far[miss.call - 1] for miss in breaks],
-            yaxis="y2",
-            name="Cache break",
+            x0=1,
+            y=layer.tokens,
+            name=layer.label,
+            stackgroup="context",
+            mode="lines",
+            line={"width": 0, "shape": "hvh"},
+            fillcolor=faded(COLORS[layer.kind], 0.9),
+            hovertemplate="%{y:,}",
+        )
+    for stretch in chart.stretches:
+        key = stretch.line.key
+        figure.add_scatter(
+            x=[stretch.start + 0.5, stretch.end + 0.5],
+            y=[stretch.line.tokens] * 2,
+            name=stretch.line.legend,
+            mode="lines",
+            line={"color": COLORS[key], "dash": DASHES[key], "width": 1.5},
+            hoverinfo="skip",
+        )
+
+
+def _add_marks(figure: Figure, chart: StackChart, scene: Scene) -> None:
+    for symbol, name in chart.symbols.items():
+        steps = [mark.step for mark in scene.marks if mark.symbol == symbol]
+        size = 13 if symbol == "compact" else 9
+        figure.add_scatter(
+            x=[scene.steps[step].calls + 0.5 for step in steps],
+            y=[min(chart.top, scene.steps[max(0, step - 1)].tokens) for step in steps],
+            name=name,
             mode="markers",
-            marker={"symbol": "x", "color": RED, "size": 8},
-            text=[
-                _lines(f"{miss.reason} Extra: {dollars(miss.extra_dollars)}.") for miss in breaks
-            ],
+            marker={"symbol": SHAPES[symbol], "color": COLORS[symbol], "size": size},
+            text=[_lines(f"{scene.steps[s].title}. {scene.steps[s].detail}") for s in steps],
             hovertemplate="%{text}<extra></extra>",
         )
 
 
-def _add_subagents(figure: Figure, trace: Trace) -> None:
-    """A mark for each. Their names are the conversation's text, so they are numbered."""
-    steps = [step for step, event in enumerate(trace.events) if isinstance(event, Delegated)]
-    if not steps:
+def _add_cost(figure: Figure, costs: CostChart) -> None:
+    figure.add_scatter(
+        x0=1,
+        y=[call.so_far for call in costs.calls] if costs.is_priced else [],
+        yaxis="y2",
+        name="Cost at list prices" + (", without sub-agents" if costs.lanes else ""),
+        mode="lines",
+        line={"color": SLATE},
+        hovertemplate="$%{y:,.2f}",
+    )
+    if not costs.is_priced:
+        figure.update_layout(yaxis2={"showticklabels": False, "showgrid": False})
+        place = {"xref": "paper", "yref": "paper", "y": 0.14, "showarrow": False}
+        figure.add_annotation(text="A model's price is unknown.", **place)
+    if breaks := {n: call for n, call in enumerate(costs.calls, 1) if call.cache_break}:
+        figure.add_scatter(
+            x=list(breaks),
+            y=[call.so_far for call in breaks.values()],
+            yaxis="y2",
+            name="Cache break",
+            mode="markers",
+            marker={"symbol": "x", "color": RED, "size": 8},
+            text=[_lines(call.cache_break) for call in breaks.values()],
+            hovertemplate="%{text}<extra></extra>",
+        )
+
+
+def _add_subagents(figure: Figure, costs: CostChart, scene: Scene) -> None:
+    if not costs.lanes:
         return
     figure.add_scatter(
-        x=[max(1, calls_by(trace, step)) for step in steps],
-        y=["Sub-agents"] * len(steps),
+        x=[max(1, scene.steps[lane.end].calls) for lane in costs.lanes],
+        y=["Sub-agents"] * len(costs.lanes),
         yaxis="y3",
         name="Sub-agent",
         showlegend=False,
         mode="markers",
         marker={"symbol": "square", "color": SLATE, "size": 10},
-        text=[
-            f"Sub-agent {number}: {counted(row['calls'], 'call')}, peak {row['peak_tokens']:,}"
-            for number, row in enumerate(subagent_rows(trace), 1)
-        ],
+        text=[f"{lane.name}: {lane.text}" for lane in costs.lanes],
         hovertemplate="%{text}<extra></extra>",
     )
     figure.update_layout(yaxis3={"domain": [0.25, 0.32], "type": "category"})

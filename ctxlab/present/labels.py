@@ -1,12 +1,16 @@
 """The names by which every view and command calls the parts of a context."""
 
+from ctxlab.core.blocks import Block
 from ctxlab.core.trace import Trace
+from ctxlab.text.display import one_line
+
+PREVIEW_CHARS = 110
 
 # In the order of a stack, bottom first: what stays put lies under what comes and goes.
 KINDS = {
     "tools": "Tool schemas",
     "system": "System prompt",
-    "unseen": "Sent, not in the file",
+    "unseen": "Sent, but not saved",
     "summary": "Summary",
     "injected": "Injected text",
     "prompt": "User's words",
@@ -28,6 +32,14 @@ ORIGINS = {  # of injected text
     "agent": "Another agent's message",
     "reminder": "Client's reminder",
     "filler": "Filler",
+}
+_NOUNS = {  # for one block, where the kind's label would not do
+    "tools": "Schema",
+    "prompt": "Prompt",
+    "reply": "Reply",
+    "call": "Tool call",
+    "result": "Result",
+    "media": "Image",
 }
 
 
@@ -51,7 +63,7 @@ def origin_label(origin: str) -> str:
 
 def excess_label(trace: Trace) -> str:
     """What to call the tokens by which the blocks add up to more than the call held."""
-    return "Removed unrecorded" if is_recording(trace) else "Overestimated"
+    return "Dropped, no record" if is_recording(trace) else "Overestimated"
 
 
 def excess_note(trace: Trace, tokens: int) -> str:
@@ -61,3 +73,20 @@ def excess_note(trace: Trace, tokens: int) -> str:
     else:
         why = "their sizes are estimates"
     return f"The parts add up to {tokens:,} more than the total: {why}."
+
+
+def noun_of(block: Block, tool: str = "") -> str:
+    """What to call one block, such as "Prompt". Given its `tool`'s name, "Read result"."""
+    if block.kind == "injected":
+        return origin_label(block.origin)
+    noun = _NOUNS.get(block.kind) or KINDS[block.kind]
+    if not tool:
+        return noun
+    return f"Tool: {tool}" if block.kind == "call" else f"{tool} {noun.lower()}"
+
+
+def preview_of(block: Block) -> str:
+    """The last folder and the name of a block's file, or else the start of its text."""
+    if block.path:
+        return "/".join(block.path.replace("\\", "/").split("/")[-2:])
+    return one_line(block.text, PREVIEW_CHARS)

@@ -11,12 +11,12 @@ import traitlets
 
 from ctxlab.analysis.facts import facts_of
 from ctxlab.charts import svg_views
-from ctxlab.charts.scene import Scene, scene_of
 from ctxlab.charts.svg import Picture, as_output, is_picture
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Event
 from ctxlab.core.files import write_file
 from ctxlab.core.trace import Call, Fact, Trace
+from ctxlab.present.scene import Scene
 from ctxlab.session import Session
 from ctxlab.text.numbers import counted
 from ctxlab.widgets.parts import Parts
@@ -30,10 +30,14 @@ Place = int | Call | Event | None
 
 
 class TraceView(Wired):
-    """`step` indexes `trace.events`. It may also be given as a call or as an event.
+    """A picture of a trace at one step. Python can read, set and observe each of its settings.
 
-    Python can read, set and observe `step`, `selection` (a block's id), `fact` (a fact's name)
-    and `hide_text`. With `controls=False` a view has no slider: link it to one that has.
+    Args:
+        trace: What to draw. A view of a `Session` follows it as it grows.
+        step: An index into `trace.events`, one of `trace.calls`, or an event.
+        facts: The facts to follow, if not the trace's own.
+        traits: Other settings: `selection` (a block's id), `fact` (a fact's name), `hide_text`,
+            `status` (a line of your own over the view), and `controls` (False for no slider).
     """
 
     step = traitlets.Int(0).tag(sync=True)
@@ -42,6 +46,7 @@ class TraceView(Wired):
     controls = traitlets.Bool(True).tag(sync=True)
     gate = traitlets.Int(0, min=0, max=4).tag(sync=True)  # the stepper's; 0 is the one that fired
     highlight = traitlets.Unicode(None, allow_none=True).tag(sync=True)  # a comparison's line
+    status = traitlets.Unicode().tag(sync=True)
     _scene = traitlets.Unicode().tag(sync=True)
 
     view: ClassVar[str]  # its name in the page's code
@@ -70,7 +75,7 @@ class TraceView(Wired):
         self._load(trace.trace if isinstance(trace, Session) else trace)
         traits = {"tab": self.view, "step": self._resolve(step), **traits}
         try:
-            super().__init__(_scene=to_json(self._drawn), **traits)
+            super().__init__(_scene=to_json(self._parts.first_paint()), **traits)
         except traitlets.TraitError as error:
             raise CtxlabError(str(error)) from error
         if self._session:
@@ -88,7 +93,13 @@ class TraceView(Wired):
         """Draw another trace in the same place."""
         with self._lock, self.hold_sync():
             self._load(trace)
-            self._scene, self.step = to_json(self._drawn), self._resolve(step)
+            self._scene, self.step = to_json(self._parts.first_paint()), self._resolve(step)
+
+    def grow(self, trace: Trace) -> None:
+        """Draw a later state of the same trace. A view that was at the last step stays there."""
+        with self._lock:
+            if not self.closed:
+                self.show(trace, -1 if self.step >= len(self._trace.events) - 1 else self.step)
 
     def refresh(self) -> None:
         """Catch up with a live session now. Left alone, a view does so within a moment."""
@@ -97,14 +108,13 @@ class TraceView(Wired):
             if timer and self._session:
                 timer.cancel()
                 started = time.monotonic()
-                at_end = self.step >= len(self._trace.events) - 1
-                self.show(self._session.trace, -1 if at_end else self.step)
+                self.grow(self._session.trace)
                 self._wait = max(SHORTEST_WAIT, REST * (time.monotonic() - started))
 
     def svg(self) -> str:
         """The view at this step, as a static picture."""
         if not self.trace.events:
-            return svg_views.sentence("Nothing has been said yet.")
+            return svg_views.sentence(svg_views.NOTHING_YET)
         return self._picture()
 
     def save_svg(self, path: str | Path, overwrite: bool = False) -> None:
@@ -132,7 +142,7 @@ class TraceView(Wired):
             return f"<{name}, closed>"
         if not self.trace.events:
             return f"<{name} of an empty trace>"
-        now, window = self._drawn.steps[self.step], self._drawn.limits_at(self.step).window
+        now, window = self._drawn.steps[self.step], self._drawn.window_at(self.step)
         return (
             f"<{name} at step {self.step:,}, after {counted(now.calls, 'call')}: "
             f"{now.tokens:,} of {window:,} tokens>"
@@ -156,7 +166,8 @@ class TraceView(Wired):
         return Parts(trace, self._facts)
 
     def _load(self, trace: Trace) -> None:
-        self._trace, self._drawn, self._parts = trace, scene_of(trace), self._new_parts(trace)
+        self._trace, self._parts = trace, self._new_parts(trace)
+        self._drawn = self._parts.scene
 
     def _answer(self, part: str, argument: Any, with_text: bool, data: Sequence[bytes]) -> Any:
         return self._parts.answer(part, argument, with_text)

@@ -1,5 +1,6 @@
 """The views' code. There is no build step: the files in static/ are joined, and share one scope."""
 
+import json
 from functools import cache
 from pathlib import Path
 
@@ -19,16 +20,21 @@ export default {
   },
 };
 """
-COLORS = ("BLUE", "GREEN", "PLUM", "RED", "SLATE", "BROWN")
+CSS_COLORS = ("BLUE", "GREEN", "PLUM", "RED", "SLATE", "BROWN")
 
 
 @cache
 def script() -> str:
     others = sorted(file.name for file in STATIC.glob("*.js") if file.name not in FIRST)
-    return "\n".join((STATIC / name).read_text(encoding="utf-8") for name in (*FIRST, *others))
+    colors = f"const COLORS = {json.dumps(palette.COLORS)};"
+    series = (
+        f"const LINE_STYLES = {json.dumps(list(zip(palette.SERIES, palette.DASHES, strict=True)))};"
+    )
+    files = ((STATIC / name).read_text(encoding="utf-8") for name in (*FIRST, *others))
+    return "\n".join([colors, series, *files])
 
 
 @cache
 def style() -> str:
-    colors = "".join(f"--cx-{name.lower()}:{getattr(palette, name)};" for name in COLORS)
+    colors = "".join(f"--cx-{name.lower()}:{getattr(palette, name)};" for name in CSS_COLORS)
     return f".cx{{{colors}}}\n" + (STATIC / "style.css").read_text(encoding="utf-8")

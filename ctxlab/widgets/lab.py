@@ -5,26 +5,27 @@ from typing import Any
 import ipywidgets
 import traitlets
 
-from ctxlab.analysis.breakdown import fullest_step
 from ctxlab.charts import svg_context
-from ctxlab.charts.scene import Scene
 from ctxlab.charts.svg import Picture
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Remembered
 from ctxlab.core.trace import Trace
+from ctxlab.present.scene import Scene
+from ctxlab.present.sizes import value_at
 from ctxlab.session import Session
 from ctxlab.widgets.base import Place, TraceView
 from ctxlab.widgets.panel import PolicyPanel
+from ctxlab.widgets.parts import Parts
 from ctxlab.widgets.views import first_compaction
 from ctxlab.widgets.wire import close_tree
 
 RUN_TABS = ("overview", "stages", "diff", "facts", "timeline", "compare")
-QUESTION_TABS = ("overview", "filled", "cost", "lost", "find", "helped", "diff", "facts", "stages")
+QUESTION_TABS = ("overview", "filled", "cost", "lost", "find", "helped")
 ALL_TABS = {*RUN_TABS, *QUESTION_TABS, "memory", "messages", "reservoir", "flow"}
 
 
 def tabs_for(trace: Trace) -> list[str]:
-    """Someone who opens a session of their own has five questions about it."""
+    """The Lab's tabs. A user's own session gets the overview and the five questions."""
     own = trace.about.source == "transcript" or trace.about.private
     remembers = any(isinstance(event, Remembered) for event in trace.events)
     tabs = QUESTION_TABS if own else RUN_TABS
@@ -34,14 +35,15 @@ def tabs_for(trace: Trace) -> list[str]:
 def opening_step(trace: Trace, scene: Scene) -> int:
     """A transcript opens at its fullest call, and any other trace at its first compaction."""
     if trace.about.source == "transcript":
-        return fullest_step(trace)
+        return scene.fullest
     return first_compaction(scene)
 
 
 class Lab(TraceView):
     """The dashboard. On a live `Session` it follows the session as it grows.
 
-    `tab` is the open tab, and `tuning=True` opens the policy panel.
+    It takes a view's arguments, and these settings: `tabs`, `tab` (the open one), and `tuning`
+    (True opens the policy panel).
     """
 
     view = "overview"
@@ -50,7 +52,9 @@ class Lab(TraceView):
     def __init__(self, trace: Trace | Session, step: Place = None, **traits: Any) -> None:
         self._panel: PolicyPanel | None = None
         self._original: Trace | None = None  # while a replay is drawn in its place
+        self._original_parts: Parts | None = None  # advice is about the original, even then
         self._fixed_tabs = "tabs" in traits
+        self._opens_at_loss = traits.get("tab") == "lost"
         tuning = traits.pop("tuning", False)
         if unknown := {traits.get("tab", self.view), *traits.get("tabs", ())} - ALL_TABS:
             raise CtxlabError(f"There is no tab {min(unknown)!r}; choose from {sorted(ALL_TABS)}.")
@@ -72,13 +76,16 @@ class Lab(TraceView):
         return self._panel
 
     def show(self, trace: Trace, step: Place = None) -> None:
-        self._original = None
+        self._original = self._original_parts = None
         super().show(trace, step)
         self._offer_tabs()
 
-    def refresh(self) -> None:
-        if self._original is None:
-            super().refresh()
+    def grow(self, trace: Trace) -> None:
+        with self._lock:
+            if self._original is None:
+                super().grow(trace)
+            else:  # the replay stays on show
+                self._original = trace
 
     def _empty(self) -> None:
         self._box.children = ()
@@ -88,19 +95,29 @@ class Lab(TraceView):
         super()._empty()
 
     def _show_replay(self, replayed: Trace | None) -> None:
-        """Stays at the same call, since steps differ from one policy to the next."""
-        with self._lock:
+        """Draw a replay, or the original again, at the same call: their steps differ."""
+        with self._lock, self.hold_sync():
             source = self.original
             calls = self._drawn.steps[self.step].calls if self._drawn.steps else 0
             trace = replayed or source
             self._timer = None
             made = trace.calls[:calls]
-            super().show(trace, made[-1] if made else 0)
             self._original = source if replayed else None
+            self._original_parts = (self._original_parts or self._parts) if replayed else None
+            super().show(trace, made[-1] if made else 0)
+            if not replayed and self.tab == "stages" and not self._drawn.safeguards:
+                self.tab = self.view
+            self._offer_tabs()
+
+    def _new_parts(self, trace: Trace) -> Parts:
+        parts = super()._new_parts(trace)
+        parts.original = self._original_parts
+        return parts
 
     def _offer_tabs(self) -> None:
         if not self._fixed_tabs:
-            self.tabs = list(dict.fromkeys([*tabs_for(self._trace), self.tab]))
+            stages = ["stages"] if self._original else []  # a replay shows how they decided
+            self.tabs = list(dict.fromkeys([*tabs_for(self.original), *stages, self.tab]))
 
     @traitlets.observe("tuning")
     def _toggle_panel(self, _change: object) -> None:
@@ -110,7 +127,9 @@ class Lab(TraceView):
             self._panel.layout.display = None if self.tuning else "none"
 
     def _first_step(self) -> int:
-        return opening_step(self._trace, self._drawn)
+        step = opening_step(self._trace, self._drawn)
+        nearest = value_at(self._drawn.nearest_compaction, step, step)
+        return nearest if self._opens_at_loss else step
 
     def _displayed(self) -> ipywidgets.Widget:
         return self._box

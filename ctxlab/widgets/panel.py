@@ -1,5 +1,10 @@
-"""The policy panel: move a control, and the same conversation is replayed under that setting."""
+"""The policy panel: move a control, and the same conversation is replayed under that setting.
 
+The two lines are shown as shares of the window, as the tank shows them. A policy's own
+`compact_at` and `block_at` are shares of what its reserve leaves, so the panel converts.
+"""
+
+import re
 from collections.abc import Callable
 from html import escape
 from typing import Any
@@ -8,51 +13,52 @@ import ipywidgets as w
 
 from ctxlab.analysis.replay import replay
 from ctxlab.core.errors import CtxlabError
+from ctxlab.core.limits import Limits, parse_tokens
 from ctxlab.core.trace import Trace
 from ctxlab.policy import PRESETS, Policy
+from ctxlab.present.sizes import percent
 from ctxlab.session.pipeline import name_of
 from ctxlab.text.numbers import short
 from ctxlab.widgets.wire import close_tree
 
 WINDOWS = [1_000 * k for k in (20, 30, 40, 50, 60, 80, 100, 150, 200, 300, 400, 500, 750, 1_000)]
-INVITATION = "Move a control to replay the same messages under that setting."
+INVITATION = "Move a control, or type a value, to replay the same messages under that setting."
+CAPPED = "A line stops short of the room kept for the reply, and compaction short of blocking."
 REPLAY, UNDO = "Replay", "Show the original"
 LINES = {"compact_at": "Compacts at", "block_at": "Blocks at"}
+MARGINS = {"compact_at": "compact_margin", "block_at": "block_margin"}
 
 
 class PolicyPanel(w.VBox):  # type: ignore[misc]
-    """`policy` and `window` are the setting, and `code` is the Python that replays under it."""
+    """`policy` and `window` are the setting, and `code` is the Python that replays under it.
+
+    Args:
+        source: Gives the trace to replay.
+        show: Is given each replay, or None for the trace as it was.
+    """
 
     def __init__(self, source: Callable[[], Trace], show: Callable[[Trace | None], None]) -> None:
-        self._source, self._show, self._quiet = source, show, False
-        setup = source().setup
-        windows = sorted({*WINDOWS, setup.limits.window} - {0})
-        self._start = (
-            setup.policy if setup.policy in PRESETS else "flood",
-            setup.limits.window or windows[-1],
-        )
-        self.preset = w.Dropdown(options=list(PRESETS), description="Policy", **_sized())
-        self.size = w.SelectionSlider(
-            options=[(short(tokens), tokens) for tokens in windows],
-            description="Window",
-            continuous_update=False,
-            **_sized(),
-        )
-        self.lines = {name: _share_slider(label) for name, label in LINES.items()}
+        self._source, self._show = source, show
+        self._quiet = False  # while the panel sets its own controls
+        self._chosen: dict[str, float] = {}  # the lines that are not the preset's, as shares
+        self.preset = w.Dropdown(options=list(PRESETS), description="Policy", **_look())
+        self.size = w.SelectionSlider(options=WINDOWS, description="Window", **_slider_look())
+        self.lines = {
+            name: w.FloatSlider(min=0.01, max=1, step=0.005, description=label, **_slider_look())
+            for name, label in LINES.items()
+        }
+        sliders = {"window": self.size, **self.lines}
+        self.typed = {name: _text_box() for name in sliders}
         self.stages = w.HBox(layout={"flex_flow": "row wrap"})
         self.message = w.HTML(layout={"flex": "1", "min_width": "0"})
         self.button = w.Button(description=REPLAY, layout={"flex": "none"})
-        controls = [self.preset, self.size, *self.lines.values()]
-        super().__init__(
-            [
-                w.HBox(controls, layout={"flex_flow": "row wrap"}),
-                self.stages,
-                w.HBox([self.message, self.button]),
-            ]
-        )
+        cells = [[self.preset], *([slider, self.typed[name]] for name, slider in sliders.items())]
+        settings = [w.HBox(cell, layout={"flex": "1 1 320px", "min_width": "0"}) for cell in cells]
+        rows = [w.HBox(settings, layout={"flex_flow": "row wrap"}), self.stages]
+        super().__init__([*rows, w.HBox([self.message, self.button])])
         self.add_class("cx-policy")
         self.restore()
-        for control in controls:
+        for control in (self.preset, *sliders.values(), *self.typed.values()):
             control.observe(self._changed, "value")
         self.button.on_click(self._clicked)
 
@@ -62,89 +68,147 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
 
     @property
     def policy(self) -> Policy:
-        preset, changes = PRESETS[self.preset.value], self._changes()
-        if "stages" in changes:
-            changes["stages"] = [preset.stages[index] for index in changes["stages"]]
-        return preset.replace(**changes)
+        preset = PRESETS[self.preset.value]
+        switches = zip(preset.stages, self.stages.children, strict=True)
+        stages = [stage for stage, switch in switches if switch.value]
+        return preset.replace(**self._line_settings(), stages=stages)
 
     @property
     def code(self) -> str:
-        name, changes = self.preset.value, self._changes()
-        lines = [f'policy = ctxlab.Policy.preset("{name}")']
-        if "stages" in changes:
-            names = [name_of(stage) for stage in PRESETS[name].stages]
-            off = [each for index, each in enumerate(names) if index not in changes["stages"]]
-            changes["stages"] = f"[s for s in policy.stages if s.name not in {off}]"
-        if changes:
-            arguments = ", ".join(f"{key}={value}" for key, value in changes.items())
-            lines.append(f"policy = policy.replace({arguments})".replace("'", '"'))
+        lines = [f'policy = ctxlab.Policy.preset("{self.preset.value}")']
+        arguments = [f"{key}={value}" for key, value in self._line_settings().items()]
+        if off := [switch.description for switch in self.stages.children if not switch.value]:
+            arguments.append(f"stages=[s for s in policy.stages if s.name not in {off}]")
+        if arguments:
+            lines.append(f"policy = policy.replace({', '.join(arguments)})".replace("'", '"'))
         return "\n".join([*lines, f"ctxlab.replay(trace, policy, window={self.window:_})"])
 
     def restore(self) -> None:
         """Go back to the trace as it was."""
-        self._quiet = True
-        self.preset.value, self.size.value = self._start
+        setup, self._quiet = self._source().setup, True
+        self.preset.value = setup.policy if setup.policy in PRESETS else "flood"
+        self._set_window(setup.limits.window or WINDOWS[-1])
         self._adopt_preset()
+        presets = self._limits(PRESETS[self.preset.value])
+        for name in LINES:
+            if getattr(setup.limits, name) not in (0, getattr(presets, name)):
+                self._chosen[name] = getattr(setup.limits, name) / self.window
+        self._show_values()
         if self.button.description == UNDO:
             self._show(None)
         self.button.description, self.message.value = REPLAY, f"<p>{INVITATION}</p>"
 
     def apply(self) -> None:
         """Replay under the setting, and draw that."""
+        self._show_values()
+        is_capped = any(self.lines[n].value < share - 0.001 for n, share in self._chosen.items())
         try:
             self._show(replay(self._source(), self.policy, self.window))
         except CtxlabError as error:
-            self.message.value = f'<p role="alert"><b>{escape(str(error))}</b></p>'
+            self._complain(error)
         else:
-            self.message.value = f"<pre>{escape(self.code)}</pre>"
+            self.message.value = f"<p>{CAPPED}</p>" * is_capped + f"<pre>{escape(self.code)}</pre>"
             self.button.description = UNDO
 
     def _clicked(self, _button: w.Button) -> None:
         (self.apply if self.button.description == REPLAY else self.restore)()
 
-    def _changes(self) -> dict[str, Any]:
-        """How the setting differs from its preset. Stages are given by their indexes."""
-        preset = PRESETS[self.preset.value]
-        shares = {name: round(slider.value, 3) for name, slider in self.lines.items()}
-        changes: dict[str, Any] = {k: v for k, v in shares.items() if v != getattr(preset, k)}
-        kept = [index for index, box in enumerate(self.stages.children) if box.value]
-        return changes | ({"stages": kept} if len(kept) < len(preset.stages) else {})
-
-    def _adopt_preset(self) -> None:
-        self._quiet = True
-        preset, old = PRESETS[self.preset.value], self.stages.children
-        for name, slider in self.lines.items():
-            slider.value, slider.disabled = getattr(preset, name), not preset.stages
-        self.stages.children = [self._switch(name_of(stage)) for stage in preset.stages]
-        for box in old:
-            close_tree(box)
-        self._quiet = False
-
-    def _switch(self, name: str) -> w.Checkbox:
-        layout = {"width": "auto", "margin": "0 14px 0 2px"}
-        box = w.Checkbox(True, description=name, indent=False, layout=layout)
-        box.observe(self._changed, "value")
-        return box
-
     def _changed(self, change: Any) -> None:
         if self._quiet:
             return
-        if change.owner is self.preset:
+        self._quiet = True
+        try:
+            self._take(change.owner)
+        except CtxlabError as error:
+            self._show_values()
+            self._complain(error)
+        else:
+            self.apply()
+
+    def _take(self, control: w.Widget) -> None:
+        """Make a control's new value part of the setting."""
+        if control is self.preset:
             self._adopt_preset()
-        self.apply()
+        elif control is self.typed["window"]:
+            self._set_window(parse_tokens(control.value))
+        for name in LINES:
+            if control is self.lines[name]:
+                self._chosen[name] = control.value
+            elif control is self.typed[name]:
+                self._chosen[name] = _parse_share(control.value, self.window)
+
+    def _complain(self, error: CtxlabError) -> None:
+        self.message.value = f'<p role="alert"><b>{escape(str(error))}</b></p>'
+
+    def _limits(self, policy: Policy) -> Limits:
+        return policy.limits(self.window, self._source().setup.settings.get("max_tokens", 20_000))
+
+    def _line_settings(self) -> dict[str, Any]:
+        """The changes to the preset that put its lines where they were chosen to be."""
+        preset = PRESETS[self.preset.value]
+        settings: dict[str, Any] = {
+            MARGINS[n]: 0 for n in self._chosen if getattr(preset, MARGINS[n])
+        }
+        if (
+            "compact_at" in self._chosen
+            and (preset.auto_compact_window or self.window) < self.window
+        ):
+            settings["auto_compact_window"] = None
+        room = max(1, self._limits(preset.replace(block_at=1, block_margin=0)).block_at)
+        shares = {n: min(1.0, round(s * self.window / room, 6)) for n, s in self._chosen.items()}
+        return shares | settings
+
+    def _show_values(self) -> None:
+        """Set the sliders and their boxes to what the setting really gives."""
+        self._quiet = True
+        limits = self._limits(self.policy)
+        is_round = self.window == parse_tokens(short(self.window))
+        self.typed["window"].value = short(self.window) if is_round else f"{self.window:,}"
+        for name, slider in self.lines.items():
+            slider.value = getattr(limits, name) / self.window
+            self.typed[name].value = percent(getattr(limits, name), self.window)
+            slider.disabled = self.typed[name].disabled = not self.stages.children
+        self._quiet = False
+
+    def _set_window(self, tokens: int) -> None:
+        if tokens <= 0:
+            raise CtxlabError("A window holds at least one token.")
+        self.size.options = sorted({*WINDOWS, tokens})
+        self.size.value = tokens
+
+    def _adopt_preset(self) -> None:
+        self._chosen, old = {}, self.stages.children
+        self.stages.children = [self._switch(name_of(s)) for s in PRESETS[self.preset.value].stages]
+        for switch in old:
+            close_tree(switch)
+
+    def _switch(self, name: str) -> w.Checkbox:
+        layout = {"width": "auto", "margin": "0 14px 0 2px"}
+        switch = w.Checkbox(True, description=name, indent=False, layout=layout)
+        switch.observe(self._changed, "value")
+        return switch
 
 
-def _sized() -> dict[str, Any]:
-    return {"style": {"description_width": "90px"}, "layout": {"flex": "1 1 300px"}}
+def _parse_share(text: str, window: int) -> float:
+    """A line as people type it: "60%", "60", "0.6", or tokens such as "120K"."""
+    typed = re.fullmatch(r"\s*(\d{0,3}[.,]\d{1,2}|0\.\d+|\d{1,3})\s*(%?)\s*", text)
+    try:
+        number = float(typed[1].replace(",", ".")) if typed else parse_tokens(text) / window * 100
+    except CtxlabError:
+        number = 0
+    share = number if typed and not typed[2] and number <= 1 else number / 100
+    if not 0.01 <= share <= 1:
+        raise CtxlabError(f"{text!r} is not a share of the window, such as 60%, or tokens in it.")
+    return share
 
 
-def _share_slider(label: str) -> w.FloatSlider:
-    return w.FloatSlider(
-        min=0.2,
-        max=1,
-        step=0.005,
-        readout_format=".1%",
-        description=label,
-        continuous_update=False,
-        **_sized(),
-    )
+def _look() -> dict[str, Any]:
+    return {"style": {"description_width": "84px"}, "layout": {"flex": "1", "min_width": "0"}}
+
+
+def _slider_look() -> dict[str, Any]:
+    return {"readout": False, "continuous_update": False, **_look()}
+
+
+def _text_box() -> w.Text:
+    return w.Text(continuous_update=False, layout={"width": "76px", "flex": "none"})

@@ -1,59 +1,56 @@
 """What the page asks for when it needs it: text, and whatever takes time to work out.
 
 Each part is a method that takes the page's argument and `with_text`. Without it, the answer holds
-no text, path or title of the conversation. That serves the switch that hides text, and the report.
+no text, path or title of the conversation, and no name of an MCP server or of a user's own tool.
+That serves the switch that hides text, and the report.
 """
 
 import json
-from collections.abc import Callable, Iterable
-from functools import cached_property
+from collections.abc import Iterable
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any
 
+from msgspec.structs import asdict
+
 from ctxlab.analysis.advice import Advice, advise
-from ctxlab.analysis.compare import CAVEAT, Comparison, Outcome, compare
-from ctxlab.analysis.facts import IN_CONTEXT, Fate, Shift, fates
-from ctxlab.analysis.find import Found, find
+from ctxlab.analysis.causes import causes
+from ctxlab.analysis.compare import Comparison, compare
+from ctxlab.analysis.facts import Fate, fates
+from ctxlab.analysis.find import find
 from ctxlab.analysis.lifecycle import Lifecycle, lifecycle
 from ctxlab.analysis.losses import Losses, losses
-from ctxlab.analysis.sheet import Line, Sheet, Table
-from ctxlab.analysis.sources import Link, link_lines, passage_behind
-from ctxlab.analysis.traffic import name_of, speaker_of
-from ctxlab.charts.palette import STATES, line_style
-from ctxlab.charts.routes import COLUMNS, QUESTIONS, through_columns
+from ctxlab.analysis.readings import evidence_in
+from ctxlab.analysis.sheet import Line, Table
 from ctxlab.core.errors import CtxlabError
-from ctxlab.core.events import Compacted, Edited, Remembered
 from ctxlab.core.frozen import Json
 from ctxlab.core.trace import Fact, Trace
 from ctxlab.memory import MemoryStore
-from ctxlab.text.display import one_line
-from ctxlab.text.numbers import counted
-from ctxlab.widgets.costs import costs_of
-from ctxlab.widgets.gates import requests_of, source_of
+from ctxlab.present import compaction, flow, gates, memory
+from ctxlab.present.bill import bill_of, costs_of, largest_breaks
+from ctxlab.present.causes import cause_sections
+from ctxlab.present.comparison import comparison_of
+from ctxlab.present.facts import fact_chart, facts_lost_at, spans_of
+from ctxlab.present.labels import noun_of, preview_of
+from ctxlab.present.rankings import rankings_of
+from ctxlab.present.scene import Scene, scene_of
+from ctxlab.present.timeline import timeline_of
+from ctxlab.text.evidence import Claim
+from ctxlab.text.privacy import public_tool
 
-PREVIEW_CHARS, QUOTE_CHARS, DETAIL_CHARS = 110, 400, 200_000
-MEANINGS = {
-    "word for word": "in the context, as it was said",
-    "summarised": "in the context, reworded",
-    "in memory": "not in the context, but saved in a memory file",
-    "cannot tell": "a passage comes close, but text alone does not show that it says the same",
-    "only recallable": "not in the context; the agent would have to look it up",
-    "gone": "not in the context, and nothing leads back to it",
-}
-PRESET_NOTES = {
-    "flood": "four stages",
-    "claude-code": "imitates Claude Code",
-    "clear-results": "blanks old results",
-    "sliding": "drops the oldest rounds",
-    "none": "removes nothing",
-}
-FACT_STATES = {
-    name: {**swatch._asdict(), "meaning": MEANINGS[name], "in_context": name in IN_CONTEXT}
-    for name, swatch in STATES.items()
-}
+DETAIL_CHARS = 200_000
+COLUMNS = 1_000  # of the slider's track: about one for each pixel
 
 
 class Parts:
+    """The answers about one trace. What is slow is worked out once.
+
+    Args:
+        trace: The trace that is drawn.
+        facts: The facts to follow, if not the trace's own.
+        store: A memory store to show, in place of the files that the trace wrote.
+    """
+
     def __init__(
         self,
         trace: Trace,
@@ -61,30 +58,25 @@ class Parts:
         store: MemoryStore | None = None,
     ) -> None:
         # A trace of its own: answers run on another thread, and a trace moves one shared view.
-        self.trace = Trace(trace.events, trace.about)
+        self.trace = own = Trace(trace.events, trace.about)
         self.chosen_facts, self.store = facts, store
-        self._links: dict[int, list[Link]] = {}  # of each summary's lines, by its step
+        self.original: Parts | None = None  # if the trace is a replay that the Lab made of it
+        self._summary_lines = cache(lambda step: compaction.summary_lines(own, step))
 
-    def answer(self, part: str, argument: Any, with_text: bool) -> Json:
-        methods: dict[str, Callable[[Any, bool], Json]] = {
-            "labels": self.labels,
-            "block": self.block,
-            "search": self.search,
-            "gates": self.gates,
-            "flow": self.flow,
-            "diff": self.diff,
-            "cost": self.cost,
-            "facts": self.facts,
-            "comparison": self.outcomes,
-            "memory": self.memory,
-            "losses": self.lost,
-            "find": self.find,
-            "advice": self.advice,
-        }
+    def answer(self, part: str, argument: Any, with_text: bool) -> Any:
+        """The answer of the method `part`. If it fails, one tab says so and the others work."""
         try:
-            return methods[part](argument, with_text)
-        except CtxlabError as error:  # one tab says so, and the others still work
+            return getattr(self, f"_{part}")(argument, with_text)
+        except CtxlabError as error:
             return {"error": str(error)}
+
+    def first_paint(self) -> Json:
+        """What the page has from the start, so that moving the slider needs no answer."""
+        return asdict(self.scene) | {"chart": timeline_of(self.scene, COLUMNS)}
+
+    @cached_property
+    def scene(self) -> Scene:
+        return scene_of(self.trace)
 
     @cached_property
     def fates(self) -> list[Fate]:
@@ -104,157 +96,130 @@ class Parts:
         return losses(self.trace)
 
     @cached_property
-    def losses_sheet(self) -> Sheet:
-        return self.losses.show(with_text=True)
-
-    @cached_property
     def comparison(self) -> Comparison:
         return compare(self.trace, facts=self.chosen_facts)
 
     @cached_property
-    def advised(self) -> Advice:
+    def advice(self) -> Advice:
         return advise(self.trace, self.chosen_facts)
 
-    def labels(self, _: None, with_text: bool) -> Json:
-        """For each block: its tool, the start of its text, and its file."""
+    @property
+    def memory_files(self) -> list[memory.MemoryFile]:
+        if self.store:
+            return memory.files_of_store(self.store)
+        return memory.files_of_trace(self.trace, self.scene)
+
+    def _labels(self, _: None, with_text: bool) -> Json:
+        """For each block: its noun with its tool's name, and the start of its text."""
         blocks = {
-            id_: (b.tool, _preview(b.path, b.text), b.path) if with_text else (b.tool,)
+            id_: (noun_of(b, _tool_name(b.tool, with_text)), preview_of(b) if with_text else "")
             for id_, b in self.trace.blocks.items()
         }
         return {"blocks": blocks, "title": self.trace.about.title if with_text else ""}
 
-    def block(self, id_: int, _with_text: bool) -> Json:
+    def _block(self, id_: int, _with_text: bool) -> Json:
         block = self.trace.blocks.get(id_)
         if block is None:
             raise CtxlabError(f"This trace has no block {id_}.")
         raw = json.dumps(block.data, indent=2, ensure_ascii=False)
         return {"text": _capped(block.text), "json": _capped(raw)}
 
-    def search(self, query: str, _with_text: bool) -> Json:
+    def _search(self, query: str, _with_text: bool) -> Json:
+        """The blocks that `find` would find, and any whose text or path has these characters."""
         wanted, blocks = query.casefold(), self.trace.blocks.values()
-        return {"ids": [b.id for b in blocks if wanted in f"{b.path}\n{b.text}".casefold()]}
+        found = evidence_in(self.trace, Claim(query, cut_off=True))
+        ids = {id_ for id_, evidence in found.items() if evidence.state == "word for word"}
+        ids.update(b.id for b in blocks if wanted in f"{b.path}\n{b.text}".casefold())
+        return {"ids": sorted(ids)}
 
-    def gates(self, _: None, _with_text: bool) -> Json:
-        requests = requests_of(self.trace)
-        functions = sorted({gate.function for request in requests for gate in request.gates})
-        return {"requests": requests, "sources": {name: source_of(name) for name in functions}}
+    def _gates(self, _: None, _with_text: bool) -> Json:
+        requests = list(gates.requests_of(self.trace))
+        used = {card.function for r in requests for gate in r.gates for card in gate.stages}
+        sources = {name: gates.source_of(name) for name in sorted(used)}
+        return {"requests": requests, "sources": sources, "explanation": gates.EXPLANATION}
 
-    def flow(self, _: None, _with_text: bool) -> Json:
-        return {
-            "columns": COLUMNS,
-            "questions": QUESTIONS,
-            "routes": [through_columns(route) for route in self.life.routes],
-            "moves": self.life.moves,
+    def _flow(self, _: None, _with_text: bool) -> Json:
+        chart = flow.flow_of(self.scene, self.life)
+        facts = fact_chart(self.trace, self.marked_fates, with_text=False).rows
+        return asdict(chart) | {
+            "threads": flow.threads_of(chart, self.life),
             "lives": self.life.lives,
-            "facts": [self._followed(fate) for fate in self.marked_fates if fate.changes],
+            "facts": [row for row in facts if row.runs],
         }
 
-    def diff(self, step: int, with_text: bool) -> Json:
-        event = self.trace.events[step] if step < len(self.trace.events) else None
-        if not isinstance(event, Compacted):  # the page asked just as the trace was replaced
-            raise CtxlabError(f"There is no compaction at step {step}.")
-        if step not in self._links:
-            self._links[step] = link_lines(event.summary, self.trace.view_at(step - 1).blocks)
-        lines = []
-        for line, source in self._links[step]:
-            if line.strip():
-                texts = {"text": line, "quote": self._quote(source, line)} if with_text else {}
-                lines.append({"source": source, "text": "", **texts})
-        lost = [
-            (fate.fact, state)
-            for fate in self.marked_fates
-            if fate.at(step - 1) in IN_CONTEXT
-            and (state := fate.at(step) or "gone") not in IN_CONTEXT
-        ]
-        audit = next(audit for audit in self.losses.audits if audit.step == step)
-        _heading, *parts = _sections(self.losses_sheet)[audit.number - 1]
-        if lost and not audit.rows:
-            del parts[0]  # it says that nothing important was found, as it knows no facts
-        facts = []
-        for fact, state in lost:
-            text = _take_row(parts, fact) or fact.text  # so that it is not listed twice
-            fields = {"name": fact.name, "state": state, "meaning": MEANINGS[state]}
-            facts.append({**fields, "text": text if with_text else ""})
-        return {"lines": lines, "facts": facts, "sheet": _as_json(parts, with_text)}
+    def _rankings(self, _: None, with_text: bool) -> object:
+        return rankings_of(self.trace, lambda tool: _tool_name(tool, with_text), with_text)
 
-    def cost(self, _: None, with_text: bool) -> Json:
+    def _compaction(self, step: int, _with_text: bool) -> object:
+        return compaction.compaction_of(self.scene, step)
+
+    def _summary(self, step: int, with_text: bool) -> Json:
+        lines = self._summary_lines(step)
+        return {"lines": lines if with_text else list(map(compaction.without_text, lines))}
+
+    def _lost(self, step: int, with_text: bool) -> Json:
+        """What one compaction lost: the marked facts, then what the audit found."""
+        audit = next((audit for audit in self.losses.audits if audit.step == step), None)
+        if audit is None:  # the page asked just as the trace was replaced
+            raise CtxlabError(f"There is no compaction at step {step}.")
+        found, facts = self._loss_sections()[audit.number - 1][1:], []
+        for fate, line in facts_lost_at(self.marked_fates, step):
+            facts += [line, _take_quote(found, fate.fact) or Line("quote", fate.fact.text)]
+        if facts and not audit.rows:
+            del found[0]  # it says that nothing important was found, as it knows no facts
+        findings = found[: next((n for n, x in enumerate(found) if x.style == "note"), None)]
+        return {
+            "findings": _sheet([*facts, *findings], with_text),
+            "checks": _sheet(found[len(findings) :], with_text),
+        }
+
+    def _other_losses(self, _: None, with_text: bool) -> Json:
+        rest = self._loss_sections()[max(1, len(self.losses.audits)) :]
+        return {"sheet": _sheet((line for section in rest for line in section), with_text)}
+
+    def _loss_sections(self) -> list[list[Line]]:
+        """Each heading, with what stands under it."""
+        sections: list[list[Line]] = []
+        for part in self.losses.show(with_text=True).parts:
+            if isinstance(part, Line):
+                sections += [[]] if part.style == "heading" else []
+                sections[-1].append(part)
+        return sections
+
+    def _cost(self, _: None, with_text: bool) -> object:
         return costs_of(self.trace, with_text)
 
-    def facts(self, _: None, with_text: bool) -> Json:
-        rows = []
-        for fate in self.fates:
-            text = one_line(fate.fact.text, QUOTE_CHARS) if with_text else ""
-            rows.append({**self._followed(fate), "text": text})
-        given = self.marked_fates
-        chosen_as = "the facts marked in advance" if given else "the user's weightiest sentences"
-        return {"facts": rows, "states": FACT_STATES, "chosen_as": chosen_as}
-
-    def outcomes(self, _: None, _with_text: bool) -> Json:
-        return _outcomes(self.comparison)
-
-    def memory(self, _: None, with_text: bool) -> Json:
-        """Every version of every file. One that has no `step` is there at all steps."""
-        versions: list[Json] = [
-            {
-                "step": step,
-                "action": e.action,
-                "name": e.name,
-                "type": e.memory_type,
-                "text": e.text,
-            }
-            for step, e in enumerate(self.trace.events)
-            if isinstance(e, Remembered)
-        ]
-        if self.store:
-            index = {"name": "MEMORY", "type": "index", "text": self.store.index()}
-            versions = [memory._asdict() for memory in self.store.memories()]
-            versions = [index, *versions] if index["text"] else versions
-        if not with_text:
-            numbers: dict[str, int] = {}
-            for version in versions:
-                number = numbers.setdefault(version["name"], len(numbers) + 1)
-                version.update(name=f"file {number}", text="", description="")
-        return {"versions": versions}
-
-    def lost(self, _: None, with_text: bool) -> Json:
-        return {"sheet": _as_json(self.losses_sheet.parts, with_text)}
-
-    def find(self, phrase: str, with_text: bool) -> Json:
-        found = find(self.trace, phrase)
-        return {"sheet": _as_json(found.show(True).parts, with_text), "spans": _spans(found)}
-
-    def advice(self, _: None, with_text: bool) -> Json:
-        tips = _sections(self.advised.show(with_text=True))[-1]  # the chart shows the rest
-        return {**_outcomes(self.advised.comparison), "tips": _as_json(tips, with_text)}
-
-    def _quote(self, source: int | None, line: str) -> str:
-        if source is None:
-            return ""
-        text = self.trace.blocks[source].text
-        whole = len(text) <= QUOTE_CHARS
-        return one_line(
-            text if whole else str(passage_behind(line, self.trace.blocks[source])), QUOTE_CHARS
-        )
-
-    def _followed(self, fate: Fate) -> Json:
+    def _bill(self, _: None, with_text: bool) -> Json:
         return {
-            "name": fate.fact.name,
-            "block": fate.changes[0].block if fate.changes else None,
-            "changes": [(each.step, each.state, self._cause(each)) for each in fate.changes],
+            "causes": list(cause_sections(causes(self.trace), with_text)),
+            "sheet": _sheet(bill_of(self.trace), with_text),
+            "breaks": _sheet(largest_breaks(self.trace), with_text),
         }
 
-    def _cause(self, change: Shift) -> str:
-        if isinstance(change.event, Edited) or change.block is None:
-            saved = isinstance(change.event, Remembered)
-            return "a change of memory" if saved else name_of(self.trace, change.event)
-        return speaker_of(self.trace.blocks[change.block])
+    def _facts(self, _: None, with_text: bool) -> Json:
+        given = self.marked_fates
+        chosen_as = "the facts marked in advance" if given else "the user's weightiest sentences"
+        return asdict(fact_chart(self.trace, self.fates, with_text)) | {"chosen_as": chosen_as}
+
+    def _comparison(self, _: None, _with_text: bool) -> object:
+        return comparison_of((self.original or self).comparison)
+
+    def _advice(self, _: None, with_text: bool) -> Json:
+        advice = (self.original or self).advice
+        tips = _sheet(advice.tip_parts(), with_text)
+        return asdict(comparison_of(advice.comparison)) | {"tips": tips}
+
+    def _memory(self, _: None, with_text: bool) -> Json:
+        files = self.memory_files if with_text else memory.numbered(self.memory_files)
+        return {"files": files, "explanation": memory.EXPLANATION}
+
+    def _find(self, phrase: str, with_text: bool) -> Json:
+        found = find(self.trace, phrase)
+        return {"sheet": _sheet(found.show(True).parts, with_text), "spans": spans_of(found)}
 
 
-def _preview(path: str, text: str) -> str:
-    """A file's last folder and name, or else the start of the text."""
-    if path:
-        return "/".join(path.replace("\\", "/").split("/")[-2:])
-    return " ".join(text[: 4 * PREVIEW_CHARS].split())[:PREVIEW_CHARS]
+def _tool_name(tool: str, with_text: bool) -> str:
+    return tool if with_text else public_tool(tool)
 
 
 def _capped(text: str) -> str:
@@ -264,53 +229,16 @@ def _capped(text: str) -> str:
     return f"{text[:DETAIL_CHARS]}\n[{rest:,} more characters: see trace.blocks]"
 
 
-def _about(outcome: Outcome, is_replay: bool) -> str:
-    what = "The original"
-    if is_replay:
-        what = f"Replay: {PRESET_NOTES.get(outcome.trace.setup.policy, 'your own policy')}"
-    return f"{what}; {counted(outcome.compactions, 'compaction')}" if outcome.compactions else what
+def _take_quote(lines: list[Line], fact: Fact) -> Line | None:
+    """Remove an audit's item on this fact, so that it is not listed twice, and return its quote."""
+    for at, (item, quote) in enumerate(pairwise(lines)):
+        if item.style == "item" and fact.text in quote.text:
+            del lines[at : at + 2]
+            return quote
+    return None
 
 
-def _outcomes(comparison: Comparison) -> Json:
-    fields = ("label", "sizes", "peak", "cost", "blocked", "facts", "kept")
-    outcomes = []
-    for index, outcome in enumerate(comparison.outcomes):
-        row = {name: getattr(outcome, name) for name in fields}
-        row["window"], row["about"] = outcome.trace.limits.window, _about(outcome, index > 0)
-        row["color"], row["dash"] = line_style(index)
-        outcomes.append(row)
-    return {"outcomes": outcomes, "states": FACT_STATES, "caveat": CAVEAT}
-
-
-def _sections(sheet: Sheet) -> list[list[Line | Table]]:
-    """Each heading, with what stands under it."""
-    sections: list[list[Line | Table]] = []
-    for part in sheet.parts:
-        if _has_style(part, "heading"):
-            sections.append([])
-        sections[-1].append(part)
-    return sections
-
-
-def _take_row(parts: list[Line | Table], fact: Fact) -> str:
-    """Removes an audit's row on this fact, an item and then its quote, and returns the quote."""
-    for at, (item, quote) in enumerate(pairwise(parts)):
-        if _has_style(item, "item") and isinstance(quote, Line) and fact.text in quote.text:
-            del parts[at : at + 2]
-            return quote.text
-    return ""
-
-
-def _as_json(parts: Iterable[Line | Table], with_text: bool) -> list[Json]:
-    return [part._asdict() for part in parts if with_text or not _has_style(part, "quote")]
-
-
-def _has_style(part: Line | Table, style: str) -> bool:
-    return isinstance(part, Line) and part.style == style
-
-
-def _spans(found: Found) -> list[tuple[int, int]]:
-    """From which step to which the phrase was in the context."""
-    starts = [moment.step for moment in found.moments if moment.what in ("entered", "came back")]
-    ends = [moment.step for moment in found.moments if moment.what == "removed"]
-    return list(zip(starts, [*ends, len(found.trace.events)], strict=False))
+def _sheet(parts: Iterable[Line | Table], with_text: bool) -> list[Json]:
+    """Lines and tables for the page. The conversation's text stands only in quotes."""
+    is_quote = [(part, isinstance(part, Line) and part.style == "quote") for part in parts]
+    return [part._asdict() for part, quotes in is_quote if with_text or not quotes]

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import ipywidgets
+import traitlets
 from rich import filesize
 
 from ctxlab.charts import svg_views
@@ -108,15 +109,29 @@ class Picker(Wired):
         path = Path(self._uploads.name, "upload-" + re.sub(r"[^\w.-]", "_", name)[-60:])
         with path.open("ab") as file:
             file.write(piece)
-        return self._open(load(path)) if offset + len(piece) >= size else {}
+        if offset + len(piece) < size:
+            return {}
+        try:
+            return self._open(load(path))
+        except CtxlabError as error:  # the user knows the file by its own name
+            raise TranscriptError(
+                str(error).replace(str(path), name).replace(path.name, name)
+            ) from error
 
     def _open(self, trace: Trace) -> Json:
-        old, self.lab = self.lab, Lab(trace)
+        old, self.lab = self.lab, Lab(trace, hide_text=self.hide_text)
         keep_open(self.lab)
+        self.lab.observe(self._share_hiding, "hide_text")
         self._box.children = (self, self.lab._displayed())
         if old:
             old.close()
         return {}
+
+    @traitlets.observe("hide_text")
+    def _share_hiding(self, change: Any) -> None:
+        """The list and its Lab hide their text together."""
+        for widget in filter(None, (self, self.lab)):
+            widget.hide_text = change.new
 
 
 def _row(index: int, session: SessionFile, with_text: bool) -> Json:

@@ -2,13 +2,13 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from ctxlab.charts import svg_views
-from ctxlab.charts.scene import Scene, scene_of
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.files import write_file
 from ctxlab.core.trace import Trace
@@ -16,14 +16,23 @@ from ctxlab.widgets import bundle
 from ctxlab.widgets.lab import opening_step, tabs_for
 from ctxlab.widgets.parts import Parts
 
-PARTS_OF_TABS = {
-    "stages": "gates",
-    "facts": "facts",
-    "compare": "comparison",
-    "memory": "memory",
-    "lost": "losses",
-    "helped": "advice",
+PARTS_OF_TABS = {  # what each tab asks for; "find" answers what has yet to be typed
+    "overview": ("flow",),
+    "messages": (),
+    "reservoir": (),
+    "flow": ("flow",),
+    "timeline": ("cost",),
+    "stages": ("gates",),
+    "diff": ("compaction", "lost", "summary"),
+    "facts": ("facts",),
+    "compare": ("comparison",),
+    "memory": ("memory",),
+    "filled": ("rankings", "cost"),
+    "cost": ("cost", "bill"),
+    "lost": ("compaction", "lost", "summary", "other_losses", "facts"),
+    "helped": ("advice",),
 }
+FOR_EACH_COMPACTION = ("compaction", "lost", "summary")
 PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -36,7 +45,7 @@ PAGE = """<!doctype html>
 @media (prefers-color-scheme: dark) {{
   :root {{ --jp-layout-color1: #1b1e24; --jp-ui-font-color0: #f2f4f7; }}
 }}
-body {{ max-width: 1180px; margin: 20px auto; padding: 0 12px; }}
+body {{ max-width: 1180px; margin: 2vw auto; padding: 0 1vw; }}
 {style}
 </style>
 <main></main>
@@ -76,46 +85,49 @@ def is_report(path: Path) -> bool:
 
 
 def html_of(trace: Trace, with_text: bool = False) -> bytes:
-    """In UTF-8. As a `str`, one emoji would make a large page take four times the memory."""
-    scene = scene_of(trace)
-    if not with_text:
-        scene = msgspec.structs.replace(scene, title="")
-    tabs = [tab for tab in tabs_for(trace) if tab != "find"]  # it answers what has yet to be typed
-    state = {
-        "scene": scene,
-        "step": opening_step(trace, scene) % max(1, len(trace.events)),
-        "tabs": tabs,
-        "tab": tabs[0],
-        "controls": True,
-        "hide_text": not with_text,
-    }
-    answers = dict(_answers(trace, scene, tabs, with_text))
-    data = msgspec.json.encode({"state": state, "answers": answers, "textless": not with_text})
-    data = data.replace(b"<", b"\\u003c")  # or a transcript could close the <script>
+    """The page, in UTF-8. As a `str`, one emoji would make it take four times the memory."""
+    parts = Parts(trace)
+    tabs = [tab for tab in tabs_for(trace) if tab in PARTS_OF_TABS]
+    step = opening_step(trace, parts.scene) % max(1, len(trace.events))
     fields = {
         "style": bundle.style(),
         "script": bundle.script(),
-        "picture": svg_views.timeline(scene),
+        "picture": svg_views.timeline(parts.scene),
     }
     before, after = (half.format(**fields).encode() for half in PAGE.split("{data}"))
-    return b"".join([before, data, after])
+    return b"".join([before, page_data(parts, tabs, with_text, step=step), after])
+
+
+def page_data(parts: Parts, tabs: Sequence[str], with_text: bool, **settings: Any) -> bytes:
+    """The JSON from which `renderPage` in static/host.js runs these tabs with no Python.
+
+    Args:
+        parts: The answers about a trace.
+        tabs: The tabs to offer. With only one, it is drawn as a view by itself.
+        with_text: Also hold the conversation's text, paths and title.
+        settings: A view's settings, such as `step`, `tab` or `fact`.
+    """
+    scene = parts.first_paint() | ({} if with_text else {"title": ""})
+    state = {"step": 0, "tabs": tabs, "tab": tabs[0], "controls": True, "hide_text": not with_text}
+    answers = dict(_answers(parts, tabs, with_text))
+    data = {"state": state | settings | {"scene": scene}, "answers": answers}
+    encoded = msgspec.json.encode(data | {"textless": not with_text})
+    return encoded.replace(b"<", b"\\u003c")  # or a transcript could close the <script>
 
 
 def _answers(
-    trace: Trace, scene: Scene, tabs: list[str], with_text: bool
+    parts: Parts, tabs: Sequence[str], with_text: bool
 ) -> Iterator[tuple[str, msgspec.Raw]]:
     """Each under the key that the page looks for. With text, hiding it needs both forms."""
-    parts = Parts(trace)
-    names = [
-        "labels",
-        "flow",
-        "cost",
-        *(PARTS_OF_TABS[tab] for tab in tabs if tab in PARTS_OF_TABS),
+    steps = [mark.step for mark in parts.scene.compactions]
+    names = dict.fromkeys(["labels", *(name for tab in tabs for name in PARTS_OF_TABS[tab])])
+    keys: list[tuple[str, int | None, bool]] = [
+        (name, argument, shown)
+        for shown in sorted({False, with_text})
+        for name in names
+        for argument in (steps if name in FOR_EACH_COMPACTION else [None])
     ]
-    wanted: list[tuple[str, int | None]] = [(name, None) for name in names]
-    wanted += [("diff", mark.step) for mark in scene.compactions]
-    keys = [(*each, shown) for shown in sorted({False, with_text}) for each in wanted]
-    keys += [("block", id_, True) for id_ in trace.blocks if with_text]
+    keys += [("block", id_, True) for id_ in parts.trace.blocks if with_text]
     for key in keys:
         answer = msgspec.json.encode(parts.answer(*key))
         yield json.dumps(key, separators=(",", ":")), msgspec.Raw(answer)

@@ -5,22 +5,26 @@ from typing import Any
 
 from ctxlab.analysis.compare import Comparison, compare
 from ctxlab.charts import svg_context, svg_views
-from ctxlab.charts.scene import Scene
 from ctxlab.charts.svg import Picture
-from ctxlab.core.events import Blocked
 from ctxlab.core.trace import Fact, Trace
 from ctxlab.memory import MemoryStore
 from ctxlab.policy import PRESETS
+from ctxlab.present import compaction, memory
+from ctxlab.present.comparison import comparison_of
+from ctxlab.present.facts import fact_chart
+from ctxlab.present.flow import flow_of
+from ctxlab.present.gates import requests_of
+from ctxlab.present.scene import Scene
+from ctxlab.present.sizes import value_at
 from ctxlab.session import Session
 from ctxlab.text.display import one_line
 from ctxlab.text.numbers import counted
 from ctxlab.widgets.base import Place, TraceView
-from ctxlab.widgets.gates import requests_of
 from ctxlab.widgets.parts import Parts
 
 
 def first_compaction(scene: Scene) -> int:
-    """Its step, or -1 for the last step if there is none."""
+    """The step of the first compaction, or -1 for the last step if there is none."""
     return scene.compactions[0].step if scene.compactions else -1
 
 
@@ -56,7 +60,7 @@ class Timeline(TraceView):
 
 
 class CompactionDiff(TraceView):
-    """The latest compaction at or before `step`: before beside after, and what was lost."""
+    """The compaction nearest to `step`: before beside after, and what was lost."""
 
     view = "diff"
 
@@ -64,7 +68,11 @@ class CompactionDiff(TraceView):
         return first_compaction(self._drawn)
 
     def _draw(self, picture: Picture, scene: Scene) -> None:
-        svg_context.diff(picture, scene, self.step)
+        if scene.compactions:
+            step = value_at(scene.nearest_compaction, self.step, 0)
+            svg_context.compaction(picture, compaction.compaction_of(scene, step))
+        else:
+            picture.paragraph(compaction.NONE)
 
 
 class StageStepper(TraceView):
@@ -77,13 +85,11 @@ class StageStepper(TraceView):
         return max(fired, key=lambda mark: mark.level).step if fired else -1
 
     def _picture(self) -> str:
-        requests = requests_of(self._trace)
+        requests = list(requests_of(self._trace))
         if not requests:
             return svg_views.sentence("No stage has judged a request here. A replay would.")
         request = next((each for each in requests if each.step >= self.step), requests[-1])
-        blocked = isinstance(self._trace.events[request.step], Blocked)
-        name = "A blocked request" if blocked else f"Call {self._drawn.steps[request.step].calls:,}"
-        return svg_views.gates(f"{name} at the four gates", request.gates)
+        return svg_views.gates(request)
 
 
 class LifecycleFlow(TraceView):
@@ -92,7 +98,7 @@ class LifecycleFlow(TraceView):
     view = "flow"
 
     def _picture(self) -> str:
-        return svg_views.flow(self._parts.life.totals(self.step))
+        return svg_views.flow(flow_of(self._drawn, self._parts.life, self.step))
 
 
 class FactSurvival(TraceView):
@@ -101,7 +107,8 @@ class FactSurvival(TraceView):
     view = "facts"
 
     def _picture(self) -> str:
-        return svg_views.facts(self._parts.fates, self._drawn, self.step)
+        chart = fact_chart(self._trace, self._parts.fates, with_text=False)
+        return svg_views.facts(chart, self._drawn, self.step)
 
 
 class PolicyComparison(TraceView):
@@ -137,7 +144,7 @@ class PolicyComparison(TraceView):
         return f"<PolicyComparison: {'; '.join(lines).replace('Outcome of ', '')}>"
 
     def _picture(self) -> str:
-        return svg_views.comparison(self.comparison)
+        return svg_views.comparison(comparison_of(self.comparison))
 
 
 class MemoryBrowser(TraceView):
@@ -154,21 +161,17 @@ class MemoryBrowser(TraceView):
     def svg(self) -> str:
         # A store may be the user's own folder, so its files' names stay out of the notebook too.
         named = not (self._store or self.trace.about.private or self.hide_text)
-        lines = [
-            f"{name}.md · {kind}" if named else kind or "untyped" for name, kind in self._files()
-        ]
+        lines = [f"{f.name} · {f.type}" if named else f.type or "untyped" for f in self._files()]
         title = f"The memory store: {counted(len(lines), 'file')}"
-        return svg_views.listing(title, "They outlive a compaction and the session.", lines)
+        return svg_views.listing(title, memory.EXPLANATION, lines)
 
     def __repr__(self) -> str:
         return f"<MemoryBrowser of {counted(len(self._files()), 'file')}>"
 
-    def _files(self) -> list[tuple[str, str]]:
+    def _files(self) -> list[memory.MemoryFile]:
         self.refresh()
-        versions = self._parts.memory(None, True)["versions"]
-        latest = {each["name"]: each for each in versions if each.get("step", 0) <= self.step}
-        kept = (each for each in latest.values() if each.get("action") != "deleted")
-        return [(each["name"], each["type"]) for each in kept if each["type"] != "index"]
+        files = self._parts.memory_files
+        return [file for file in files if file.exists_at(self.step) and file.type != "index"]
 
     def _new_parts(self, trace: Trace) -> Parts:
         return Parts(trace, store=self._store)

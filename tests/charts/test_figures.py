@@ -39,14 +39,14 @@ def test_the_sankeys_nodes_balance(shop):
     assert all(into[node] == out[node] for node in into.keys() & out.keys())
     view = shop.view_at(len(shop.events))
     inside = next(n for n, label in enumerate(flow.node.label) if label.startswith("In context"))
-    assert into[inside] == view.head_tokens + view.block_tokens
+    assert into[inside] == view.tokens
 
 
 def test_the_timelines_stack_is_each_calls_total(shop):
     figure = charts.timeline(shop)
     stack = zip(*(series.y for series in figure.data if series.stackgroup), strict=True)
     totals = [call.context_tokens for call in shop.calls]
-    assert list(map(sum, stack)) == pytest.approx(totals, abs=5)
+    assert list(map(sum, stack)) == totals
     assert len(named(figure, "Compaction").x) == len(shop.compactions)
     assert list(named(figure, "Cache break").x) == [miss.call for miss in cache_breaks(shop)]
     cost = named(figure, "Cost at list prices").y[-1]

@@ -32,7 +32,9 @@ SETTINGS = {
     "@jupyterlab/notebook-extension/tracker": {"windowingMode": "none"},  # draw every cell
     "@jupyter-widgets/jupyterlab-manager/plugin": {"saveState": True},  # the worst case for privacy
 }
+EXTENSIONS = Path(__file__).parents[2] / "ctxlab" / "widgets" / "labextension"
 PANEL = "window.jupyterapp.shell.currentWidget"
+KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
 
 
 class Notebook:
@@ -90,6 +92,14 @@ class Notebook:
         self.page.evaluate(f"async () => {{ await {PANEL}.context.save() }}")
         return self.path.read_text(encoding="utf-8")
 
+    def reopen(self):
+        """Saves, shuts the kernel down, closes the tab and opens it again."""
+        self.save()
+        self.page.evaluate(f"async () => {{ await {PANEL}.sessionContext.shutdown() }}")
+        self.page.evaluate(f"{PANEL}.dispose()")
+        self.command("docmanager:open", path=self.path.name)
+        self.page.wait_for_function(f"{KERNEL}?.status === 'idle'")
+
     def close(self):
         self.page.evaluate(f"async () => {{ await {PANEL}.sessionContext.shutdown() }}")
         self.page.context.close()
@@ -117,8 +127,7 @@ class Jupyter:
         opened = Notebook(page, self.root / name)
         route = f"lab/workspaces/w{number}/tree" if self.app == "lab" else "notebooks"
         page.goto(f"{self.url}{route}/{name}?token={self.token}")
-        kernel_of = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
-        page.wait_for_function(f"{kernel_of}?.status === 'idle'")
+        page.wait_for_function(f"{KERNEL}?.status === 'idle'")
         page.wait_for_selector("#jupyterlab-splash", state="detached")
         if self.app == "lab":
             page.evaluate("window.jupyterapp.shell.collapseLeft()")
@@ -166,6 +175,7 @@ def _command(app, root, token):
         f"--ServerApp.root_dir={root}",
         f"--IdentityProvider.token={token}",
         f"--{name}.expose_app_in_browser=True",
+        f"--{name}.extra_labextensions_path={EXTENSIONS}",  # an installed copy may be older
         "--LabApp.news_url=None",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         "--LabApp.extension_manager=readonly",

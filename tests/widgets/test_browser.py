@@ -11,7 +11,7 @@ from ctxlab.analysis.breakdown import breakdown
 from ctxlab.analysis.cost import cache_breaks
 from ctxlab.analysis.facts import states_at
 from ctxlab.widgets.report import write_html
-from tests.support.jupyter import serve
+from tests.support.jupyter import PANEL, serve
 from tests.support.traces import MARKUP, SECRET, hostile
 
 pytestmark = pytest.mark.browser
@@ -27,7 +27,8 @@ shop = ctxlab.run("shop")
 # Labels of a drawing that overlap each other, or anything that sticks out of the frame.
 FAULTS = """(root) => {
   const frame = root.getBoundingClientRect();
-  const boxes = [...root.querySelectorAll("svg text, .cx-call-tick, .cx-playhead-label, td, th")]
+  const labels = "svg text, .cx-call-tick, .cx-playhead-label, .cx-questions span, td, th";
+  const boxes = [...root.querySelectorAll(`${labels}, .cx-list, .cx-lamp, .cx-button, .cx-gate`)]
     .map((label) => [label.textContent, label.getBoundingClientRect()]);
   const across = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left);
   const down = (a, b) => Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top);
@@ -145,6 +146,53 @@ def test_search_finds_a_block_that_was_hidden(notebook, shop):
     expect(view.locator(".cx-row.cx-hidden[data-kind=prompt]")).to_have_count(1)
     view.locator(".cx-list").press("ArrowUp")
     expect(view.locator(".cx-text")).to_contain_text(text)
+    scrub(view, 0)
+    expect(view.locator(".cx-later-matches")).to_contain_text("later in the session")
+    view.get_by_role("button", name="Go to the next").click()
+    expect(view.locator(".cx-row[data-kind=prompt]")).to_have_count(1)
+
+
+def test_the_keyboard_reaches_every_row_and_never_loses_its_place(notebook, shop):
+    focused = "document.activeElement.closest('.cx') && document.activeElement.dataset.focus"
+    view, keys = notebook.run(1, "CompactionDiff(shop)"), notebook.page.keyboard
+    rows = view.locator(".cx-list [data-focus]")
+    rows.first.wait_for()
+    names = rows.evaluate_all("all => all.map(row => row.dataset.focus)")
+    assert len(names) > 50
+    rows.first.focus()
+    reached = [names[0]]
+    for _ in names:  # one more stop lies between the two lists
+        keys.press("Tab")
+        reached.append(view.page.evaluate(focused))
+    assert list(filter(None, reached)) == names
+
+    view.locator(".cx-fold").first.press("Enter")
+    expect(view.locator(".cx-fold").first).to_have_attribute("aria-expanded", "true")
+    keys.press("ArrowDown")
+    keys.press("Enter")
+    block = int(view.page.evaluate(focused).removeprefix("Before "))
+    expect(view.locator(".cx-text")).to_contain_text(shop.blocks[block].text[:30])
+    view.get_by_role("button", name="Close").press("Enter")
+    expect(view.locator(".cx-text")).to_have_count(0)
+    expect(view.locator(".cx :focus")).to_have_count(1)
+    view.get_by_role("button", name="Later →").press("Enter")
+    expect(view.locator(".cx-title").first).to_contain_text("Compaction 2")
+    expect(view.get_by_role("button", name="Later →")).to_be_focused()
+
+    notebook.page.evaluate(f"{PANEL}.context.save = async () => {{ window.saved = true }}")
+    keys.press("Control+s")
+    notebook.page.wait_for_function("window.saved")
+    notebook.page.evaluate(f"delete {PANEL}.context.save")
+
+
+def test_the_arrows_go_on_from_a_folded_row(notebook, shop):
+    view = notebook.run(1, "MessagesArray(shop, shop.compactions[0])")
+    view.locator(".cx-fold").first.press("Enter")
+    expect(view.locator(".cx-row.cx-hidden").first).to_be_visible()
+    for _ in range(30):
+        view.page.keyboard.press("ArrowDown")
+    expect(view.locator(".cx-row.cx-hidden.cx-selected")).to_be_in_viewport()
+    expect(view.locator(".cx-list")).to_be_focused()
 
 
 def test_the_stepper_goes_both_ways(notebook, shop):
@@ -179,7 +227,7 @@ def test_the_other_tabs_of_a_scenario(notebook, shop):
     expect(lab.locator(".cx-thread")).not_to_have_count(0)
     open_tab(lab, "Policies")
     expect(lab.locator("tbody tr")).to_have_count(6)
-    expect(lab.locator("tbody tr").last).to_contain_text("would not fit")
+    expect(lab.locator("tbody tr").last).to_contain_text("No room")
 
 
 def test_python_can_choose_the_fact_to_follow(notebook, shop):
@@ -242,14 +290,14 @@ def test_five_questions_about_a_real_transcript(notebook, transcripts):
     lab = notebook.run(1, f"Lab(ctxlab.load({str(path)!r}))")
     texts = list(each_tab(lab))
     assert all(f"{tokens:,}" in texts[1] for tokens in breakdown(trace).by_kind.values())
-    assert "The bill" in texts[2] and "Compaction 2" in texts[3]
-    assert "What would have helped" in texts[5] and "Replay it" in texts[-1]
+    assert len(texts) == 6 and "The bill" in texts[2] and "spent on" in texts[2]
+    assert "of 2, after call" in texts[3] and "Still in the context" in texts[3]
+    assert "What would have helped" in texts[5]
     open_tab(lab, "Where did it go?")
     phrase = next(block for block in trace.blocks.values() if block.kind == "prompt").text[:25]
     lab.get_by_role("searchbox").fill(phrase)
     expect(lab.locator(".cx-sheet")).to_contain_text("Entered")
-    open_tab(lab, "Overview")
-    lab.get_by_role("button", name="Next event").click()
+    open_tab(lab, "Overview")  # "What was lost?" has moved the slider to a compaction
     expect(lab.locator(".cx-boundary")).to_be_in_viewport()
     assert phrase not in notebook.save()
 
@@ -330,6 +378,56 @@ def test_the_report_works_offline(browser, tmp_path, with_text):
     scrub(report, 1)
     assert trouble == []
     context.close()
+
+
+# The numbers that each part of the page shows, as a reader would add them up.
+SUM = """(all) => all.reduce(
+  (total, node) => total + Number(node.textContent.replaceAll(",", "").replace("−", "-")), 0)"""
+
+
+@pytest.mark.parametrize(("name", "width"), [("198393f2", 1100), ("fdd24234", 375)])
+def test_the_numbers_on_the_page_add_up(browser, transcripts, tmp_path, name, width):
+    """One file holds less than its calls did, and the other more. The narrow one is a phone."""
+    trace = ctxlab.load(next(transcripts.glob(f"real/*/{name}*.jsonl")))
+    write_html(trace, tmp_path / "report.html", with_text=True)
+    page = browser.new_page(viewport={"width": width, "height": 800})
+    page.goto((tmp_path / "report.html").as_uri())
+    report, peak = page.locator("main"), max(call.context_tokens for call in trace.calls)
+    assert len(list(each_tab(report))) == 5
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    open_tab(report, "What filled it?")
+    report.get_by_role("button", name="Go to the fullest call").click()
+    open_tab(report, "Overview")
+    assert report.locator(".cx-layer .cx-end").evaluate_all(SUM) == peak
+    expect(report.locator("[data-node='in context']")).to_contain_text(f"{peak:,}")
+    open_tab(report, "What filled it?")
+    by_kind = report.locator(".cx-ranking").first.locator(".cx-number:not(.cx-muted)")
+    assert by_kind.evaluate_all(SUM) == peak
+    open_tab(report, "What was lost?")
+    sizes = [trace.compactions[0].tokens_before, trace.compactions[0].tokens_after]
+    sides = report.locator(".cx-side").all()
+    assert [side.locator(".cx-number").evaluate_all(SUM) for side in sides] == sizes
+    before, after = (bar.bounding_box()["width"] for bar in report.locator(".cx-bar").all())
+    assert after / before == pytest.approx(sizes[1] / sizes[0], abs=0.01)
+    page.close()
+
+
+def test_a_reopened_notebook_shows_stills_and_a_reloaded_one_its_views(jupyter):
+    bet = "from ctxlab.course import Bet; Bet('Is it kept?')"
+    notebook = jupyter.open([SETUP + "Lab(shop)", "link(Timeline(shop), Reservoir(shop))", bet])
+    page = notebook.page
+    notebook.run_all()
+    expect(page.locator(".cx-frame")).to_have_count(3)
+    notebook.save()
+    page.reload()
+    expect(page.locator(".cx-sankey")).to_be_visible()
+    notebook.reopen()
+    expect(page.locator(".jp-OutputArea img[alt*='at step']")).to_have_count(3)
+    expect(notebook.output(2)).to_contain_text("Is it kept?")
+    page.wait_for_timeout(2_500)  # JupyterLab waits two seconds for a widget
+    assert "model not found" not in page.locator(".jp-Notebook").inner_text()
+    notebook.run(0).locator(".cx-tank").wait_for()
+    notebook.close()
 
 
 def test_notebook_7(browser, shop):

@@ -1,17 +1,15 @@
-from collections import Counter
 from itertools import combinations
 from math import dist
 
 import pytest
 
 import ctxlab
-from ctxlab.analysis.lifecycle import lifecycle
 from ctxlab.charts import palette
 from ctxlab.charts.palette import KINDS
-from ctxlab.charts.routes import COLUMNS, through_columns
-from ctxlab.charts.scene import scene_of
 from ctxlab.core.trace import About, Skipped, Trace
-from ctxlab.widgets.gates import requests_of, source_of
+from ctxlab.present.gates import requests_of, source_of
+from ctxlab.present.scene import scene_of
+from ctxlab.present.sizes import value_at
 
 
 def assert_scene_matches(trace):
@@ -20,7 +18,8 @@ def assert_scene_matches(trace):
         rows, now = scene.live(step), scene.steps[step]
         assert [row.id for row in rows if row.role != "head"] == [block.id for block in view.blocks]
         assert {row.id for row in rows if row.role == "head"} == {b.id for b in view.setup.head}
-        assert now.tokens == view.tokens == sum(now.levels) + min(view.drift, 0)
+        assert now.tokens == view.tokens == sum(now.levels) - now.excess
+        assert now.messages == len(view.messages())
         assert now.cached <= now.tokens
 
 
@@ -43,14 +42,14 @@ def test_a_call_shows_what_it_was_sent(shop):
         now = scene.steps[call.step]
         assert (now.calls, now.tokens) == (number, call.context_tokens)
         assert now.cached == call.usage.cache_read_input_tokens
-    assert scene.messages_at(shop.calls[-1].step) == len(shop.calls[-1].messages)
+    assert scene.steps[shop.calls[-1].step].messages == len(shop.calls[-1].messages)
 
 
 def test_rows_say_what_a_stage_did_to_them(shop):
     scene = scene_of(shop)
     first = next(mark for mark in scene.marks if mark.symbol == "compact")
     assert (first.level, first.rule) == (2, shop.compactions[0].rule)
-    assert "compacted" in {row.fate for row in scene.rows if row.died == first.step}
+    assert "compacted away" in {row.fate for row in scene.rows if row.died == first.step}
     back = [row for row in scene.live(first.step) if row.how == "re-injected"]
     assert "file" in {row.origin for row in back}
     thinned = [row for row in scene.rows if row.how == "thinned"]
@@ -58,9 +57,17 @@ def test_rows_say_what_a_stage_did_to_them(shop):
 
 
 def test_lines_that_no_stage_watches_are_left_out(shop):
-    limits = scene_of(ctxlab.replay(shop, "none")).limits_at(0)
-    assert limits.compact_at == limits.block_at == limits.window
-    assert scene_of(shop).limits_at(0) == shop.limits
+    assert [line.key for line in scene_of(ctxlab.replay(shop, "none")).lines_at(0)] == ["window"]
+    drawn, limits = [line.tokens for line in scene_of(shop).lines_at(0)], shop.limits
+    assert drawn == [limits.window, limits.block_at, limits.compact_at]
+
+
+def test_the_nearer_compaction_is_chosen(shop):
+    scene = scene_of(shop)
+    first, second = (mark.step for mark in scene.compactions)
+    steps = (0, first + 1, second - 1, len(shop.events))
+    chosen = [value_at(scene.nearest_compaction, step, None) for step in steps]
+    assert chosen == [first, first, second, second]
 
 
 def test_skipped_lines_are_listed():
@@ -68,18 +75,12 @@ def test_skipped_lines_are_listed():
     assert "2 records could not be read (line 3, 9)" in scene_of(trace).caveats[-1]
 
 
-def test_each_column_of_the_flow_adds_up(shop):
-    totals, sizes = lifecycle(shop).totals(len(shop.events)), Counter()
-    for route, tokens in totals.items():
-        sizes.update(dict.fromkeys(through_columns(route), tokens))
-    assert {sum(sizes[node.key] for node in column) for column in COLUMNS} == {sum(totals.values())}
-
-
 def test_a_request_shrinks_at_the_gate_that_fired(shop):
     compaction = shop.compactions[0]
     step = shop.events.index(compaction)
-    tokens = next(request for request in requests_of(shop) if request.step > step).tokens
-    assert tokens[1:] == [compaction.tokens_before, *[compaction.tokens_after] * 3]
+    gates = next(request for request in requests_of(shop) if request.step > step).gates
+    before, after = f"{compaction.tokens_before:,}", f"{compaction.tokens_after:,} tokens"
+    assert [gate.size for gate in gates[1:]] == [f"{before} → {after}", after, after]
 
 
 def test_source_is_shown_only_for_functions_that_are_already_imported():
@@ -112,6 +113,6 @@ def test_neighbours_in_a_stack_differ_for_colour_blind_readers(vision):
 
 def test_a_colour_has_one_meaning():
     kinds = {swatch.color for swatch in KINDS.values()} - {palette.SLATE, palette.MIST}
-    ends = {swatch.color for swatch in (*palette.STATES.values(), *palette.FATES.values())}
+    ends = set(palette.STATE_COLORS.values())
     assert kinds & ends == {KINDS["summary"].color}
     assert not set(palette.SERIES) & (kinds | ends)

@@ -8,14 +8,17 @@ from xml.etree import ElementTree
 import ipywidgets
 import pytest
 from ipywidgets.widgets.widget import _instances
+from msgspec.structs import replace
 
 import ctxlab
-from ctxlab import CtxlabError, widgets
+from ctxlab import CtxlabError, charts, widgets
 from ctxlab.core.trace import Trace
 from ctxlab.memory import MemoryStore
 from ctxlab.summary import stand_in
 from ctxlab.widgets import Lab, MemoryBrowser, MessagesArray, Reservoir, Timeline, link
-from ctxlab.widgets.report import html_of, write_html
+from ctxlab.widgets.parts import Parts
+from ctxlab.widgets.report import PARTS_OF_TABS, html_of, page_data, write_html
+from tests.support.canary import UNPRICED, canaries_in, leaks, write_planted
 from tests.support.traces import SECRET, hostile
 
 VIEWS = [getattr(widgets, name) for name in widgets.__all__ if name[0].isupper()]
@@ -112,6 +115,95 @@ def test_the_panel_shows_code_that_gives_what_it_draws(shop):
     assert lab.trace is shop
 
 
+@pytest.mark.parametrize("policy", ["flood", "claude-code"])
+def test_the_panel_has_the_tanks_percentages_and_takes_what_is_typed(sample, policy):
+    lab = Lab(sample)
+    panel = lab.panel
+
+    def tank():
+        return {line.key: line.value for line in lab._drawn.lines_at(lab.step)}
+
+    assert tank()["compact"] == f"at {panel.typed['compact_at'].value}"
+    panel.preset.value = policy
+    panel.typed["window"].value = "100K"
+    assert lab.trace.limits.window == 100_000
+    assert tank()["block"] == f"at {panel.typed['block_at'].value}"
+    for typed, tokens in [("60%", 60_000), ("55", 55_000), ("0.7", 70_000), ("65k", 65_000)]:
+        panel.typed["compact_at"].value = typed
+        assert lab.trace.limits.compact_at == tokens
+        assert tank()["compact"] == f"at {panel.typed['compact_at'].value}"
+    panel.typed["compact_at"].value = "99%"
+    assert "stops short" in panel.message.value
+    assert panel.typed["compact_at"].value == panel.typed["block_at"].value
+    panel.typed["block_at"].value = "soon"
+    assert "not a share" in panel.message.value
+
+
+def test_advice_is_about_the_original_while_a_replay_is_drawn(shop):
+    lab = Lab(shop)
+    lab.panel.preset.value = "none"
+    original = lab._answer("comparison", None, True, []).curves[0]
+    assert original.sizes == [call.context_tokens for call in shop.calls]
+    assert lab._answer("advice", None, True, [])["curves"][0].sizes == original.sizes
+
+
+def test_a_transcript_gets_the_overview_and_five_questions(sample):
+    lab = Lab(sample)
+    assert lab.tabs == ["overview", "filled", "cost", "lost", "find", "helped"]
+    lab.panel.apply()
+    lab.tab = lab.tabs[-1]
+    assert lab.tab == "stages"
+    lab.panel.restore()
+    assert len(lab.tabs) == 6 and lab.tab == "overview"
+
+
+def test_a_growing_trace_leaves_a_replay_on_show(sample):
+    lab = Lab(Trace(sample.events[:40], sample.about), -1)
+    lab.grow(Trace(sample.events[:60], sample.about))
+    assert lab.step == 59
+    lab.panel.apply()
+    lab.grow(sample)
+    assert lab.trace.about.source == "replay" and lab.original is sample
+
+
+def test_hidden_text_stays_hidden_when_a_session_is_opened():
+    picker = ctxlab.pick()
+    picker.hide_text = True
+    picker._answer("open", None, True, [])
+    assert picker.lab.hide_text
+    picker.lab.hide_text = False
+    assert not picker.hide_text
+
+
+def test_an_upload_that_fails_is_called_by_its_own_name():
+    upload = {"name": "my notes.txt", "size": 5, "offset": 0}
+    with pytest.raises(CtxlabError, match="my notes") as refusal:
+        ctxlab.pick()._answer("upload", upload, True, [b"hello"])
+    assert "ctxlab-" not in str(refusal.value) and "upload-" not in str(refusal.value)
+
+
+def test_every_picture_takes_a_stages_own_action_word(shop):
+    def renamed(event):
+        is_thinning = getattr(event, "action", "") == "thinned"
+        return replace(event, action="forgotten") if is_thinning else event
+
+    trace = Trace(map(renamed, shop.events), shop.about)
+    page = page_data(Parts(trace), list(PARTS_OF_TABS), with_text=False).decode()
+    assert '"how":"forgotten"' in page and "(forgotten)" in page and '"error":' not in page
+    for View in set(VIEWS) - {widgets.PolicyComparison}:
+        ElementTree.fromstring(View(trace, -1).svg())
+    assert charts.timeline(trace).data and charts.sankey(trace).data
+
+
+@pytest.mark.parametrize("model", [{}, {"model": UNPRICED}])
+def test_saved_views_and_the_report_name_nothing_private(tmp_path, model):
+    trace = ctxlab.load(write_planted(tmp_path, **model))
+    assert not canaries_in(html_of(trace).decode())
+    assert not canaries_in(page_data(Parts(trace), list(PARTS_OF_TABS), False).decode())
+    for View in VIEWS:
+        assert not leaks(View(trace))
+
+
 def test_closing_leaves_no_widget_and_frees_the_trace(shop):
     before, trace = set(_instances), Trace(shop.events)
     lab, other, kept = Lab(trace, tuning=True), Timeline(trace), weakref.ref(trace)
@@ -153,16 +245,16 @@ def test_the_memory_browser_reads_a_store():
     store.write("tea", "user", "What they drink", "Oolong.")
     view = MemoryBrowser(store)
     assert repr(view) == "<MemoryBrowser of 1 file>"
-    assert view._answer("memory", None, True, [])["versions"][1]["text"] == "Oolong."
+    assert view._answer("memory", None, True, [])["files"][1].text == "Oolong."
 
 
 def test_a_lost_fact_is_listed_once():
     trace = ctxlab.run("shop", "claude-code", 40_000, summarizer=stand_in)
     view = widgets.CompactionDiff(trace)
-    answer = view._answer("diff", view.step, True, [])
+    answer = view._answer("lost", view.step, True, [])
     rule = trace.facts[0].text
-    assert rule in answer["facts"][0]["text"]
-    assert json.dumps([answer["facts"], answer["sheet"]]).count(rule) == 1
+    assert rule in answer["findings"][1]["text"]
+    assert json.dumps(answer).count(rule) == 1
 
 
 def test_the_report_holds_text_only_when_asked():

@@ -4,7 +4,7 @@
 // and ask(part, argument, withText). The scene is here from the start, so scrubbing asks for nothing.
 
 const VIEWS = {};
-const KEPT_WHILE_WAITING = new Set(["labels", "flow"]); // better a moment old than a flicker
+const KEPT_WHILE_WAITING = new Set(["labels", "flow", "rankings", "cost", "bill"]); // better a moment old than a flicker
 
 class App {
   constructor(host, element) {
@@ -19,11 +19,19 @@ class App {
     });
     this.root = element.appendChild(document.createElement("div"));
     this.root.className = "cx";
-    this.root.dataset.lmSuppressShortcuts = "true"; // or Jupyter would take the arrow keys
+    for (const type of ["keydown", "keyup", "pointerdown", "focusin"])
+      this.root.addEventListener(type, (event) => this.claimKeys(event), true);
     this.resizes = new ResizeObserver(() => this.root.clientWidth !== this.width && this.redraw());
     this.resizes.observe(this.root);
     host.watch(() => this.redraw());
     this.draw();
+  }
+
+  /** Plain keys are the view's, or Jupyter would take the arrows. Ctrl+S and its like are not. */
+  claimKeys({ type, ctrlKey, metaKey }) {
+    if (ctrlKey || metaKey) delete this.root.dataset.lmSuppressShortcuts;
+    else this.root.dataset.lmSuppressShortcuts = "true";
+    if (type === "keydown" || type === "pointerdown") this.memory("focus").waitsFor = null;
   }
 
   get scene() {
@@ -44,35 +52,34 @@ class App {
   get selection() {
     return this.host.get("selection");
   }
-  get limits() {
-    return this.scene.limits.findLast(([since]) => since <= this.step)?.[1] ?? { window: 0 };
+  get lines() {
+    return valueAt(this.scene.lines, this.step) ?? [];
   }
   get mark() {
     return this.memo("marks", [], () => new Map(this.scene.marks.map((m) => [m.step, m]))).get(
       this.step,
     );
   }
-  get kinds() {
-    return this.memo("kinds", [], () =>
-      Object.fromEntries(this.scene.kinds.map((k) => [k.key, k])),
-    );
+  /** The kinds at this step, in the order of a stack. */
+  get layers() {
+    const levels = this.now.levels;
+    return Object.entries(this.scene.kinds).map(([kind, name], k) => ({
+      kind,
+      name,
+      tokens: levels[k],
+    }));
   }
   get rowsById() {
     return this.memo("ids", [], () => new Map(this.scene.rows.map((row) => [row.id, row])));
   }
   get live() {
-    return this.memo("live", [this.step], () => this.liveAt(this.step));
+    return this.memo("live", [this.step], () =>
+      this.scene.rows.filter((row) => row.born <= this.step && !(row.died <= this.step)),
+    );
   }
 
-  liveAt(step) {
-    return this.scene.rows.filter((row) => row.born <= step && !(row.died <= step));
-  }
-  callAt(step) {
-    return this.scene.steps[step]?.calls ?? 0;
-  }
   when(step) {
-    const { calls, event } = this.scene.steps[step];
-    return calls ? `${event === "Called" ? "" : "after "}call ${num(calls)}` : "at the start";
+    return this.scene.steps[step]?.when ?? "";
   }
   go(step) {
     this.set("gate", 0);
@@ -146,7 +153,8 @@ class App {
     if (this.drawnScene !== this.scene) [this.parts, this.drawnScene] = [new Map(), this.scene];
     this.width = this.root.clientWidth;
     this.root.style.opacity = this.width ? 1 : 0; // not on the page yet, so its width is a guess
-    patch(this.root, [frame(this, Math.max(320, (this.width || 900) - 2 * PADDING))]);
+    const drawn = frame(this, Math.max(240, (this.width || 900) - 2 * PADDING));
+    keepingFocus(this.root, this.memory("focus"), () => patch(this.root, [drawn]));
     this.root.dataset.step = this.host.get("step");
   }
 
@@ -160,16 +168,18 @@ class App {
 }
 
 const PADDING = 16;
+const NARROW = 600; // pixels; style.css has the same figure
 
 function frame(app, width) {
   const tabs = app.host.get("tabs");
   const view = VIEWS[app.host.get("tab")];
-  const blank = !view.standsAlone && !app.scene.steps.some((step) => step.event !== "Configured");
+  const blank = !view.standsAlone && app.scene.is_blank;
   const controls = app.host.get("controls") && !view.timeless && !blank;
   return h(
     ".frame",
     { "data-view": app.host.get("tab") },
     tabs.length > 1 && h("div", header(app), tabBar(app, tabs)),
+    app.host.get("status") && h("p.status-line", { role: "status" }, app.host.get("status")),
     controls && transport(app, width, !view.hasTrack),
     h(
       ".panel",
@@ -185,20 +195,13 @@ function frame(app, width) {
 function header(app) {
   const { scene, host } = app;
   const title = app.withText && (scene.title || app.part("labels")?.title);
-  const facts = [
-    { transcript: "As recorded", replay: `Estimated by a replay under “${scene.policy}”` }[
-      scene.source
-    ] ?? `Run under the “${scene.policy}” policy`,
-    `${short(app.limits.window)} window${scene.window_inferred ? " (inferred)" : ""}`,
-    count(app.callAt(app.last), "model call"),
-  ];
   const tuning = host.get("tuning");
   return h(
     ".header",
     h(
       ".heading-text",
       h(".name", title || capital(scene.source)),
-      h(".subtitle", facts.join(" · ")),
+      h(".subtitle", scene.subtitle),
     ),
     host.hasKernel &&
       button("Change the policy", () => app.set("tuning", !tuning), { "aria-pressed": tuning }),
@@ -215,6 +218,11 @@ function textSwitch(app) {
 
 function tabBar(app, tabs) {
   const current = tabs.indexOf(app.host.get("tab"));
+  const open = (name) => {
+    const step = VIEWS[name].opensAt?.(app);
+    if (step !== undefined) app.go(step);
+    app.set("tab", name);
+  };
   const onkeydown = (event) => {
     const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     const next = move && event.currentTarget.children[(current + move + tabs.length) % tabs.length];
@@ -230,7 +238,7 @@ function tabBar(app, tabs) {
           role: "tab",
           "aria-selected": index === current,
           tabindex: index === current ? 0 : -1,
-          onclick: () => app.set("tab", name),
+          onclick: () => open(name),
         },
         VIEWS[name].name,
       ),
@@ -241,8 +249,8 @@ function tabBar(app, tabs) {
 VIEWS.overview = {
   name: "Overview",
   draw(app, width) {
-    const left = width < 820 ? 320 : 370;
-    const beside = width >= 600;
+    const left = 370;
+    const beside = width >= 790;
     return [
       h(
         ".pair",

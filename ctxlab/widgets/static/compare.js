@@ -6,162 +6,113 @@ VIEWS.compare = {
   name: "Policies",
   timeless: true,
   draw(app, width, part = "comparison") {
-    return app.using(part, null, ({ outcomes, states, caveat, tips }) => {
-      const chosen = outcomes.find((outcome) => outcome.label === app.host.get("highlight"));
-      const top = topOf(outcomes);
+    return app.using(part, null, (chart) => {
+      const curves = chart.curves.map((curve, index) => {
+        const [color, dash] = LINE_STYLES[index % LINE_STYLES.length];
+        return { ...curve, color, dash };
+      });
+      const chosen = curves.find((curve) => curve.key === app.host.get("highlight"));
+      const roomy = width >= 700;
+      const header = ["Policy", roomy && "Its line", "Largest call", "Cost", chart.last_column];
       return h(
         ".compare",
-        tips && sheet(tips),
+        chart.tips && sheet(chart.tips),
         heading(
-          "The same conversation under other policies",
-          "A policy is a set of rules for a filling window. Each line is the tokens sent, call by call. Click a row to pick out its line. " +
-            "A replay has its own summariser and no files to bring back, so even under the same policy it can differ from the original.",
+          chart.title,
+          "A policy is a set of rules for a filling window. Each line is the tokens sent, call by call. Click a row to pick out its line.",
         ),
-        sizeLines(outcomes, chosen, top, width),
+        sizeLines(chart, curves, chosen, width),
         h(
           "table.table",
-          h(
-            "thead",
-            h(
-              "tr",
-              ["Policy", "Its line", "Largest call", "Cost", "Facts kept at the end"].map((name) =>
-                h("th", name),
-              ),
-            ),
-          ),
+          h("thead", h("tr", header.map((name) => name && h("th", name)))),
           h(
             "tbody",
-            outcomes.map((outcome) => outcomeRow(app, outcome, { outcomes, states, chosen, top })),
+            curves.map((curve) => curveRow(app, chart, curve, curve === chosen, roomy)),
           ),
         ),
-        stateLegend(states, (name) => outcomes.some((outcome) => outcome.facts[name]), "Facts"),
-        note(caveat),
+        chart.failures.map((failure) => h(".item", failure)),
+        stateLegend(chart.meanings),
+        note(chart.caveat),
       );
     });
   },
 };
 
-/** A line far over the window would flatten the others, so the chart stops a little above it. */
-function topOf(outcomes) {
-  return (
-    Math.min(
-      most(outcomes, (each) => each.peak),
-      1.25 * most(outcomes, (each) => each.window),
-    ) || 1
-  );
-}
-
 const series = ({ color, dash }, d) =>
   h("path.series", { d, stroke: color, "stroke-dasharray": dash || null });
 
-function sizeLines(outcomes, chosen, top, width) {
-  const right = width - clamp(7 * most(outcomes, (each) => each.label.length) + 24, 170, 240);
-  const calls = most(outcomes, (each) => each.sizes.length);
+/** In a narrow frame the lines have no names beside them: the table is their legend. */
+function sizeLines({ calls, top, token_ticks, call_ticks, windows }, curves, chosen, width) {
+  const room = width < NARROW ? 0 : Math.min(7 * most(curves, (each) => each.key.length) + 24, 260);
+  const right = width - Math.max(room, 12);
   const x = (call) => +(AXIS + ((right - AXIS) * call) / Math.max(1, calls - 1)).toFixed(1);
   const y = (tokens) => +(CHART - ((CHART - 10) * Math.min(tokens, top)) / top).toFixed(1);
   const pen = (sizes, call) => (call && Math.min(sizes[call], sizes[call - 1]) <= top ? "L" : "M");
-  const byEnd = outcomes
+  const byEnd = curves
     .filter((each) => each.sizes.length)
     .sort((a, b) => b.sizes.at(-1) - a.sizes.at(-1));
-  const places = spread(
-    byEnd.map((each) => y(each.sizes.at(-1))),
-    15,
-    8,
-    CHART,
-  );
-  const line = (outcome, index) => {
-    const { sizes, color } = outcome;
+  const ends = byEnd.map((each) => y(each.sizes.at(-1)));
+  const places = spread(ends, 15, 8, CHART);
+  const line = (curve, index) => {
+    const d = curve.sizes.map((tokens, n) => `${pen(curve.sizes, n)}${x(n)} ${y(tokens)}`);
+    const isOff = curve.sizes.at(-1) > top;
     return h(
       "g",
-      { opacity: chosen && chosen !== outcome ? 0.2 : 1 },
-      series(
-        outcome,
-        sizes.map((tokens, call) => `${pen(sizes, call)}${x(call)} ${y(tokens)}`).join(""),
-      ),
-      dot(right + 12, places[index], color),
-      label(
-        "",
-        right + 21,
-        places[index] + 4,
-        outcome.label,
-        sizes.at(-1) > top && h("tspan.muted", " (off the top)"),
-      ),
+      { opacity: chosen && chosen !== curve ? 0.2 : 1 },
+      series(curve, d.join("")),
+      room > 0 && [
+        dot(right + 12, places[index], curve.color),
+        label("", right + 21, places[index] + 4, curve.key, isOff && h("tspan.muted", " ↑")),
+      ],
     );
   };
-  const windows = [...new Set(outcomes.map((each) => each.window))].filter(
-    (tokens) => tokens <= top,
-  );
   return h(
     "svg",
     { width, height: CHART + 22, role: "img", "aria-label": "Tokens per call under each policy" },
-    gridLines(top, AXIS, right, y),
-    ticks(calls, width / 130)
-      .filter((call) => call !== 1)
-      .map((call) =>
-        label("axis middle", x(Math.max(0, call - 1)), CHART + 15, call ? num(call) : "call 1"),
-      ),
-    windows.map((tokens) => [
+    gridLines(token_ticks, AXIS, right, y),
+    label("axis end", AXIS - 6, CHART + 17, "call"),
+    call_ticks.map((call) => label("axis middle", x(call - 1), CHART + 17, num(call))),
+    windows.map(([tokens, text]) => [
       rule("window-line", AXIS, right, y(tokens)),
-      label("axis halo", AXIS + 2, y(tokens) + 13, `${short(tokens)} window`),
+      label("axis halo", AXIS + 2, y(tokens) + 13, text),
     ]),
     byEnd.map(line),
   );
 }
 
-function outcomeRow(app, outcome, { outcomes, states, chosen, top }) {
-  const { label: name, about, peak, cost, facts, kept } = outcome;
-  const all = sum(Object.values(facts));
-  const measure = (text, bar) => h("td", h(".measure", h("span.number", text), bar));
-  const part = ([state, { texture, color }]) =>
+function curveRow(app, chart, curve, isChosen, roomy) {
+  const measure = (text, bar) => h("td", h(".measure", h("span.number", text), roomy && bar));
+  const facts = Object.entries(curve.facts);
+  const stack = facts.map(([state, number]) =>
     h("span", {
-      class: texture,
-      title: `${facts[state]} ${state}`,
-      style: `width:${share(facts[state], all)};background-color:${color}`,
-    });
+      ...painted(state, `width:${share(number, sum(facts, ([, each]) => each))}`),
+      title: `${number} ${state}`,
+    }),
+  );
+  const dearest = most(chart.curves, (each) => each.dollars);
   return h(
     "tr",
     {
-      ...pressable(() => app.set("highlight", outcome === chosen ? null : name)),
+      ...pressable(() => app.set("highlight", isChosen ? null : curve.key)),
       role: null,
-      class: outcome === chosen ? "selected" : "",
+      class: isChosen ? "selected" : "",
     },
     h(
       "td",
-      h("svg.sample", { width: 22, height: 8 }, series(outcome, "M0 4h22")),
-      h("b", name),
-      failures(outcome),
-      h(".subtitle", about),
+      h("svg.sample", { width: 22, height: 8 }, series(curve, "M0 4h22")),
+      h("b", curve.label),
+      h(".subtitle", curve.about),
+      curve.warning && h(".warning", curve.warning),
     ),
-    h(
-      "td",
-      sparkline(
-        outcome,
-        most(outcomes, (each) => each.sizes.length),
-        top,
-      ),
-    ),
-    h("td", short(peak)),
-    measure(
-      dollars(cost),
-      meter(
-        cost ?? 0,
-        most(outcomes, (each) => each.cost ?? 0),
-        "var(--cx-slate)",
-      ),
-    ),
-    all
-      ? measure(`${kept} of ${all}`, h("span.meter.stacked", Object.entries(states).map(part)))
-      : h("td", "–"),
+    roomy && h("td", sparkline(curve, chart)),
+    h("td", curve.peak),
+    measure(curve.cost, curve.dollars > 0 && meter(curve.dollars, dearest, "var(--cx-slate)")),
+    measure(curve.last_cell, facts.length > 0 && h("span.meter.stacked", stack)),
   );
 }
 
-function failures({ blocked, peak, window }) {
-  const why = peak > window ? "would not fit" : "blocked as too full";
-  return blocked > 0 && h("span.badge", `${count(blocked, "call")} ${why}`);
-}
-
 /** One policy's line alone, since in the chart they cross each other. */
-function sparkline({ sizes, color }, calls, top) {
+function sparkline({ sizes, color }, { calls, top }) {
   const [width, height] = [110, 28];
   const x = (call) => ((width * call) / calls).toFixed(1);
   const edge = sizes.map(

@@ -1,292 +1,210 @@
 // One compaction: before beside after, each line of the summary tied to its source.
 
 const GUTTER = 44;
+const SIDE = 11 * ROW; // the height of each list
+const SPARE_ROWS = 200; // drawn out of sight, so that Tab always finds the next row
 
 VIEWS.diff = {
   name: "Compaction",
   hasText: true,
   draw(app, width) {
-    const all = app.scene.marks.filter((mark) => mark.symbol === "compact");
-    if (!all.length)
+    const steps = app.scene.nearest_compaction.map(([, step]) => step);
+    if (!steps.length)
       return empty("There is no compaction in this trace, so nothing was replaced by a summary.");
-    const index = Math.max(
-      0,
-      all.findLastIndex((mark) => mark.step <= app.step),
-    );
-    const { step, before, after } = all[index];
-    const sides = app.memo("sides", [step], () => [app.liveAt(step - 1), app.liveAt(step)]);
-    const turn = (label, by) =>
-      button(label, () => app.go(all[index + by].step), { disabled: !all[index + by] });
+    const step = valueAt(app.scene.nearest_compaction, app.step);
+    const index = steps.indexOf(step);
+    const turn = (label, to) => button(label, () => app.go(to), { disabled: to === undefined });
+    const turns = steps.length > 1 && [
+      turn("← Earlier", steps[index - 1]),
+      turn("Later →", steps[index + 1]),
+    ];
     return h(
       ".diff",
       { "data-compaction": index + 1 },
-      heading(
-        `Compaction ${index + 1} of ${all.length}, after call ${num(app.callAt(step))}`,
-        `${num(before)} tokens became ${num(after)}.`,
-        all.length > 1 && [turn("← Earlier", -1), turn("Later →", 1)],
-      ),
-      app.memo("funnel", [step, width], () => funnel(app, sides, all[index], width)),
-      app.using("diff", step, (diff) => [lostPanel(diff), diffLists(app, sides, diff, step)]),
+      app.using("compaction", step, (chart) => [
+        heading(chart.title, chart.subtitle, turns),
+        app.memo("funnel", [chart, width], () => funnel(chart, width)),
+        h(".lost", h(".title", "What was lost"), app.using("lost", step, lostPanel)),
+        app.using("summary", step, ({ lines }) => diffLists(app, chart, lines, step, width)),
+      ]),
     );
   },
 };
 
 /** Two bars on one scale. Bands show what stayed and what was squeezed into the summary. */
-function funnel(app, [before, after], mark, width) {
-  const [left, bar, lower] = [52, 20, 76];
-  const scale =
-    (width - left) / Math.max(1, ...[before, after].map((rows) => sum(rows, (row) => row.tokens)));
-  const place = (rows) => {
-    let x = left;
-    return rows.map((row) => ({
-      row,
-      x: (x += row.tokens * scale) - row.tokens * scale,
-      size: row.tokens * scale,
-    }));
+function funnel({ before, after, bands, kinds, note: squeezed }, width) {
+  const [bar, lower] = [20, 76];
+  const scale = width / Math.max(1, before.tokens, after.tokens);
+  const down = ({ above, below }) => {
+    const [x0, size0, x1, size1] = [...above, ...below].map((tokens) => tokens * scale);
+    const [end0, end1] = [x0 + size0, x1 + size1];
+    return `M${x0} ${bar}C${x0} 48 ${x1} 48 ${x1} ${lower}H${end1}C${end1} 48 ${end0} 48 ${end0} ${bar}z`;
   };
-  const [above, below] = [place(before), place(after)];
-  const stays = new Map(below.map((each) => [wholeId(each.row), each]));
-  const summary = below.find(({ row }) => row.kind === "summary" && row.born === mark.step);
-  const removed = above.filter(({ row }) => !stays.has(wholeId(row)));
-  const removedSize = sum(removed, (each) => each.size) || 1;
-  const down = (x0, size0, x1, size1) =>
-    `M${x0} ${bar}C${x0} 48 ${x1} 48 ${x1} ${lower}h${size1}C${x1 + size1} 48 ${x0 + size0} 48 ${x0 + size0} ${bar}z`;
-  let into = summary?.x;
-  const squeezed =
-    summary &&
-    removed.map(({ x, size }) => {
-      const part = (summary.size * size) / removedSize;
-      return down(x, size, (into += part) - part, part);
-    });
-  const kept = above
-    .filter(({ row }) => stays.has(wholeId(row)))
-    .map(({ row, x, size }) =>
-      down(x, size, stays.get(wholeId(row)).x, stays.get(wholeId(row)).size),
-    );
-  const blocks = (placed, y) =>
-    app.scene.kinds.map(({ key, color }) =>
-      h("path", {
-        fill: color,
-        d: placed
-          .filter(({ row }) => row.kind === key)
-          .map(({ x, size }) => `M${x} ${y}h${size - (size > 3 ? 0.8 : 0)}v${bar}H${x}z`)
-          .join(""),
-      }),
-    );
-  const end = left + sum(below, (each) => each.size);
-  const injected = sum(after, (row) =>
-    row.how === "re-injected" && row.born === mark.step ? row.tokens : 0,
-  );
-  const tokens = sum(removed, ({ row }) => row.tokens);
+  const tied = (part) => {
+    const paths = bands.filter((band) => band.part === part).map(down);
+    return h("path.band", { class: part, d: paths.join("") });
+  };
+  const side = ({ pieces, tokens }, y) =>
+    h("g.bar", { "data-tokens": tokens }, piecePaths(pieces, (p) => p.width ?? 0, scale, y, bar));
+  const words = ({ name, tokens, sum }) => h("p.sum", h("b", `${name}: ${num(tokens)}`), ` = ${sum}`);
   return h(
     "div",
+    words(before),
     h(
       "svg",
-      {
-        width,
-        height: lower + bar + 2,
-        role: "img",
-        "aria-label": `${num(mark.before)} tokens before, ${num(mark.after)} after`,
-      },
-      h("path.band", { d: kept.join(""), style: "fill:var(--cx-slate);opacity:.2" }),
-      h("path.band", {
-        d: squeezed ? squeezed.join("") : "",
-        style: "fill:var(--cx-plum);opacity:.26",
-      }),
-      blocks(above, 0),
-      blocks(below, lower),
-      h("text.strong", { y: 14 }, "Before"),
-      h("text.strong", { y: lower + 14 }, "After"),
-      width - end > 350 &&
-        h(
-          "text.muted",
-          { x: end + 10, y: lower + 14 },
-          `${short(tokens)} of old turns → a ${short(summary?.row.tokens ?? 0)} summary`,
-          injected > 0 && `, and ${short(injected)} injected`,
-        ),
+      { width, height: lower + bar, role: "img", "aria-label": "The context before and after" },
+      tied("kept"),
+      tied("summary"),
+      side(before, 0),
+      side(after, lower),
     ),
-    kindLegend(
-      app,
-      [mark.step - 1, mark.step].map((step) => app.scene.steps[step]),
-    ),
+    words(after),
+    squeezed && note(squeezed),
+    kindLegend(Object.entries(kinds)),
   );
 }
 
-/** The blocks before, with each run of those that no line comes from folded into one row. */
-function foldUnquoted(rows, isQuoted, open) {
+function lostPanel({ findings, checks }) {
+  const more = h("details.caveats", h("summary", "What else was checked"), sheet(checks));
+  return [sheet(findings), checks.length > 0 && more];
+}
+
+/** The pieces before, with each run of those that no line comes from folded under one row. */
+function foldUnquoted(pieces, quoted, open) {
   const items = [];
-  for (const row of rows) {
-    if (isQuoted(row)) items.push({ row });
-    else if (items.at(-1)?.run) items.at(-1).run.push(row);
-    else items.push({ run: [row] });
+  for (const piece of pieces) {
+    if (piece.block == null || piece.part === "kept" || quoted.has(piece.block))
+      items.push({ piece });
+    else if (items.at(-1)?.run) items.at(-1).run.push(piece);
+    else items.push({ run: [piece] });
   }
-  return items.flatMap((item) =>
-    item.run && (item.run.length < 2 || open.has(item.run[0].id))
-      ? item.run.map((row) => ({ row }))
-      : [item],
-  );
+  return items.flatMap((item) => {
+    const rows = item.run?.map((piece) => ({ piece }));
+    if (!rows || rows.length < 2) return rows ?? [item];
+    return open.has(item.run[0].block) ? [{ ...item, isOpen: true }, ...rows] : [item];
+  });
 }
 
-function diffLists(app, sides, { lines }, step) {
-  const [before, after] = sides.map((rows) =>
-    rows.filter((row) => row.role !== "head" && row.origin !== "boundary"),
-  );
-  const memory = app.memory(`diff${step}`, { left: {}, right: {}, open: new Set() });
-  const height = 11 * ROW;
-  const [was, stays] = [before, after].map((rows) => new Set(rows.map(wholeId)));
+function diffLists(app, { before, after }, lines, step, width) {
+  const memory = app.memory(`diff${step}`, { left: { top: 0 }, right: { top: 0 }, open: new Set() });
   const quoted = Map.groupBy(lines, (line) => line.source);
-  const sources = foldUnquoted(
-    before,
-    (row) => quoted.has(row.id) || stays.has(wholeId(row)),
-    memory.open,
-  );
-  const items = after.flatMap((row) => [
-    { row },
-    ...(row.kind === "summary" && row.born === step ? lines.map((line) => ({ line })) : []),
+  const sources = foldUnquoted(before.pieces, quoted, memory.open);
+  const summary = after.pieces.find((piece) => piece.part === "summary");
+  const results = after.pieces.flatMap((piece) => [
+    { piece },
+    ...(piece === summary ? lines.map((line) => ({ line })) : []),
   ]);
-  const places = new Map(sources.flatMap(({ row }, index) => (row ? [[row.id, index]] : [])));
+  const places = new Map(
+    sources.flatMap(({ piece }, index) => (piece?.block != null ? [[piece.block, index]] : [])),
+  );
   const reveal = (line) => {
     memory.line = lines.indexOf(line);
-    if (places.has(line?.source)) scrollTo(memory.left, places.get(line.source), height);
-    if (line)
-      scrollTo(
-        memory.right,
-        items.findIndex((item) => item.line === line),
-        height,
-      );
+    if (places.has(line?.source)) scrollTo(memory.left, places.get(line.source), SIDE);
+    const index = results.findIndex((item) => line && item.line === line);
+    if (index >= 0) scrollTo(memory.right, index, SIDE);
   };
+  const isWorthOpening = (line) => places.has(line.source) && line.text.length > 20;
   if (memory.line === undefined)
-    reveal(quoted.get(app.selection ?? NaN)?.[0] ?? lines.find((line) => places.has(line.source)));
+    reveal(quoted.get(app.selection ?? NaN)?.[0] ?? lines.find(isWorthOpening));
   const chosen = lines[memory.line];
-  const pickLine = (line) => (reveal(line), app.select(line.source));
-  const pickRow = (row) => (reveal(quoted.get(row.id)?.[0]), app.select(row.id));
-  const blockRow = (row, tag, attributes) =>
+
+  const drawRow = (side) => (item) => {
+    const { piece, run, line } = item;
+    if (run) return unquotedRow(app, memory, item);
+    if (line) return lineRow(line, chosen, lines, () => (reveal(line), app.select(line.source)));
+    const times = quoted.get(piece.block ?? NaN)?.length;
+    const badge = piece.part !== "replaced" ? piece.part : times ? "quoted" : "not quoted";
+    const pick = () => (reveal(quoted.get(piece.block)?.[0]), app.select(piece.block));
+    const isChosen = piece.block != null && [app.selection, chosen?.source].includes(piece.block);
+    return pieceRow(app, piece, badge, times, {
+      ...(piece.block != null && pressable(pick, `${side} ${piece.block}`)),
+      class: isChosen ? "selected" : "",
+    });
+  };
+  const list = (name, title, scroll, items) =>
     h(
-      ".row",
-      {
-        ...attributes,
-        class: isSelected(app, row) || row.id === chosen?.source ? "selected" : "",
-        "data-id": row.id,
-      },
-      swatch(app.kinds[row.kind].color),
-      h(
-        "span.what",
-        h("span.noun", labelOf(app, row).noun),
-        h("span.preview", labelOf(app, row).text),
-      ),
-      tag,
-      h("span.number", num(row.tokens)),
+      ".side",
+      h(".title", title),
+      windowed(app, scroll, SIDE, items, drawRow(name), {
+        key: step,
+        spare: SPARE_ROWS,
+        onkeydown: focusByKey,
+        "aria-label": name,
+      }),
+      h(".list-foot", scrollCue(scroll, items, SIDE), h("span", "tokens")),
     );
-  const badge = (style, text) => h("span.badge", { class: style }, text);
-  const left = windowed(
-    app,
-    memory.left,
-    height,
-    sources,
-    ({ row, run }) =>
-      run
-        ? h(
-            ".row.fold",
-            pressable(() => app.keep(memory, { open: memory.open.add(run[0].id) })),
-            h("span.what", `▸ ${count(run.length, "block")}, not quoted`),
-            h("span.number", num(sum(run, (each) => each.tokens))),
-          )
-        : blockRow(
-            row,
-            stays.has(wholeId(row))
-              ? badge("kept", "kept")
-              : quoted.has(row.id)
-                ? badge("quoted", `quoted ${quoted.get(row.id).length}×`)
-                : badge("hidden", "not quoted"),
-            pressable(() => pickRow(row)),
-          ),
-    { key: step, "aria-label": "Before" },
-  );
-  const right = windowed(
-    app,
-    memory.right,
-    height,
-    items,
-    ({ row, line }) =>
-      row
-        ? blockRow(
-            row,
-            was.has(wholeId(row))
-              ? badge("kept", "kept")
-              : badge(row.how || "new", row.how || "new"),
-          )
-        : h(
-            ".row.line",
-            {
-              ...pressable(() => pickLine(line)),
-              class: `${line === chosen ? "selected" : ""} ${line.text.startsWith("#") ? "section" : ""}`,
-            },
-            h(
-              "span.what",
-              line.text.replace(/^#+ /, "") ||
-                (line.source == null ? "a line with no match" : `a line from block ${line.source}`),
-            ),
-          ),
-    { key: step, "aria-label": "After" },
-  );
-  const ties = items
-    .map(({ line }, index) => {
-      const [y0, y1] = [
-        (places.get(line?.source) + 0.5) * ROW - memory.left.top,
-        (index + 0.5) * ROW - memory.right.top,
-      ];
-      const style = line === chosen ? "selected" : y0 === clamp(y0, 0, height) ? "" : "far";
-      return (
-        !Number.isNaN(y0) &&
-        y1 > 0 &&
-        y1 < height &&
-        h("path.tie", { class: style, d: curve(0, clamp(y0, 0, height), GUTTER, y1) })
-      );
-    })
-    .filter(Boolean);
+  const selected = app.rowsById.get(app.selection);
   return [
     h(
       ".sides",
-      { style: `grid-template-columns:minmax(0,1fr) ${GUTTER}px minmax(0,1fr)` },
-      h(".title", "Before: the old turns"),
-      h("span"),
-      h(".title", "After: click a line for its source"),
-      left,
-      h("svg", { width: GUTTER, height, "aria-hidden": true }, ties),
-      right,
-      h(".list-foot", scrollCue(memory.left, sources, height)),
-      h("span"),
-      h(".list-foot", scrollCue(memory.right, items, height)),
+      list("Before", "Before: click a row for its text", memory.left, sources),
+      width >= NARROW && ties(results, places, memory, chosen),
+      list("After", "After: click a line for its source", memory.right, results),
     ),
-    chosen?.text &&
-      h(
-        ".sides.quotes",
-        { style: `grid-template-columns:minmax(0,1fr) ${GUTTER}px minmax(0,1fr)` },
-        chosen.source == null
-          ? note("No block shares this line's wording: it is a heading, or a free paraphrase.")
-          : h("div", note("The source says"), h(".quote", chosen.quote)),
-        h("span.arrow", "→"),
-        h("div", note("The summary says"), h(".quote", chosen.text)),
-      ),
+    chosen && app.withText && sourceAndLine(chosen),
+    selected && blockDetail(app, selected, 200),
   ];
 }
 
-function lostPanel({ facts, sheet: parts }) {
-  const first = parts.findIndex((part) => part.style === "note");
-  const notes = first < 0 ? parts.length : first;
+function pieceRow(app, { block, kind, noun, tokens, part }, badge, times, attributes) {
+  const isGap = part === "unseen" || part === "excess";
   return h(
-    ".lost",
-    h(".title", "What was lost"),
-    facts.map(({ name, text, state, meaning }) =>
-      h(
-        ".item",
-        h("b", `The fact “${name}” is now ${state}: `),
-        `${meaning}.`,
-        text && h(".quote", text),
-      ),
-    ),
-    sheet(parts.slice(0, notes)),
-    notes < parts.length &&
-      h("details.caveats", h("summary", "What else was checked"), sheet(parts.slice(notes))),
+    ".row",
+    { ...attributes, "data-id": block },
+    tokens >= 0 && swatchOf(kind),
+    blockName(app, { id: block, noun }),
+    !isGap &&
+      (badge !== "not quoted" || block != null) &&
+      h("span.badge", { "data-badge": badge }, badge, badge === "quoted" && ` ${times}×`),
+    h("span.number", num(tokens)),
+  );
+}
+
+function unquotedRow(app, memory, { run, isOpen = false }) {
+  const id = run[0].block;
+  const toggle = () => (isOpen ? memory.open.delete(id) : memory.open.add(id), app.redraw());
+  return h(
+    ".row.fold",
+    { ...pressable(toggle, `unquoted ${id}`), "aria-expanded": isOpen },
+    h("span.what", `${isOpen ? "▾" : "▸"} ${count(run.length, "block")}, not quoted`),
+    !isOpen && h("span.number", num(sum(run, (piece) => piece.tokens))),
+  );
+}
+
+function lineRow(line, chosen, lines, pick) {
+  const style = `${line === chosen ? "selected" : ""} ${line.is_heading ? "section" : ""}`;
+  const attributes = { ...pressable(pick, `line ${lines.indexOf(line)}`), class: style };
+  return h(".row.line", attributes, h("span.what", line.text));
+}
+
+/** The up and down arrows move the focus through a list's rows. */
+function focusByKey(event) {
+  const move = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+  if (!move) return;
+  event.preventDefault();
+  const rows = [...event.currentTarget.querySelectorAll("[data-focus]")];
+  rows[rows.indexOf(event.target) + move]?.focus();
+}
+
+/** A curve from each line in sight to its source. */
+function ties(results, places, memory, chosen) {
+  const curves = results.flatMap(({ line }, index) => {
+    const y0 = (places.get(line?.source) + 0.5) * ROW - memory.left.top;
+    const y1 = (index + 0.5) * ROW - memory.right.top;
+    if (Number.isNaN(y0) || y1 <= 0 || y1 >= SIDE) return [];
+    const style = line === chosen ? "selected" : y0 === clamp(y0, 0, SIDE) ? "" : "far";
+    return h("path.tie", { class: style, d: curve(0, clamp(y0, 0, SIDE), GUTTER, y1) });
+  });
+  return h("svg.ties", { width: GUTTER, height: SIDE, "aria-hidden": true }, curves);
+}
+
+function sourceAndLine(line) {
+  return h(
+    ".sides.quotes",
+    line.passage
+      ? h("div", note("The source says"), passage(line.passage))
+      : note("No block shares this line's wording: it is a heading, or a free paraphrase."),
+    h("span.arrow", "→"),
+    h("div", note("The summary says"), h(".quote", line.text)),
   );
 }

@@ -33,6 +33,28 @@ function patch(parent, children) {
   while (parent.childNodes.length > children.length) parent.lastChild.remove();
 }
 
+/**
+ * Patching reuses and removes elements, so it can take the keyboard's focus away. This gives it
+ * back to the element with the same `data-focus` name. While there is none, it waits nearby.
+ */
+function keepingFocus(root, memory, change) {
+  const [active, parents] = [document.activeElement, []];
+  if (!root.contains(active)) return change();
+  const own = active.dataset.focus;
+  const name = memory.waitsFor ?? own;
+  for (let node = active; node !== root; node = node.parentNode) parents.push(node.parentNode);
+  change();
+  const isIntact = active.isConnected && active.dataset.focus === own;
+  if (isIntact && name === own) return;
+  const twin = name && root.querySelector(`[data-focus="${CSS.escape(name)}"]`);
+  memory.waitsFor = twin ? null : name;
+  if (isIntact && !twin) return;
+  const home = parents.find((node) => node.isConnected);
+  const next = twin || home.querySelector(".cx-list") || home;
+  if (next.tabIndex < 0) next.tabIndex = -1;
+  next.focus({ preventScroll: true });
+}
+
 const keyOf = (tree) => tree?.attributes?.key;
 
 function create({ tag }) {
@@ -65,26 +87,14 @@ const most = (items, size = (item) => item) =>
   items.reduce((top, item) => Math.max(top, size(item)), 0);
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const NUMBERS = new Intl.NumberFormat("en-US");
-const num = (value) => NUMBERS.format(value);
+const num = (value) => NUMBERS.format(value).replace("-", "−");
 const count = (n, noun) => `${num(n)} ${noun}${n === 1 ? "" : "s"}`;
-const percent = (part, whole) => `${+((100 * part) / (whole || 1)).toFixed(1)}%`;
+const percent = (part, whole) => `${((100 * part) / (whole || 1)).toFixed(1)}%`;
 const share = (part, whole) => `${clamp((100 * part) / (whole || 1), 0, 100).toFixed(3)}%`;
-const dollars = (value) => (value == null ? "unknown" : `$${value.toFixed(value < 0.1 ? 3 : 2)}`);
-const basisOf = (step) => (step.recorded ? "recorded" : "estimated");
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-function short(tokens) {
-  if (tokens >= 999_500) return `${+(tokens / 1e6).toFixed(2)}M`;
-  return tokens < 1000 ? `${tokens}` : `${+(tokens / 1000).toFixed(tokens < 100_000 ? 1 : 0)}K`;
-}
-
-/** Round values from 0 up to `top`, about `wanted` of them. */
-function ticks(top, wanted) {
-  const rough = Math.max(1, top / wanted);
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const gap = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
-  return Array.from({ length: Math.floor(top / gap) + 1 }, (_, index) => index * gap);
-}
+/** The value that a series, a list of [step, value], has at a step. */
+const valueAt = (series, step) => series?.findLast(([since]) => since <= step)?.[1];
 
 /** Moves ascending positions as little as need be to lie `gap` apart, between low and high. */
 function spread(positions, gap, low, high) {
@@ -96,10 +106,31 @@ function spread(positions, gap, low, high) {
   return moved;
 }
 
-const button = (label, onclick, attributes = {}) =>
-  h("button.button", { type: "button", onclick, ...attributes }, label);
+/** A disabled button can still hold the focus, so that pressing it one last time loses nothing. */
+function button(label, onclick, { disabled, ...attributes } = {}) {
+  const name = attributes["aria-label"] ?? label;
+  const state = disabled ? { "aria-disabled": true } : { onclick };
+  return h("button.button", { type: "button", "data-focus": name, ...state, ...attributes }, label);
+}
+
+const TEXTURES = {
+  // so that colour is never alone
+  unseen: "striped",
+  summarised: "striped",
+  "in memory": "dotted",
+  "cannot tell": "barred",
+  "only recallable": "barred",
+  gone: "thin",
+};
+/** The attributes that paint a kind, or a fact's state. */
+const painted = (key, style = "") => ({
+  class: TEXTURES[key],
+  style: `background-color:${COLORS[key]};${style}`,
+});
 const swatch = (color, texture = "") =>
   h("span.swatch", { class: texture, style: `background-color:${color}` });
+const swatchOf = (key) => h("span.swatch", painted(key));
+const passage = ([before, match, after]) => h(".quote", before, h("mark", match), after);
 const note = (...text) => h("p.note", ...text);
 const empty = (...text) => h(".empty", ...text);
 
@@ -130,12 +161,15 @@ const rule = (style, x1, x2, y) => h("line", { class: style, x1, x2, y1: y, y2: 
 const leader = (x0, y0, x1, y1) => h("path.leader", { d: `M${x0} ${y0}L${x1} ${y1}` });
 const dot = (x, y, fill) => h("rect", { x: x - 4.5, y: y - 4.5, width: 9, height: 9, rx: 2, fill });
 
-function gridLines(top, left, right, yOf) {
-  return ticks(top, 4).map((tokens) => [
+function gridLines(ticks, left, right, yOf) {
+  return ticks.map(([tokens, text]) => [
     rule("grid", left, right, yOf(tokens)),
-    label("axis end", left - 6, yOf(tokens) + 4, short(tokens)),
+    label("axis end", left - 6, yOf(tokens) + 4, text),
   ]);
 }
+
+const curve = (x0, y0, x1, y1, pen = "M") =>
+  `${pen}${x0} ${y0}C${(x0 + x1) / 2} ${y0} ${(x0 + x1) / 2} ${y1} ${x1} ${y1}`;
 
 /** How far across its element a click was, from 0 to 1. */
 function across(event) {
@@ -144,26 +178,34 @@ function across(event) {
 }
 
 /** Lets Enter and Space do what a click does, on what cannot be a <button>. */
-function pressable(onclick) {
+function pressable(onclick, name = null) {
   const onkeydown = (event) =>
     ["Enter", " "].includes(event.key) && (event.preventDefault(), onclick(event));
-  return { onclick, onkeydown, tabindex: 0, role: "button" };
+  return { onclick, onkeydown, tabindex: 0, role: "button", "data-focus": name };
 }
 
 const ROW = 24; // the height of a list's row, in pixels
 
 /**
- * A list that draws only the rows in sight, so its cost does not grow with its length.
+ * A list that draws only the rows in sight, and `spare` more on each side, so its cost does not
+ * grow with its length.
  * `memory.top` is its scroll position. Setting it scrolls the list.
  */
-function windowed(app, memory, height, items, drawRow, attributes = {}) {
+function windowed(app, memory, height, items, drawRow, { spare = 4, ...attributes } = {}) {
   memory.top = clamp(memory.top ?? 0, 0, Math.max(0, items.length * ROW - height));
-  const first = Math.max(0, Math.floor(memory.top / ROW) - 4);
-  const rows = items.slice(first, first + Math.ceil(height / ROW) + 8);
-  const onscroll = (event) => app.keep(memory, { top: event.target.scrollTop });
+  const first = Math.max(0, Math.floor(memory.top / ROW) - spare);
+  const rows = items.slice(first, Math.ceil((memory.top + height) / ROW) + spare);
+  const onscroll = (event) => app.keep(memory, { top: event.currentTarget.scrollTop });
   return h(
     ".list",
-    { style: `height:${height}px`, onscroll, scrollTop: memory.top, tabindex: 0, ...attributes },
+    {
+      style: `height:${height}px`,
+      onscroll,
+      onkeyup: onscroll, // Tab scrolls to a row at once, and the scroll event comes later
+      scrollTop: memory.top,
+      tabindex: 0,
+      ...attributes,
+    },
     h(
       ".list-rows",
       { style: `height:${items.length * ROW}px;padding-top:${first * ROW}px` },

@@ -1,83 +1,53 @@
 // Facts against steps: in what form each one is still within the model's reach.
 
-const changeAt = (fact, step) => fact.changes.findLast(([since]) => since <= step);
-const stateAt = (fact, step) => changeAt(fact, step)?.[1];
-
-function stateLegend(states, occurs, title) {
-  const entries = Object.entries(states).filter(([name]) => occurs(name));
-  return h(
-    ".legend.meanings",
-    entries.map(([name, { color, texture, meaning }]) =>
-      h(
-        "span",
-        swatch(color, `${texture} wide`),
-        h("b", title ? `${title}, ${name}:` : `${capital(name)}:`),
-        meaning,
-      ),
-    ),
-  );
-}
+const runAt = (fact, step) => fact.runs.findLast((run) => run.start <= step);
 
 VIEWS.facts = {
   name: "Facts",
   hasText: true,
   hasTrack: true,
   draw(app, width) {
-    return app.using("facts", null, ({ facts, states, chosen_as }) => {
-      if (!facts.length) return empty("There is no fact to follow. Name some with facts=[…].");
+    return app.using("facts", null, ({ titles, rows, meanings, chosen_as }) => {
+      if (!rows.length) return empty("There is no fact to follow. Name some with facts=[…].");
       const [left, right] = [Math.round(clamp(width * 0.36, 170, 400)), 150];
-      const inner = width - left - right - 20;
-      const said = facts.map((fact) => states[stateAt(fact, app.step)]).filter(Boolean);
-      const kept = said.filter((state) => state.in_context).length;
+      const inner = width < NARROW ? width : width - left - right - 20;
+      const columns = width < NARROW ? "100%" : `${left}px ${inner}px ${right}px`;
+      const chosen = rows.find((fact) => fact.name === app.host.get("fact"));
       return h(
         ".facts-view",
         heading(
-          `Still in the context: ${kept} of the ${count(said.length, "fact")} said so far`,
+          valueAt(titles, app.step),
           `Each row follows one of ${chosen_as}. Click it for its story.`,
         ),
         h(
           ".fact-grid",
-          { style: `--columns:${left}px ${inner}px ${right}px` },
+          { style: `--columns:${columns}` },
           h(
             ".fact",
             h("span.scale-name", "Context size"),
             track(app, inner, 70),
-            h("span.scale-name.at", capital(app.when(app.step))),
+            h("span.scale-name.at", capital(app.now.when)),
           ),
-          facts.map((fact) => factRow(app, fact, states, inner)),
+          rows.map((fact) => [
+            factRow(app, fact, fact === chosen, inner),
+            fact === chosen && factStory(app, fact),
+          ]),
         ),
-        factStory(
-          app,
-          facts.find((fact) => fact.name === app.host.get("fact")),
-        ),
-        stateLegend(states, (name) =>
-          facts.some((fact) => fact.changes.some(([, state]) => state === name)),
-        ),
+        stateLegend(meanings),
         symbolLegend(app),
       );
     });
   },
 };
 
-function factRow(app, fact, states, width) {
-  const chosen = fact.name === app.host.get("fact");
-  const change = changeAt(fact, app.step);
-  const [, state, cause] = change ?? [];
-  const runs = fact.changes.map(([step, name], index) =>
-    run(
-      app,
-      step,
-      fact.changes[index + 1]?.[0] ?? app.last + 1,
-      states[name].color,
-      states[name].texture,
-    ),
-  );
+function factRow(app, fact, isChosen, width) {
+  const now = runAt(fact, app.step);
   return h(
     ".fact",
     {
-      ...pressable(() => followFact(app, chosen ? null : fact)),
-      class: chosen ? "selected" : "",
-      "data-state": state ?? "",
+      ...pressable(() => followFact(app, isChosen ? null : fact), `fact ${fact.name}`),
+      class: isChosen ? "selected" : "",
+      "data-state": now?.state ?? "",
     },
     h(
       "span.fact-text",
@@ -85,36 +55,42 @@ function factRow(app, fact, states, width) {
       !(app.scene.private && fact.text) && h("b", `${fact.name} `),
       fact.text,
     ),
-    runStrip(app, runs, width),
+    runStrip(app, fact.runs, width),
     h(
       "span.state",
-      state ?? h("span.muted", "not said yet"),
-      state && !states[state].in_context && h(".subtitle", `since ${cause}`),
+      now?.state ?? h("span.muted", "not said yet"),
+      now && !now.is_kept && h(".subtitle", `since ${now.cause}`),
     ),
   );
 }
 
-function run(app, from, to, color, texture = "") {
-  const place = `left:${share(from, app.last + 1)};width:${share(to - from, app.last + 1)}`;
-  return h("span.run", { class: texture, style: `${place};background-color:${color}` });
+/** Stretches of the session, each in the colour of its state, and the slider's place. */
+function runStrip(app, runs, width) {
+  const steps = app.last + 1;
+  return h(
+    "span.runs",
+    runs.map(({ start, end, state }) =>
+      h("span.run", painted(state, `left:${share(start, steps)};width:${share(end - start, steps)}`)),
+    ),
+    h("span.now", { style: `left:${xOfStep(app, app.step, width)}px` }),
+  );
 }
 
-const runStrip = (app, runs, width) =>
-  h("span.runs", runs, h("span.now", { style: `left:${xOfStep(app, app.step, width)}px` }));
-
+/** Each change of a fact's state, and the passage that its state now rests on. */
 function factStory(app, fact) {
-  return (
-    fact &&
+  const now = runAt(fact, app.step);
+  const chip = ({ start, state, cause }) =>
+    button(`${state} · ${cause} · ${app.when(start)}`, () => app.go(start), { class: "chip" });
+  return h(
+    ".story",
+    fact.text && h(".quote", fact.text),
     h(
-      "div",
-      fact.text && h(".quote", fact.text),
-      h(
-        ".life",
-        fact.changes.map(([step, state, cause], index) => [
-          index > 0 && "→",
-          button(`${state} · ${cause} · ${app.when(step)}`, () => app.go(step), { class: "chip" }),
-        ]),
-      ),
-    )
+      ".life",
+      fact.runs.map((run, index) => [index > 0 && "→", chip(run)]),
+    ),
+    now?.passage?.[1] && [
+      note(`${capital(app.now.when)}, the state rests on this passage. ${now.why}`),
+      passage(now.passage),
+    ],
   );
 }

@@ -2,17 +2,17 @@
 
 const NODE = 10,
   NODE_GAP = 12;
+const END_LABELS = 232; // pixels right of the last column
 
 VIEWS.flow = {
   name: "Lifecycle",
   hasText: true,
   draw(app, width, height = 300) {
     const facts = app.part("flow")?.facts ?? [];
-    const fact = app.host.get("fact");
-    const onchange = (event) =>
+    const onchange = ({ target }) =>
       followFact(
         app,
-        facts.find((each) => each.name === event.target.value),
+        facts.find((fact) => fact.name === target.value),
       );
     return h(
       ".flow",
@@ -22,7 +22,7 @@ VIEWS.flow = {
         facts.length > 0 &&
           h(
             "select.search",
-            { onchange, value: fact ?? "", "aria-label": "Follow a fact" },
+            { onchange, value: app.host.get("fact") ?? "", "aria-label": "Follow a fact" },
             h("option", { value: "" }, "Follow a fact…"),
             facts.map(({ name }) => h("option", { value: name }, name)),
           ),
@@ -30,62 +30,94 @@ VIEWS.flow = {
       h(
         "div",
         { style: `min-height:${height + 46}px` },
-        app.using("flow", null, (flow) => sankey(app, flow, width, height)),
+        app.using("flow", null, (flow) => flowAtStep(app, flow, width, height)),
       ),
     );
   },
 };
-
-const followedFact = (app, flow) => flow.facts.find((each) => each.name === app.host.get("fact"));
 
 function followFact(app, fact) {
   app.set("selection", fact?.block ?? null);
   app.set("fact", fact?.name ?? null);
 }
 
-/** The tokens on each route after this step: all of them, and the followed block's. */
-function routeTotals(flow, step, followed) {
-  const [all, own] = [flow.routes.map(() => 0), flow.routes.map(() => 0)];
-  for (const [at, block, route, tokens] of flow.moves) {
-    if (at > step) break;
-    all[route] += tokens;
-    if (block === followed) own[route] += tokens;
-  }
-  return { all, own };
+function flowAtStep(app, flow, width, height) {
+  const frame = flow.frames[app.step] ?? flow.frames.at(-1); // a live session may be ahead
+  if (!frame?.entered) return empty("Nothing has entered the context yet.");
+  const fact = flow.facts.find((each) => each.name === app.host.get("fact"));
+  const row = app.rowsById.get(fact?.block ?? app.selection);
+  const thread = (row && valueAt(flow.threads[wholeId(row)], app.step)) ?? [];
+  const nodes = flow.nodes.map((node, n) => ({ ...node, tokens: frame.nodes[n] }));
+  const columns = flow.questions.map((_, c) => nodes.filter((n) => n.column === c && n.tokens));
+  return [
+    width < NARROW
+      ? columnBars(flow, frame, columns)
+      : sankey(flow, frame, { nodes, columns, thread }, width, height),
+    thread.length > 0 ? life(app, flow, row, fact) : invitation(app, flow),
+  ];
 }
 
-function sankey(app, flow, width, height) {
-  const row = app.rowsById.get(followedFact(app, flow)?.block ?? app.selection);
-  const { all, own } = routeTotals(flow, app.step, row && wholeId(row));
-  const total = sum(all);
-  if (!total) return empty("Nothing has entered the context yet.");
-  const labelRoom = width < 820 ? 225 : 260;
-  const scale = (height - 5 * NODE_GAP) / total;
-  const xOf = (column) => (column * (width - labelRoom - NODE)) / (flow.columns.length - 1);
-  const nodes = {};
-  flow.columns.forEach((column, c) => {
-    const present = column
-      .map((node) => ({
-        ...node,
-        c,
-        tokens: sum(flow.routes.map((route, r) => (route[c] === node.key ? all[r] : 0))),
-      }))
-      .filter((node) => node.tokens > 0);
-    const gap = c === flow.columns.length - 1 ? NODE_GAP : 3 * NODE_GAP;
-    let y = (height - total * scale - gap * (present.length - 1)) / 2;
-    for (const node of present) {
-      nodes[node.key] = { ...node, x: xOf(c), y, size: node.tokens * scale, in: y, out: y };
-      y += node.tokens * scale + gap;
-    }
-  });
-  const ends = Object.values(nodes).filter((node) => node.c === flow.columns.length - 1);
-  const places = spread(
-    ends.map((node) => node.y + node.size / 2),
-    29,
-    10,
-    height - 18,
+const nodeData = ({ key, tokens }) => ({ "data-node": key, "data-tokens": tokens });
+
+/** In a narrow frame a Sankey's labels would overprint, so each column becomes a bar. */
+function columnBars(flow, { entered }, columns) {
+  const piece = ({ key, tokens }) =>
+    h("span", { style: `width:${share(tokens, entered)};background-color:${COLORS[key]}` });
+  const named = (node) =>
+    h(
+      "span",
+      { ...nodeData(node), title: node.meaning },
+      swatch(COLORS[node.key]),
+      h("b", node.label),
+      num(node.tokens),
+    );
+  return h(
+    ".sankey",
+    { "data-total": entered },
+    columns.map((column, c) => [
+      h(".subtitle", flow.questions[c]),
+      h(".column-bar", column.map(piece)),
+      h(".legend.wrap", column.map(named)),
+    ]),
   );
-  const following = own.some((tokens) => tokens > 0);
+}
+
+function sankey(flow, frame, { nodes, columns, thread }, width, height) {
+  const scale = (height - 6 * NODE_GAP) / frame.entered;
+  const xOf = (column) => (column * (width - END_LABELS - NODE)) / (columns.length - 1);
+  const ends = columns.at(-1);
+  for (const column of columns) {
+    const gap = column === ends ? NODE_GAP : 3 * NODE_GAP;
+    let y = (height - frame.entered * scale - gap * (column.length - 1)) / 2;
+    for (const node of column) {
+      Object.assign(node, { x: xOf(node.column), y, size: node.tokens * scale, in: y, out: y });
+      y += node.size + gap;
+    }
+  }
+  const middles = ends.map((node) => node.y + node.size / 2);
+  const places = spread(middles, 28, 8, height - 18);
+  const drawLink = ([source, target], n) => {
+    const [from, to, size] = [nodes[source], nodes[target], frame.links[n] * scale];
+    if (!size) return [];
+    const [x0, x1, y0, y1, thick] = [from.x + NODE, to.x, from.out, to.in, Math.max(1.5, size)];
+    from.out += size;
+    to.in += size;
+    const d = `${curve(x0, y0, x1, y1)}${curve(x1, y1 + thick, x0, y0 + thick, "L")}z`;
+    return [
+      h("path.band", { d, class: ends.includes(to) ? "" : "neutral", fill: COLORS[to.key] }),
+      thread.includes(n) && h("path.thread", { d: curve(from.x, y0 + size / 2, x1, y1 + size / 2) }),
+    ];
+  };
+  const drawNode = (node) => {
+    const { x, y, size, key } = node;
+    return h(
+      "g",
+      nodeData(node),
+      h("title", `${node.label}: ${node.meaning}`),
+      h("rect", { x, y, width: NODE, height: Math.max(1.5, size), rx: 2, fill: COLORS[key] }),
+      ends.includes(node) ? endLabel(node, places[ends.indexOf(node)]) : middleLabel(node, width),
+    );
+  };
   return [
     h(
       ".questions",
@@ -94,32 +126,42 @@ function sankey(app, flow, width, height) {
     h(
       "svg.sankey",
       {
-        class: following ? "following" : "",
+        class: thread.length ? "following" : "",
         width,
         height,
         role: "img",
-        "data-total": total,
+        "data-total": frame.entered,
         "aria-label": ends.map((node) => `${node.label} ${num(node.tokens)}`).join(", "),
       },
-      h("g", bands(flow, nodes, all, own, scale)),
-      Object.values(nodes).map((node) =>
-        h(
-          "g",
-          { "data-node": node.key, "data-tokens": node.tokens },
-          h("title", `${node.label}: ${num(node.tokens)} tokens; ${node.meaning}`),
-          h("rect", {
-            x: node.x,
-            y: node.y,
-            width: NODE,
-            height: Math.max(1.5, node.size),
-            rx: 2,
-            fill: node.color,
-          }),
-          ends.includes(node) ? endLabel(node, places[ends.indexOf(node)]) : middleLabel(node),
-        ),
-      ),
+      h("g", flow.links.map(drawLink)),
+      columns.flat().map(drawNode),
     ),
-    following ? life(app, flow, row) : invitation(app, flow),
+  ];
+}
+
+const nodeName = (node) => [h("tspan.strong", node.label), ` · ${num(node.tokens)}`];
+
+/** On a plate of its own, because ribbons pass under it. */
+function middleLabel(node, frameWidth) {
+  const [x, y] = [node.x + NODE + 3, node.y + node.size / 2];
+  const figure = num(node.tokens);
+  const [lines, length] =
+    frameWidth < 720
+      ? [[h("tspan.strong", node.label), figure], Math.max(node.label.length, figure.length)]
+      : [[nodeName(node)], node.label.length + figure.length + 2];
+  const [width, top] = [7 * length + 10, y - 7 * lines.length];
+  return [
+    h("rect.plate", { x, y: top - 2, width, height: 14 * lines.length + 4, rx: 4 }),
+    lines.map((line, n) => label("middle", x + width / 2, top + 11 + 14 * n, line)),
+  ];
+}
+
+function endLabel(node, y) {
+  const x = node.x + NODE + 12;
+  return [
+    leader(node.x + NODE + 1, node.y + node.size / 2, x - 3, y),
+    label("", x, y + 3, nodeName(node)),
+    label("small muted", x, y + 15, node.meaning),
   ];
 }
 
@@ -130,80 +172,20 @@ function invitation(app, flow) {
   return ways.length > 0 && note(`To follow one thing through, ${ways.join(", or ")}.`);
 }
 
-function bands(flow, nodes, all, own, scale) {
-  const listed = Object.values(nodes);
-  return listed.flatMap((from) =>
-    listed
-      .filter((to) => to.c === from.c + 1)
-      .map((to) => {
-        const through = (totals) =>
-          sum(
-            flow.routes.map((route, r) =>
-              route[from.c] === from.key && route[to.c] === to.key ? totals[r] : 0,
-            ),
-          );
-        const size = through(all) * scale;
-        if (!size) return null;
-        const [x0, x1, y0, y1] = [from.x + NODE, to.x, from.out, to.in];
-        from.out += size;
-        to.in += size;
-        return [
-          h("path.band", {
-            d: band(x0, y0, x1, y1, Math.max(1.5, size)),
-            class: to.c < flow.columns.length - 1 ? "neutral" : "",
-            fill: to.color,
-          }),
-          through(own) > 0 &&
-            h("path.thread", { d: curve(x0 - NODE, y0 + size / 2, x1, y1 + size / 2) }),
-        ];
-      }),
-  );
-}
-
-const curve = (x0, y0, x1, y1, pen = "M") =>
-  `${pen}${x0} ${y0}C${(x0 + x1) / 2} ${y0} ${(x0 + x1) / 2} ${y1} ${x1} ${y1}`;
-const band = (x0, y0, x1, y1, size) =>
-  `${curve(x0, y0, x1, y1)}${curve(x1, y1 + size, x0, y0 + size, "L")}z`;
-
-const tokensOf = (node) => (node.tokens < 1000 ? count(node.tokens, "token") : short(node.tokens));
-
-/** On a plate of its own, because ribbons pass under it. */
-function middleLabel(node) {
-  const [x, y] = [node.x + NODE + 3, node.y + node.size / 2];
-  const width = 6.7 * `${node.label} · ${tokensOf(node)}`.length + 8;
-  return [
-    h("rect.plate", { x, y: y - 9, width, height: 18, rx: 4 }),
-    label("middle", x + width / 2, y + 4, h("tspan.strong", node.label), ` · ${tokensOf(node)}`),
-  ];
-}
-
-function endLabel(node, y) {
-  const x = node.x + NODE + 12;
-  return [
-    leader(node.x + NODE + 1, node.y + node.size / 2, x - 3, y),
-    label("", x, y + 3, h("tspan.strong", node.label), ` · ${tokensOf(node)}`),
-    label("small muted", x, y + 15, node.meaning),
-  ];
-}
-
-function life(app, flow, row) {
+function life(app, flow, row, fact) {
   const moments = (flow.lives[wholeId(row)] ?? []).map(([step, what]) =>
     button(`${what} · ${app.when(step)}`, () => app.go(step), {
       class: step > app.step ? "chip later" : "chip",
     }),
   );
-  const fact = followedFact(app, flow);
-  const state = fact && stateAt(fact, app.step);
+  const state = fact && runAt(fact, app.step)?.state;
+  const name = fact
+    ? `The block that first held “${fact.name}”:`
+    : `${labelOf(app, row).noun}, block ${row.id}:`;
   return h(
     ".life",
-    h(
-      "b",
-      fact
-        ? `The block that first held “${fact.name}”:`
-        : `${labelOf(app, row).noun}, block ${row.id}:`,
-    ),
+    h("b", name),
     moments.map((moment, index) => [index > 0 && "→", moment]),
-    state &&
-      h("b", `The fact itself is ${state === "word for word" ? "still there, " : ""}${state}.`),
+    state && h("b", `The fact itself: ${state}.`),
   );
 }

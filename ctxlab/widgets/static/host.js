@@ -12,7 +12,7 @@ function render({ model, el }) {
   const scene = () => {
     const json = model.get("_scene");
     if (!parsed.scene || parsed.json !== json)
-      parsed = { json, scene: json ? JSON.parse(json) : { steps: [] } };
+      parsed = { json, scene: json ? JSON.parse(json) : { steps: [], is_blank: true } };
     return parsed.scene;
   };
   const app = new App(
@@ -36,10 +36,9 @@ function render({ model, el }) {
 
 function renderPage(element, { state, answers, textless }) {
   const saved = (...key) => answers[JSON.stringify(key)];
+  const holds = (id, query) => saved("block", id, true).text.toLowerCase().includes(query);
   const search = (query) => ({
-    ids: state.scene.rows
-      .map((row) => row.id)
-      .filter((id) => saved("block", id, true).text.toLowerCase().includes(query.toLowerCase())),
+    ids: state.scene.rows.map((row) => row.id).filter((id) => holds(id, query.toLowerCase())),
   });
   new App(
     {
@@ -51,7 +50,7 @@ function renderPage(element, { state, answers, textless }) {
         part === "search"
           ? search(argument)
           : (saved(part, argument, withText) ?? {
-              error: "This needs Python: open the transcript with ctxlab lab.",
+              error: "This needs Python: open it in JupyterLab, with ctxlab lab.",
             }),
     },
     element,

@@ -5,8 +5,10 @@ const TERMS = {
   Block:
     "one piece of a message: a prompt, a reply, a tool call or its result. Results go back in the user's role.",
   Policy: "the rules for what to remove as the window fills.",
-  Injected:
+  "Injected text":
     "text that the program adds, such as CLAUDE.md, a reminder, or a file that it brings back after a compaction.",
+  "Sent, but not saved":
+    "tokens that a call was billed for, but whose text the transcript does not hold. Many files start in mid-conversation.",
   "Cached prefix":
     "the start of the context, unchanged since the last call. It is cheap to send again, but still fills the window.",
   "Session notes":
@@ -32,10 +34,20 @@ function smallPrint({ scene }) {
   );
 }
 
-function kindLegend(app, steps) {
-  const used = app.scene.kinds.filter((_, k) => steps.some((step) => step.levels[k]));
+/** Each entry is a kind and its label. */
+function kindLegend(entries) {
   return h(
     ".legend.wrap",
-    used.map((kind) => h("span", swatch(kind.color), kind.label)),
+    entries.map(([kind, name]) => h("span", swatchOf(kind), name)),
+  );
+}
+
+/** The states of facts, each with its meaning. */
+function stateLegend(meanings) {
+  return h(
+    ".legend.meanings",
+    Object.entries(meanings).map(([state, meaning]) =>
+      h("span", h("span.swatch.wide", painted(state)), h("span", h("b", capital(state)), ": ", meaning)),
+    ),
   );
 }

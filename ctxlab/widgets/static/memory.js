@@ -5,58 +5,39 @@ VIEWS.memory = {
   hasText: true,
   standsAlone: true,
   draw(app) {
-    return app.using("memory", null, ({ versions }) => {
-      const latest = new Map(
-        versions
-          .filter((each) => each.step == null || each.step <= app.step)
-          .map((each) => [each.name, each]),
-      );
-      const files = [...latest.values()].filter((file) => file.action !== "deleted");
-      const chosen = latest.get(app.memory("memory").name) ?? files[0];
+    return app.using("memory", null, ({ files: versions, explanation }) => {
+      const memory = app.memory("memory");
+      const files = versions.filter(({ start, end }) => start <= app.step && app.step < (end ?? Infinity));
+      const chosen = files.find((file) => file.name === memory.name) ?? files[0];
+      const memories = files.filter((file) => file.type !== "index").length;
+      const fileRow = ({ name, type }) =>
+        h(
+          ".row",
+          {
+            ...pressable(() => app.keep(memory, { name }), `file ${name}`),
+            class: name === chosen.name ? "selected" : "",
+          },
+          h("span.what", name),
+          type && h("span.muted", `type: ${type}`),
+        );
       return h(
         ".memory",
         heading(
-          `The memory store: ${count(files.filter((file) => file.type !== "index").length, "file")}`,
-          "Files that the agent saves for later sessions. They are kept outside the context, so no compaction can touch them.",
+          `The memory store: ${count(memories, "file")}`,
+          `Files that the agent saves for later sessions. ${explanation}`,
         ),
-        !files.length
-          ? empty("Nothing has been saved to memory yet.")
-          : h(
-              ".files",
-              h(
-                ".list",
-                files.map((file) =>
-                  h(
-                    ".row",
-                    {
-                      ...pressable(() => app.keep(app.memory("memory"), { name: file.name })),
-                      class: file === chosen ? "selected" : "",
-                    },
-                    h("span.what", `${file.name}.md`),
-                    file.type && h("span.muted", `type: ${file.type}`),
-                  ),
-                ),
-              ),
-              h(
-                ".detail",
-                h(
-                  ".detail-head",
-                  h(
-                    "span.what",
-                    h("b", `${chosen.name}.md`),
-                    chosen.step != null &&
-                      ` · ${chosen.action} after call ${num(app.callAt(chosen.step))}`,
-                    chosen.description && ` · ${chosen.description}`,
-                  ),
-                ),
-                h(
-                  "pre.text",
-                  { tabindex: 0 },
-                  chosen.text || (app.withText ? "" : "The text is hidden."),
-                ),
-              ),
-            ),
+        chosen
+          ? h(".files", h(".list", files.map(fileRow)), fileDetail(app, chosen))
+          : empty("Nothing has been saved to memory yet."),
       );
     });
   },
 };
+
+function fileDetail(app, { name, about, text }) {
+  return h(
+    ".detail",
+    h(".detail-head", h("span.what", h("b", name), about && ` · ${about}`)),
+    h("pre.text", { tabindex: 0 }, app.withText ? text : "The text is hidden."),
+  );
+}

@@ -1,40 +1,21 @@
 // The Messages array at one step: a ribbon of the whole, and a list with a row for each block.
 
-const NOUNS = {
-  tools: "Schema",
-  prompt: "Prompt",
-  reply: "Reply",
-  call: "Tool call",
-  result: "Result",
-  media: "Image",
-};
-const HIDDEN_BY = {
-  compacted: "compacted away",
-  dropped: "dropped",
-  rewound: "rewound",
-  reset: "cleared",
-  "set-aside": "set aside",
-};
 const LIST = 13 * ROW;
 const DETAIL = 8 * ROW; // the part of it that a selected block's text takes
 
 const wholeId = (row) => row.whole ?? row.id;
 const isSelected = (app, row) =>
   app.selection != null && (row.id === app.selection || row.whole === app.selection);
-const textureOf = (row) => (row.kind === "unseen" ? "unseen" : "");
 
-function labelOf(app, row) {
-  const [tool, text = ""] = app.part("labels")?.blocks?.[row.id] ?? [];
-  if (row.kind === "injected")
-    return {
-      noun: `Injected ${row.origin === "claude-md" ? "CLAUDE.md" : (row.origin ?? "")}`,
-      text,
-    };
-  const noun = NOUNS[row.kind] ?? app.kinds[row.kind].label;
-  return {
-    noun: !tool ? noun : row.kind === "call" ? `Tool: ${tool}` : `${tool} ${noun.toLowerCase()}`,
-    text,
-  };
+/** A block's noun, with its tool's name once Python has sent that, and the start of its text. */
+function labelOf(app, { id, noun }) {
+  const [named = noun, text = ""] = app.part("labels")?.blocks?.[id] ?? [];
+  return { noun: named, text };
+}
+
+function blockName(app, row) {
+  const { noun, text } = labelOf(app, row);
+  return h("span.what", h("span.noun", noun), h("span.preview", text));
 }
 
 VIEWS.messages = {
@@ -42,35 +23,33 @@ VIEWS.messages = {
   hasText: true,
   draw(app, width) {
     const memory = app.memory("messages", { open: new Set(), query: "" });
-    const found = app.withText && memory.query ? app.part("search", memory.query)?.ids : null;
+    const ids = app.withText && memory.query ? app.part("search", memory.query)?.ids : null;
+    const found = app.memo("found", [ids], () => ids && new Set(ids));
     const items = app.memo("items", [app.step, memory.open, found], () =>
-      messageItems(app, memory.open, found && new Set(found)),
+      messageItems(app, memory.open, found),
     );
     const chosen =
       app.selection != null &&
       (app.live.find((row) => isSelected(app, row)) ?? app.rowsById.get(app.selection));
-    const height = Math.min(chosen ? LIST - DETAIL : LIST, (app.scene.rows.length + 1) * ROW);
+    const height = Math.min(chosen ? LIST - DETAIL : LIST, (app.scene.rows.length + 2) * ROW);
     follow(app, memory, items, height, found);
     const largest = most(app.live, (row) =>
       row.role === "head" || row.kind === "unseen" ? 1 : row.was || row.tokens,
     );
-    const messages = count(items.messages, "message");
-    const sent = {
-      Called: `Call ${num(app.now.calls)} sends ${messages}`,
-      Blocked: `${messages}, not sent`,
-    }[app.now.event];
+    const kinds = app.layers.filter((layer) => layer.tokens).map(({ kind, name }) => [kind, name]);
     return h(
       ".messages",
-      { class: width < 440 ? "narrow" : "", "data-messages": items.messages },
+      { class: width < 480 ? "narrow" : "", "data-messages": app.now.messages },
       heading(
         "The Messages array",
         found
-          ? `${count(items.length, "block")} with these words`
-          : (sent ?? `${messages}, sent with each call`),
+          ? `${count(items.length, "block")} with these words so far`
+          : `${app.now.sent}: ${num(app.now.tokens)} tokens`,
         app.withText && searchBox(app, memory, "Search"),
       ),
-      app.host.get("tab") === "messages" && kindLegend(app, [app.now]),
+      app.host.get("tab") === "messages" && kindLegend(kinds),
       ribbon(app, width),
+      found && laterMatches(app, found),
       windowed(app, memory, height, items, (item) => messageRow(app, memory, item, largest), {
         role: "list",
         "aria-label": "Blocks. The arrow keys select one.",
@@ -97,51 +76,63 @@ function searchBox(app, memory, placeholder) {
   });
 }
 
+/** The list ends at the slider, so a search says what lies beyond it. */
+function laterMatches(app, found) {
+  const later = app.scene.rows.filter((row) => row.born > app.step && found.has(row.id));
+  if (!later.length) return null;
+  const next = later.reduce((a, b) => (b.born < a.born ? b : a));
+  return h(
+    ".later-matches",
+    `${count(later.length, "more block")} later in the session.`,
+    button("Go to the next", () => app.go(next.born)),
+  );
+}
+
 /** The list's rows: blocks in context, folds where others were hidden, and boundary markers. */
 function messageItems(app, open, found) {
   const { step, scene, now } = app;
-  const lastCall = scene.steps.findLastIndex(
-    (each, index) => index < step && each.event === "Called",
-  );
-  const items = Object.assign([], { messages: 0 });
-  let [previous, fold, offset] = [null, null, app.now.tokens - sum(app.live, (row) => row.tokens)];
+  const lastCall = scene.steps.findLastIndex((each, index) => index < step && each.is_call);
+  const items = [];
+  let [previous, fold, index, offset] = [null, null, -1, now.unseen - now.excess];
   for (const row of scene.rows) {
     const hidden = row.died <= step;
     if (row.born > step || (hidden && !row.fate)) continue;
-    const wanted = !found || found.has(row.id);
-    if (hidden) {
-      if (!fold && !found) items.push((fold = { fold: row, blocks: 0, tokens: 0, last: row }));
-      if (fold)
-        Object.assign(fold, {
-          blocks: fold.blocks + 1,
-          tokens: fold.tokens + row.tokens,
-          last: row.died > fold.last.died ? row : fold.last,
+    if (hidden && found) {
+      if (found.has(row.id)) items.push({ row, hidden });
+    } else if (hidden) {
+      if (!fold) items.push((fold = { fold: row, blocks: 0, tokens: 0, last: row }));
+      fold.blocks++;
+      fold.tokens += row.tokens;
+      if (row.died > fold.last.died) fold.last = row;
+      if (open.has(fold.fold.id)) items.push({ row, hidden });
+    } else {
+      const opens = row.role !== previous?.role;
+      if (opens && row.role !== "head") index++;
+      // A transcript's boundary is a record beside the messages, not a block among them.
+      if (row.kind === "summary" && previous?.origin !== "boundary" && !found)
+        items.push({ boundary: true });
+      offset += row.tokens;
+      if (!found || found.has(row.id))
+        items.push({
+          row,
+          index,
+          boundary: row.origin === "boundary",
+          cached: now.cached > 0 && offset - row.tokens / 2 <= now.cached,
+          opens: opens || !!found || previous.origin === "boundary",
+          fresh: row.born > lastCall,
         });
-      if (found ? wanted : open.has(fold.fold.id)) items.push({ row, hidden });
-      continue;
+      [previous, fold] = [row, null];
     }
-    const opens = row.role !== previous?.role;
-    if (opens && row.role !== "head") items.messages++;
-    // A transcript's boundary is a record beside the messages, not a block among them.
-    if (row.kind === "summary" && previous?.origin !== "boundary" && !found)
-      items.push({ boundary: true });
-    offset += row.tokens;
-    const boundary = row.origin === "boundary";
-    const cached = now.cached > 0 && offset - row.tokens / 2 <= now.cached;
-    const named = opens || !!found || previous.origin === "boundary";
-    if (wanted)
-      items.push({
-        row,
-        boundary,
-        cached,
-        opens: named,
-        index: items.messages - 1,
-        fresh: row.born > lastCall,
-      });
-    previous = row;
-    fold = null;
   }
-  return items;
+  return found ? items : [...items, ...gapsOf(app)];
+}
+
+/** What the blocks lack, or have too much, to add up to the context's size. */
+function gapsOf({ now, scene }) {
+  return [
+    { gap: "unseen", name: scene.kinds.unseen, tokens: now.unseen },
+    { gap: "excess", name: scene.excess_label, tokens: -now.excess },
+  ].filter(({ tokens }) => tokens);
 }
 
 /** Scrolls to what changed, but only when something has, so that the reader can scroll too. */
@@ -160,28 +151,35 @@ function follow(app, memory, items, height, found) {
   Object.assign(memory, { step: app.step, scene: app.scene, selection: app.selection, found });
 }
 
+/** The arrow keys go on from the fold that has the focus, or else from the selected row. */
 function selectByKey(app, items, event) {
   const move = { ArrowUp: -1, ArrowDown: 1 }[event.key];
   if (event.key === "Escape") app.select(null);
   if (!move) return;
   event.preventDefault();
-  const rows = items.filter((item) => item.row).map((item) => item.row);
-  const at = rows.findIndex((row) => isSelected(app, row));
-  const next = rows[at < 0 ? rows.length - 1 : at + move];
-  if (next) app.select(next.id);
+  const { focus } = event.target.dataset;
+  let at = items.findIndex(({ row, fold }) =>
+    focus ? fold && focus === `fold ${fold.id}` : row && isSelected(app, row),
+  );
+  if (at < 0) return app.select(items.findLast((item) => item.row)?.row.id ?? null);
+  do at += move;
+  while (items[at] && !items[at].row);
+  if (items[at]) app.select(items[at].row.id);
+  event.currentTarget.focus({ preventScroll: true });
 }
 
 function messageRow(app, memory, item, largest) {
   if (item.fold) return foldRow(app, memory, item);
+  if (item.gap) return gapRow(item);
   const { row, hidden, opens, cached, fresh } = item;
   const onclick = row && (() => app.select(isSelected(app, row) ? null : row.id));
   if (item.boundary)
     return h(
       ".row.boundary",
       { role: "listitem", onclick },
-      h("span", "boundary marker: the old turns end here"),
+      h("span.marker", "boundary marker: the old turns end here"),
+      row && h("span.number", num(row.tokens)),
     );
-  const { noun, text } = labelOf(app, row);
   const badge = hidden ? "hidden" : row.how || (fresh ? "new" : "");
   const who = row.role === "head" ? "setup" : [h("span.index", item.index), row.role];
   const classes = [
@@ -200,61 +198,65 @@ function messageRow(app, memory, item, largest) {
       onclick,
     },
     h("span.who", (opens || row.role === "head") && who),
-    swatch(app.kinds[row.kind].color, textureOf(row)),
-    h("span.what", h("span.noun", noun), h("span.preview", text)),
-    badge && h("span.badge", { class: badge }, badge),
+    swatchOf(row.kind),
+    blockName(app, row),
+    badge && h("span.badge", { "data-badge": badge }, badge),
     h(
       "span.meter",
       { title: row.was ? `${num(row.was)} tokens before it was ${row.how}` : null },
       row.was > 0 && h("span.fill.ghost", { style: `width:${share(row.was, largest)}` }),
-      h("span.fill", {
-        class: textureOf(row),
-        style: `width:${share(row.tokens, largest)};background-color:${app.kinds[row.kind].color}`,
-      }),
+      h("span.fill", painted(row.kind, `width:${share(row.tokens, largest)}`)),
     ),
     h("span.number", num(row.tokens)),
   );
 }
 
+const gapRow = ({ gap, name, tokens }) =>
+  h(
+    ".row.gap.opens",
+    { role: "listitem" },
+    h("span.who"),
+    tokens > 0 && swatchOf(gap),
+    h("span.what", name),
+    h("span.number", num(tokens)),
+  );
+
 function foldRow(app, memory, { fold, blocks, tokens, last }) {
   const open = new Set(memory.open);
   const isOpen = open.delete(fold.id);
+  const toggle = () => app.keep(memory, { open: isOpen ? open : open.add(fold.id) });
   return h(
     ".row.fold",
-    {
-      ...pressable(() => app.keep(memory, { open: isOpen ? open : open.add(fold.id) })),
-      "aria-expanded": isOpen,
-    },
-    h(
-      "span.what",
-      `${isOpen ? "▾" : "▸"} ${count(blocks, "block")} ${HIDDEN_BY[last.fate] ?? "removed"}: no longer sent`,
-    ),
+    { ...pressable(toggle, `fold ${fold.id}`), "aria-expanded": isOpen },
+    h("span.what", `${isOpen ? "▾" : "▸"} ${count(blocks, "block")} ${last.fate}: no longer sent`),
     h("span.number", num(tokens)),
   );
 }
 
+/** Paths for pieces side by side, one path for each kind. A hairline parts the wider ones. */
+function piecePaths(pieces, sizeOf, scale, y, height) {
+  const paths = {};
+  let [x, drawn] = [0, 0];
+  for (const piece of pieces) {
+    x += sizeOf(piece) * scale;
+    if (x - drawn < 1) continue; // a piece narrower than a pixel joins its neighbour
+    const [from, to] = [drawn.toFixed(1), (x - (x - drawn > 3 ? 0.8 : 0)).toFixed(1)];
+    paths[piece.kind] = `${paths[piece.kind] ?? ""}M${from} ${y}H${to}v${height}H${from}z`;
+    drawn = x;
+  }
+  return Object.entries(paths).map(([kind, d]) => h("path", { d, fill: COLORS[kind] }));
+}
+
 /** Every block side by side, as wide as its tokens, with the cached prefix marked under them. */
 function ribbon(app, width) {
-  const { live, now, selection } = app;
-  const scale = width / (sum(live, (row) => row.tokens) || 1);
-  const paths = {};
-  let [x, drawn, selected] = [0, 0, null];
-  for (const row of live) {
-    const end = x + row.tokens * scale;
-    if (selection != null && isSelected(app, row))
-      selected = h("rect.outline", { x, y: 1, width: Math.max(2, end - x), height: 22, rx: 2 });
-    if (end - drawn >= 1) {
-      // a block narrower than a pixel joins its neighbour
-      paths[row.kind] =
-        `${paths[row.kind] ?? ""}M${drawn.toFixed(1)} 3H${(end - (end - drawn > 3 ? 0.8 : 0)).toFixed(1)}v18H${drawn.toFixed(1)}z`;
-      drawn = end;
-    }
-    x = end;
-  }
+  const { live, now } = app;
+  const scale = width / (now.tokens + now.excess || 1);
+  const at = app.selection == null ? -1 : live.findIndex((row) => isSelected(app, row));
   const onclick = (event) => {
     let left = (across(event) * width) / scale;
     app.select(live.find((row) => (left -= row.tokens) < 0)?.id ?? null);
   };
+  const pieces = [...live, { kind: "unseen", tokens: now.unseen }];
   const cached = (width * now.cached) / (now.tokens || 1);
   return h(
     "svg.ribbon",
@@ -265,15 +267,18 @@ function ribbon(app, width) {
       role: "img",
       "aria-label": "The blocks in order, each as wide as its tokens",
     },
-    Object.entries(paths).map(([kind, d]) => h("path", { d, fill: app.kinds[kind].color })),
-    selected,
+    piecePaths(pieces, (row) => row.tokens, scale, 3, 18),
+    at >= 0 &&
+      h("rect.outline", {
+        x: scale * sum(live.slice(0, at), (row) => row.tokens),
+        y: 1,
+        width: Math.max(2, scale * live[at].tokens),
+        height: 22,
+        rx: 2,
+      }),
     cached > 0 && h("path.cache-line", { d: `M.5 23v4H${cached - 0.5}v-4` }),
-    h(
-      "text.small.muted",
-      { y: 39 },
-      now.cached ? `cached prefix: ${num(now.cached)} tokens` : "nothing cached",
-    ),
-    h("text.small.muted", { x: width, y: 39, "text-anchor": "end" }, "oldest → newest"),
+    label("small muted", 0, 39, now.cached ? `cached prefix: ${num(now.cached)}` : "nothing cached"),
+    label("small muted end", width, 39, "oldest → newest"),
   );
 }
 
@@ -286,7 +291,7 @@ function blockDetail(app, row, height) {
     { style: `height:${height}px` },
     h(
       ".detail-head",
-      swatch(app.kinds[row.kind].color),
+      swatchOf(row.kind),
       h(
         "span.what",
         h("b", labelOf(app, row).noun),

@@ -60,8 +60,9 @@ function sessionTable(app, memory, { rows, more, total }) {
           h(
             "tr",
             {
-              ...pressable(() =>
-                attempt(app, memory, index, () => app.host.ask("open", index, true)),
+              ...pressable(
+                () => attempt(app, memory, index, () => app.host.ask("open", index, true)),
+                `session ${index}`,
               ),
               role: null,
               class: memory.chosen === index ? "selected" : "",

@@ -4,131 +4,115 @@ const TOP = 7; // rows in each ranking
 
 /** An answer as Python lays it out: lines of a few styles, and tables. */
 function sheet(parts) {
+  const row = (tag) => (cells) => h("tr", cells.map((cell) => h(tag, cell)));
+  const table = ({ header, rows }) =>
+    h(
+      ".scrolls",
+      h("table.table.plain", h("thead", row("th")(header)), h("tbody", rows.map(row("td")))),
+    );
+  const withCode = (text) => text.split(/`([^`]+)`/).map((piece, n) => (n % 2 ? h("code", piece) : piece));
+  const line = ({ style, lead, text }) =>
+    h(
+      "div",
+      { class: { heading: "title", text: "item" }[style] ?? style },
+      lead && h("b", withCode(lead), " "),
+      style === "quote" ? text : withCode(text),
+    );
   return h(
     ".sheet",
-    parts.map((part) => {
-      if (part.header) {
-        return h(
-          "table.table.plain",
-          h(
-            "thead",
-            h(
-              "tr",
-              part.header.map((cell) => h("th", cell)),
-            ),
-          ),
-          h(
-            "tbody",
-            part.rows.map((row) =>
-              h(
-                "tr",
-                row.map((cell) => h("td", cell)),
-              ),
-            ),
-          ),
-        );
-      }
-      const style = { heading: "title", text: "item" }[part.style] ?? part.style;
-      return h("div", { class: style }, part.lead && h("b", part.lead, " "), part.text);
-    }),
+    parts.map((part) => (part.header ? table(part) : line(part))),
   );
 }
 
 VIEWS.filled = {
   name: "What filled it?",
   draw(app) {
-    const { now, live, scene } = app;
-    const about = (row) => app.part("labels")?.blocks?.[row.id] ?? [];
-    const grouped = (nameOf) =>
-      [...Map.groupBy(live.filter(nameOf), nameOf)].map(([name, rows]) => ({
-        name,
-        tokens: sum(rows, (row) => row.tokens),
-        color: app.kinds.result.color,
-      }));
-    const kinds = scene.kinds.map((kind, k) => ({
-      name: kind.label,
-      tokens: now.levels[k],
-      color: kind.color,
-    }));
-    const drop = now.tokens - sum(now.levels);
-    const blocks = live.map((row) => ({
-      name: Object.values(labelOf(app, row)).filter(Boolean).join(": "),
-      tokens: row.tokens,
-      color: app.kinds[row.kind].color,
-      row,
-    }));
-    const agents = (app.part("cost")?.lanes ?? []).filter((lane) => lane.start <= app.step);
-    const fullest = scene.steps.reduce(
-      (best, step, index) =>
-        step.event === "Called" && step.tokens >= scene.steps[best].tokens ? index : best,
-      0,
-    );
+    const { now, live, scene, step } = app;
+    const { by_tool = {}, by_file = {} } = app.part("rankings") ?? {};
+    const atStep = (series) =>
+      Object.entries(series).map(([name, each]) => ({ name, tokens: valueAt(each, step) }));
+    const blocks = live.filter((row) => row.role !== "head").map((row) => ({ ...row, row }));
     const chosen = app.rowsById.get(app.selection);
     return h(
       ".filled",
       heading(
-        `What filled the window: ${app.when(app.step)}${app.step === fullest ? ", its fullest" : ""}`,
-        `${num(now.tokens)} tokens, ${basisOf(now)}. Each row gives its tokens and its share of these, both estimated.`,
-        app.step !== fullest && button("Go to the fullest call", () => app.go(fullest)),
+        `What filled the window: ${now.when}${step === scene.fullest ? ", its fullest" : ""}`,
+        `${num(now.tokens)} tokens, ${now.basis}. Each row gives its tokens and its share of these, both estimated.`,
+        button("Go to the fullest call", () => app.go(scene.fullest), {
+          disabled: step === scene.fullest,
+        }),
       ),
       h(
         ".rankings",
-        ranking(
-          app,
-          "By kind",
-          [...kinds, { name: "Unexplained drop", tokens: drop, color: "transparent" }],
-          Infinity,
-        ),
-        ranking(
-          app,
-          "Results, by tool",
-          grouped((row) => row.kind === "result" && about(row)[0]),
-        ),
+        ranking(app, "By kind", app.layers, { limit: Infinity, closing: excessRow(app) }),
+        ranking(app, "Results, by tool", atStep(by_tool)),
         ranking(app, "The largest blocks", blocks),
-        ranking(
-          app,
-          "By file",
-          grouped((row) => about(row)[2]),
-          TOP,
-          "path",
-        ),
-        ranking(
-          app,
-          "Sub-agents, each at its fullest, in a window of its own",
-          agents.map((lane) => ({ name: lane.name, tokens: lane.peak, color: "var(--cx-slate)" })),
-        ),
+        ranking(app, "By file", atStep(by_file), { style: "path" }),
+        subagentRanking(app),
       ),
       chosen && blockDetail(app, chosen, 200),
     );
   },
 };
 
-function ranking(app, title, parts, limit = TOP, style = "") {
+const excessRow = ({ now, scene }) =>
+  now.excess > 0 && [
+    h(
+      ".row.gap",
+      h("span.what", scene.excess_label),
+      h("span.number", num(-now.excess)),
+      h("span.number.muted"),
+    ),
+    now.note && note(now.note),
+  ];
+
+function ranking(app, title, parts, { limit = TOP, style = "", closing = null } = {}) {
   const ranked = parts.filter((part) => part.tokens).sort((a, b) => b.tokens - a.tokens);
+  const rest = ranked.slice(limit);
+  const drawRow = ({ name, tokens, kind = "result", row }) =>
+    h(
+      ".row",
+      row && {
+        ...pressable(() => app.select(row.id), `largest ${row.id}`),
+        class: isSelected(app, row) ? "selected" : "",
+      },
+      row ? blockName(app, row) : h("span.what", { class: style, title: name }, h("bdi", name)),
+      meter(tokens, most(app.now.levels), COLORS[kind]),
+      h("span.number", num(tokens)),
+      h("span.number.muted", percent(tokens, app.now.tokens)),
+    );
   return (
     ranked.length > 0 &&
     h(
       ".ranking",
       h(".title", title),
-      ranked
-        .slice(0, limit)
-        .map(({ name, tokens, color, row }) =>
-          h(
-            ".row",
-            {
-              ...(row && pressable(() => app.select(row.id))),
-              class: row && isSelected(app, row) ? "selected" : "",
-            },
-            h("span.what", { class: style, title: name }, h("bdi", name)),
-            meter(tokens, most(app.now.levels), color),
-            h("span.number", num(tokens)),
-            h("span.number.muted", `${((100 * tokens) / (app.now.tokens || 1)).toFixed(1)}%`),
-          ),
+      ranked.slice(0, limit).map(drawRow),
+      rest.length > 0 &&
+        note(`and ${num(rest.length)} more, with ${num(sum(rest, (part) => part.tokens))} tokens`),
+      closing,
+    )
+  );
+}
+
+/** A sub-agent fills no part of the main window, so its share is of its own. */
+function subagentRanking(app) {
+  const lanes = (app.part("cost")?.lanes ?? []).filter((lane) => lane.start <= app.step);
+  const ranked = lanes.toSorted((a, b) => b.peak - a.peak);
+  return (
+    lanes.length > 0 &&
+    h(
+      ".ranking",
+      h(".title", "Sub-agents: each one's peak, and share of its own window"),
+      ranked.slice(0, TOP).map((lane) =>
+        h(
+          ".row",
+          h("span.what", { title: lane.name }, lane.name),
+          meter(lane.peak, lane.window, "var(--cx-slate)"),
+          h("span.number", num(lane.peak)),
+          h("span.number.muted", lane.share),
         ),
-      ranked.length > limit &&
-        note(
-          `and ${num(ranked.length - limit)} more, with ${num(sum(ranked.slice(limit), (part) => part.tokens))} tokens`,
-        ),
+      ),
+      ranked.length > TOP && note(`and ${num(ranked.length - TOP)} more`),
     )
   );
 }
@@ -138,14 +122,22 @@ VIEWS.cost = {
   hasTrack: true,
   draw: (app, width) => [
     VIEWS.timeline.draw(app, width),
-    app.part("cost")?.sheet && sheet(app.part("cost").sheet),
+    app.using("bill", null, (bill) => [
+      sheet(bill.sheet),
+      bill.causes.map((section) => sectionTable(section)),
+      sheet(bill.breaks),
+    ]),
   ],
 };
 
 VIEWS.lost = {
   name: "What was lost?",
-  timeless: true,
-  draw: (app) => app.using("losses", null, ({ sheet: parts }) => sheet(parts)),
+  opensAt: (app) => valueAt(app.scene.nearest_compaction, app.step),
+  draw: (app, width) => [
+    VIEWS.diff.draw(app, width),
+    h(".below", VIEWS.facts.draw(app, width)),
+    app.using("other_losses", null, (others) => sheet(others.sheet)),
+  ],
 };
 
 VIEWS.find = {
@@ -153,26 +145,19 @@ VIEWS.find = {
   draw(app, width) {
     const memory = app.memory("find", { query: "" });
     if (!app.withText) return empty("Looking for a phrase needs the text, which is hidden.");
+    const strip = (spans) => {
+      const runs = spans.map(([start, end]) => ({ start, end, state: "in context" }));
+      const legend = h("span", swatchOf("in context"), " when it was in the context");
+      return h("div", h(".track-legend", legend), runStrip(app, runs, width));
+    };
     return h(
       ".find",
       heading("Follow a phrase", "Type something that was said: a rule, a name, a number."),
       searchBox(app, memory, "A word or a phrase"),
       memory.query &&
-        app.using("find", memory.query, ({ spans, sheet: parts }) => [
-          spans.length > 0 &&
-            h(
-              "div",
-              h(
-                ".track-legend",
-                h("span", swatch("var(--cx-blue)"), " when it was in the context"),
-              ),
-              runStrip(
-                app,
-                spans.map(([from, to]) => run(app, from, to, "var(--cx-blue)")),
-                width,
-              ),
-            ),
-          sheet(parts),
+        app.using("find", memory.query, (found) => [
+          found.spans.length > 0 && strip(found.spans),
+          sheet(found.sheet),
         ]),
     );
   },

@@ -1,151 +1,107 @@
 // The context window as a tank: what fills it, the warning lines, and the stage that last fired.
 
-const GATES = [
-  { level: 1, name: "Micro-compaction", does: "Thins old tool results to their key lines" },
-  { level: 2, name: "Auto-compaction", does: "Replaces old turns with a summary" },
-  { level: 3, name: "Blocking", does: "Holds back a request that is too full" },
-  { level: 4, name: "Recovery", does: "Makes room if the API refuses a request" },
-];
 const TANK = 292; // pixels high
-const TANK_LEFT = 80,
-  TANK_RIGHT = 164; // pixels for the labels on each side
+const TANK_LEFT = 76,
+  TANK_RIGHT = 200; // pixels for the labels on each side
 
 VIEWS.reservoir = {
   name: "Reservoir",
   draw(app, width) {
-    const { now, limits } = app;
-    const full =
-      now.tokens < limits.window / 1000 ? "under 0.1%" : percent(now.tokens, limits.window);
-    const wide = width >= 640;
+    const { now, lines, scene } = app;
+    const size = Math.min(width, width < 760 ? 370 : 420);
+    const wide = width >= NARROW;
     return h(
       ".reservoir",
       { "data-tokens": now.tokens },
       heading(
-        `The window is ${full} full`,
-        `${num(now.tokens)} of ${num(limits.window)} tokens, ${basisOf(now)}`,
+        `The window is ${now.full} full`,
+        `${num(now.tokens)} of ${num(lines[0]?.tokens ?? 0)} tokens, ${now.basis}`,
       ),
       h(
         wide ? ".pair" : "div",
-        { style: wide ? "grid-template-columns:420px minmax(0,1fr)" : "" },
-        tank(app, Math.min(width, 420)),
-        app.scene.levels.length > 0 && stageLamps(app, wide),
+        { style: wide ? `grid-template-columns:${size}px minmax(0,1fr)` : "" },
+        h("div", tank(app, size), now.note && note(now.note)),
+        scene.safeguards.length > 0 && stageLamps(app, wide),
       ),
     );
   },
 };
 
 function tank(app, width) {
-  const { now, limits, mark, scene } = app;
-  const top = Math.max(limits.window, Math.min(now.tokens, scene.top), 1);
+  const { now, lines, mark, scene } = app;
+  const top = Math.max(lines[0]?.tokens ?? 0, Math.min(now.tokens, scene.chart.top), 1);
   const yOf = (tokens) => TANK - (TANK * Math.min(tokens, top)) / top;
+  const squeeze = now.tokens / (now.tokens + now.excess || 1);
   let level = 0;
-  const layers = scene.kinds.map((kind, k) => {
-    const bottom = yOf(level);
-    level += (now.levels[k] * now.tokens) / (sum(now.levels) || 1);
-    return {
-      ...kind,
-      tokens: now.levels[k],
-      size: bottom - yOf(level),
-      middle: (bottom + yOf(level)) / 2,
-    };
+  const layers = app.layers.map((layer) => {
+    const [bottom, surface] = [yOf(level), yOf((level += layer.tokens * squeeze))];
+    return { ...layer, size: bottom - surface, middle: (bottom + surface) / 2 };
   });
-  const named = layers.filter((layer) => layer.tokens).reverse();
-  const water = ({ key, size, color }) =>
-    h(".water", { class: key, style: `height:${size}px;background-color:${color}` });
+  const excess = { kind: "excess", name: scene.excess_label, tokens: -now.excess };
+  const named = [...layers, { ...excess, size: 0, middle: yOf(level) }]
+    .filter((layer) => layer.tokens)
+    .reverse();
   return h(
     ".tank-figure",
     {
       style: `height:${TANK}px;width:${width}px`,
       role: "img",
-      "aria-label": named.map((l) => `${l.label} ${num(l.tokens)}`).join(", "),
+      "aria-label": named.map(({ name, tokens }) => `${name} ${num(tokens)}`).join(", "),
     },
     h(
       ".tank",
       { style: `left:${TANK_LEFT}px;right:${TANK_RIGHT}px` },
-      layers.map(water),
-      mark?.before > mark?.after &&
-        formerLevel(mark.before, now.tokens, yOf(now.tokens) - yOf(mark.before)),
+      layers.map(({ kind, size }) => h(".water", painted(kind, `height:${size}px`))),
+      mark?.freed.length > 0 && formerLevel(mark, yOf(now.tokens) - yOf(mark.before), width),
     ),
-    h("svg", { width, height: TANK }, warningLines(limits, yOf, width), layerLabels(named, width)),
-    dropNote(app),
+    h("svg", { width, height: TANK }, warningLines(lines, yOf, width), layerLabels(named, width)),
   );
 }
 
-function formerLevel(before, after, size) {
-  return h(
-    ".freed",
-    { style: `height:${size}px` },
-    size > 36 && [h("span", `was ${short(before)}`), h("b", `${short(before - after)} freed`)],
-  );
+function formerLevel({ freed: [was, freed] }, size, width) {
+  const hasRoom = size > 36 && width > TANK_LEFT + TANK_RIGHT + 80;
+  return h(".freed", { style: `height:${size}px` }, hasRoom && [h("span", was), h("b", freed)]);
 }
 
-function warningLines({ window, block_at, compact_at }, yOf, width) {
-  const lines = [
-    { style: "window", name: "Window", tokens: window, value: `${short(window)} tokens` },
-    { style: "block", name: "Blocking", tokens: block_at },
-    { style: "compact", name: "Compaction", tokens: compact_at },
-  ].filter((line) => line.value || (line.tokens > 0 && line.tokens < window));
-  const places = spread(
-    lines.map((line) => yOf(line.tokens)),
-    28,
-    4,
-    TANK - 14,
-  );
-  return lines.map(({ style, name, tokens, value }, i) =>
+function warningLines(lines, yOf, width) {
+  const heights = lines.map((line) => yOf(line.tokens));
+  const places = spread(heights, 28, 4, TANK - 14);
+  return lines.map(({ key, name, value }, i) =>
     h(
       "g",
-      { class: `${style}-limit` },
-      leader(TANK_LEFT - 7, places[i], TANK_LEFT, yOf(tokens)),
-      yOf(tokens) > 0 && rule(`${style}-line`, TANK_LEFT, width - TANK_RIGHT, yOf(tokens)),
-      label("small end", TANK_LEFT - 9, places[i] - 2, name),
-      label(
-        "small strong end",
-        TANK_LEFT - 9,
-        places[i] + 10,
-        value ?? `at ${percent(tokens, window)}`,
-      ),
+      { class: `${key}-limit` },
+      leader(TANK_LEFT - 6, places[i], TANK_LEFT, heights[i]),
+      heights[i] > 0 && rule(`${key}-line`, TANK_LEFT, width - TANK_RIGHT, heights[i]),
+      label("small end", TANK_LEFT - 8, places[i] - 2, name),
+      label("small strong end", TANK_LEFT - 8, places[i] + 10, value),
     ),
   );
 }
 
 function layerLabels(layers, width) {
-  const places = spread(
-    layers.map((layer) => layer.middle),
-    17,
-    8,
-    TANK - 7,
-  );
+  const middles = layers.map((layer) => layer.middle);
+  const places = spread(middles, 17, 8, TANK - 7);
   const x = width - TANK_RIGHT;
-  return layers.map((layer, i) =>
+  return layers.map(({ kind, name, tokens, size, middle }, i) =>
     h(
-      "g",
-      layer.size >= 3 && leader(x + 1, layer.middle, x + 12, places[i]),
-      dot(x + 17, places[i], layer.color),
-      label("", x + 26, places[i] + 4, layer.label),
-      label("muted end", width, places[i] + 4, short(layer.tokens)),
+      "g.layer",
+      size >= 3 && leader(x + 1, middle, x + 10, places[i]),
+      tokens > 0 && dot(x + 14, places[i], COLORS[kind]),
+      label(tokens > 0 ? "" : "small", x + (tokens > 0 ? 23 : 10), places[i] + 4, name),
+      label("muted end", width, places[i] + 4, num(tokens)),
     ),
   );
-}
-
-/** The blocks can add up to more than the call's size. The layers are then squeezed to fit it. */
-function dropNote({ now, scene }) {
-  const drop = sum(now.levels) - now.tokens;
-  const why =
-    scene.source === "transcript"
-      ? "a drop that the file does not explain"
-      : "the blocks' sizes are estimates";
-  return drop > now.tokens / 100 && h(".tank-note", `Less ${short(drop)}: ${why}`);
 }
 
 function stageLamps(app, wide) {
   return h(
     wide ? ".stage-list" : ".lamps",
     h(".subtitle", "How often each safeguard has fired"),
-    GATES.map(({ level, name, does }) => {
+    app.scene.safeguards.map(({ level, name, does, is_on }) => {
       const fired = app.scene.marks.filter((mark) => mark.level === level && mark.step <= app.step);
       const last = fired.at(-1);
       const state = last?.step === app.step ? "firing" : last ? "fired" : "";
-      const tally = app.scene.levels.includes(level) || last ? `${fired.length}×` : "off";
+      const tally = is_on || last ? `${fired.length}×` : "off";
       return h(
         ".lamp",
         { class: state, title: last?.rule ?? does },

@@ -2,21 +2,13 @@
 
 const SYMBOLS = {
   // each is drawn around the origin, about ten pixels across
-  thin: { path: "M-4.5-3.5h9L0 4.5z", color: "var(--cx-brown)", label: "micro-compaction" },
-  compact: { path: "M0-6l6 6-6 6-6-6z", color: "var(--cx-plum)", label: "compaction" },
-  drop: { path: "M-4-4h8v8h-8z", color: "var(--cx-red)", label: "rounds dropped" },
-  stop: {
-    path: "M-5-3l2-2 3 3 3-3 2 2-3 3 3 3-2 2-3-3-3 3-2-2 3-3z",
-    color: "var(--cx-red)",
-    label: "stopped or failed",
-  },
-  turn: { path: "M4-4.5v9L-4.5 0z", color: "var(--cx-slate)", label: "rewind or /clear" },
-  drift: { path: "M-5-1.5h10v3h-10z", color: "var(--cx-slate)", label: "unexplained drop" },
-  memory: {
-    path: "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
-    color: "var(--cx-green)",
-    label: "saved to memory",
-  },
+  thin: "M-4.5-3.5h9L0 4.5z",
+  compact: "M0-6l6 6-6 6-6-6z",
+  drop: "M-4-4h8v8h-8z",
+  stop: "M-5-3l2-2 3 3 3-3 2 2-3 3 3 3-2 2-3-3-3 3-2-2 3-3z",
+  turn: "M4-4.5v9L-4.5 0z",
+  drift: "M-5-1.5h10v3h-10z",
+  memory: "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
 };
 const ICONS = {
   play: "M-3-5l8 5-8 5z",
@@ -37,9 +29,8 @@ const icon = (path, color = "currentColor") =>
     { viewBox: "-7 -7 14 14", "aria-hidden": true },
     h("path", { d: path, style: `fill:${color}` }),
   );
-const symbol = (name) => SYMBOLS[name] && icon(SYMBOLS[name].path, SYMBOLS[name].color);
+const symbol = (name) => SYMBOLS[name] && icon(SYMBOLS[name], COLORS[name]);
 const stops = (app) => app.memo("stops", [], () => app.scene.marks.filter((mark) => mark.symbol));
-const showsLine = (app, limits) => limits.compact_at < Math.min(app.scene.top, limits.window);
 const xOfStep = (app, step, width) => (width * (step + 0.5)) / app.scene.steps.length;
 
 function transport(app, width, withTrack) {
@@ -48,10 +39,10 @@ function transport(app, width, withTrack) {
     button(icon(ICONS[name]), action, {
       "aria-label": label,
       title: label,
-      class: name === "play" || name === "pause" ? "primary" : "",
+      ...((name === "play" || name === "pause") && { class: "primary", "data-focus": "play" }),
     });
   const move = (step) => () => (pause(app), app.go(step));
-  const { title, detail } = caption(app, width >= 820);
+  const { title, detail } = app.now;
   return h(
     ".transport",
     withTrack &&
@@ -59,10 +50,7 @@ function transport(app, width, withTrack) {
         "div",
         h(
           ".track-legend",
-          h(
-            "span",
-            width < 820 ? "Context size. Drag it." : "Context size, call by call. Drag to move.",
-          ),
+          h("span", "Context size. Drag to move."),
           symbolLegend(app),
         ),
         track(app, width, 84),
@@ -92,20 +80,18 @@ function transport(app, width, withTrack) {
 const stopBefore = (app) => stops(app).findLast((mark) => mark.step < app.step)?.step ?? 0;
 const stopAfter = (app) => stops(app).find((mark) => mark.step > app.step)?.step ?? app.last;
 
-function symbolLegend(app) {
-  const used = new Set(stops(app).map((mark) => mark.symbol));
+/** The blocking line lies so close to the compaction line that only a tall chart has room for it. */
+const stretchesOf = (app, isTall) =>
+  app.scene.chart.stretches.filter(({ line }) => isTall || line.key !== "block");
+
+function symbolLegend(app, isTall = false) {
+  const drawn = new Set(stretchesOf(app, isTall).map(({ line }) => line.legend));
   return h(
     "span.legend",
-    Object.keys(SYMBOLS)
-      .filter((name) => used.has(name))
-      .map((name) => h("span", symbol(name), SYMBOLS[name].label)),
-    showsLine(app, app.limits) &&
-      h(
-        "span",
-        h("span.dashes"),
-        `${app.scene.source === "transcript" ? "assumed to compact" : "compacts"} at ${short(app.limits.compact_at)}`,
-      ),
-    app.limits.window < app.scene.top && h("span", h("span.dashes.solid"), "window"),
+    Object.entries(app.scene.chart.symbols).map(([name, text]) => h("span", symbol(name), text)),
+    app.lines
+      .filter((line) => drawn.has(line.legend))
+      .map((line) => h("span", h("span.dashes", { class: line.key }), line.legend)),
   );
 }
 
@@ -125,53 +111,6 @@ function play(app) {
 function pause(app) {
   clearTimeout(app.memory("player").timer);
   app.keep(app.memory("player"), { timer: null });
-}
-
-function caption(app, roomy = true) {
-  const { now, mark, step } = app;
-  const size = `${num(now.tokens)} tokens (${basisOf(now)})`;
-  if (mark && !mark.before) return { title: mark.title, detail: mark.rule };
-  if (mark) {
-    const change = `${num(mark.before)} → ${num(mark.after)} tokens`;
-    // A transcript gives the size after a compaction only at the next call, when more has come.
-    const soFar = app.scene.source === "transcript" && now.tokens < mark.after;
-    const why = mark.rule + (soFar ? ` At this step the file shows ${num(now.tokens)}.` : "");
-    return roomy
-      ? { title: `${mark.title}: ${change}`, detail: why }
-      : { title: mark.title, detail: `${change}. ${why}` };
-  }
-  if (now.event === "Configured")
-    return {
-      title: step ? "The settings changed" : "The session starts",
-      detail: `The context holds ${size}.`,
-    };
-  if (now.event === "Called") {
-    const cache = now.cached
-      ? `${num(now.cached)} of them at the cache's lower price`
-      : "none of them from the cache";
-    return {
-      title: `Call ${num(now.calls)} sends the whole context to the model`,
-      detail: `${size}, ${cache}.`,
-    };
-  }
-  const added = app.live.filter((row) => row.born === step);
-  const has = (kind) => added.some((row) => row.kind === kind);
-  const title = has("prompt")
-    ? "The user speaks"
-    : has("result")
-      ? "A tool returns its result"
-      : has("call")
-        ? "The model calls a tool"
-        : has("reply") || has("thinking")
-          ? "The model replies"
-          : "Text is added for the model";
-  return {
-    title,
-    detail: `${count(
-      sum(added, (row) => row.tokens),
-      "token",
-    )} added. The context now holds ${size}.`,
-  };
 }
 
 /** Tokens by kind over all steps, with an invisible slider laid on top. */
@@ -238,46 +177,20 @@ function slider(app, width) {
     onpointerdown: () => (pointer.down = true),
     onpointerup: () => (pointer.down = false),
     "aria-label": "Step. Page Up and Page Down jump between events; Space plays.",
-    "aria-valuetext": caption(app).title,
+    "aria-valuetext": app.now.title,
   });
 }
 
 function trackChart(app, width, height, withAxis) {
-  const { steps, kinds, top, limits } = app.scene;
+  const { columns, layers, top, token_ticks } = app.scene.chart;
+  const x = (column) => ((width * column) / columns.length).toFixed(1);
   const y = (tokens) => +(height - ((height - 16) * Math.min(tokens, top)) / top).toFixed(1);
-  // With more steps than pixels, each column shows its fullest step, so that no peak is lost.
-  const columns = Math.min(steps.length, Math.round(width));
-  const shown = Array.from({ length: columns }, (_, column) =>
-    steps
-      .slice(
-        Math.floor((column * steps.length) / columns),
-        Math.floor(((column + 1) * steps.length) / columns),
-      )
-      .reduce((a, b) => (b.tokens > a.tokens ? b : a)),
-  );
-  const layers = kinds.map((kind, k) => {
-    if (!shown.some((step) => step.levels[k])) return null;
-    const edge = shown.map(
-      (step, column) =>
-        `V${y((sum(step.levels.slice(0, k + 1)) * step.tokens) / (sum(step.levels) || 1))}H${((width * (column + 1)) / columns).toFixed(1)}`,
-    );
-    return h("path", {
-      d: `M0 ${height}${edge.join("")}V${height}z`,
-      fill: kind.color,
-      "data-kind": kind.key,
-    });
+  const stacked = columns.map(() => 0);
+  const areas = layers.map(({ kind, tokens }) => {
+    const edge = tokens.map((size, column) => `V${y((stacked[column] += size))}H${x(column + 1)}`);
+    const d = `M0 ${height}${edge.join("")}V${height}z`;
+    return h("path", { d, fill: COLORS[kind], "data-kind": kind });
   });
-  const lines = limits.map(([since, each], index) => {
-    const [x1, x2] = [since, limits[index + 1]?.[0] ?? steps.length].map(
-      (step) => (width * step) / steps.length,
-    );
-    const line = (style, tokens) => rule(style, x1, x2, y(tokens));
-    return [
-      showsLine(app, each) && line("compact-line", each.compact_at),
-      each.window < top && line("window-line", each.window),
-    ];
-  });
-  const grid = withAxis && gridLines(top, 0, width, y);
   return h(
     "svg",
     {
@@ -287,9 +200,11 @@ function trackChart(app, width, height, withAxis) {
       "aria-label": "Tokens in the context at each step, by kind",
     },
     h("rect.well", { y: 14, width, height: height - 14, rx: 3 }),
-    grid,
-    layers.reverse(),
-    lines,
+    withAxis && gridLines(token_ticks, 0, width, y),
+    areas.reverse(),
+    stretchesOf(app, withAxis).map(({ line, start, end }) =>
+      rule(`${line.key}-line`, x(start), x(end), y(line.tokens)),
+    ),
     markSymbols(app, width),
   );
 }
@@ -303,10 +218,9 @@ function markSymbols(app, width) {
       const x = Math.round(xOfStep(app, mark.step, width));
       if (taken.has(x)) return null;
       for (let near = -7; near <= 7; near++) taken.add(x + near);
-      const { path, color } = SYMBOLS[mark.symbol];
       return h("path.mark", {
-        d: path,
-        style: `fill:${color}`,
+        d: SYMBOLS[mark.symbol],
+        fill: COLORS[mark.symbol],
         transform: `translate(${x} 6)`,
         "data-symbol": mark.symbol,
       });
@@ -315,20 +229,15 @@ function markSymbols(app, width) {
 
 /** Call numbers under the track. They give way to the playhead's own. */
 function callAxis(app, playheadX, width, top) {
-  const steps = app.memo("callSteps", [], () =>
-    app.scene.steps.flatMap((step, index) => (step.event === "Called" ? [index] : [])),
-  );
+  let taken = -20; // the place of the last number
   return h(
     "div",
-    ticks(steps.length, width / 110)
-      .slice(1)
-      .map((call) => {
-        const x = xOfStep(app, steps[call - 1], width);
-        const fits =
-          x > 16 &&
-          x < width - 16 &&
-          Math.abs(x - clamp(playheadX, PILL, width - PILL)) > PILL + 18;
-        return fits && h("span.call-tick", { style: `left:${x}px;top:${top}px` }, num(call));
-      }),
+    app.scene.chart.call_ticks.map(([step, text]) => {
+      const x = xOfStep(app, step, width);
+      if (x < taken + 36 || x > width - 16) return null;
+      taken = x;
+      const isClear = Math.abs(x - clamp(playheadX, PILL, width - PILL)) > PILL + 18;
+      return isClear && h("span.call-tick", { style: `left:${x}px;top:${top}px` }, text);
+    }),
   );
 }

@@ -1,0 +1,58 @@
+// A JupyterLab extension: a reopened notebook shows a widget's still picture if the widget is gone.
+//
+// Each ctxlab output holds two things: the id of a live widget, and a still as HTML. JupyterLab
+// always picks the first, and writes "model not found" if the kernel no longer has that widget.
+// So when a notebook opens, this asks its kernel which widgets it has, and takes the ids of the
+// others out of the outputs. A reloaded page whose kernel still runs keeps its live views.
+
+(() => {
+  const LIVE = "application/vnd.jupyter.widget-view+json";
+
+  /** The outputs that name a widget and also have a still. */
+  function outputsWithStills(notebook) {
+    return [...notebook.cells]
+      .flatMap(({ outputs }) => Array.from({ length: outputs?.length ?? 0 }, (_, n) => outputs.get(n)))
+      .filter(({ data }) => data[LIVE] && data["text/html"]);
+  }
+
+  /** The ids of the widgets in the notebook's kernel. One that has yet to start has none. */
+  async function liveWidgets({ path, sessionContext }, sessions) {
+    await sessions.refreshRunning();
+    if (![...sessions.running()].some((session) => session.path === path)) return {};
+    await sessionContext.ready;
+    const kernel = sessionContext.session?.kernel;
+    const reply = await kernel?.requestCommInfo({ target_name: "jupyter.widget" });
+    return reply?.content.comms ?? {};
+  }
+
+  async function showStills(context, sessions) {
+    await context.ready;
+    const notebook = context.model;
+    const outputs = outputsWithStills(notebook);
+    if (!outputs.length) return;
+    const live = await liveWidgets(context, sessions).catch(() => ({})); // its kernel died
+    const wasDirty = notebook.dirty;
+    for (const output of outputs) {
+      const { [LIVE]: widget, ...still } = output.data;
+      if (widget && !(widget.model_id in live)) output.setData({ data: still });
+    }
+    notebook.dirty = wasDirty;
+  }
+
+  const plugin = {
+    id: "ctxlab:stills",
+    autoStart: true,
+    activate({ docRegistry, serviceManager }) {
+      docRegistry.addWidgetExtension("Notebook", {
+        createNew: (_panel, context) => void showStills(context, serviceManager.sessions),
+      });
+    },
+  };
+
+  // JupyterLab loads a prebuilt extension through these two functions. A bundler would write
+  // them, but this one imports nothing, so it needs none.
+  (window._JUPYTERLAB ??= {}).ctxlab = {
+    init() {},
+    get: async () => () => ({ __esModule: true, default: plugin }),
+  };
+})();
