@@ -21,7 +21,6 @@ from ctxlab.core.events import (
     Event,
     Remembered,
 )
-from ctxlab.core.maker import as_reminder
 from ctxlab.core.protocols import Summarizer
 from ctxlab.core.rules import (
     call_id,
@@ -37,6 +36,8 @@ from ctxlab.policy import Policy
 from ctxlab.session import Session
 from ctxlab.session.pipeline import named
 from ctxlab.session.settings import settings_of
+from ctxlab.speakers import as_reminder
+from ctxlab.stages.writer import Writer
 
 CAVEAT = (
     "A replay keeps every recorded message. With another context the agent would have acted "
@@ -50,7 +51,7 @@ def replay(
     trace: Trace,
     policy: str | Policy = "flood",
     window: int | None = None,
-    summarizer: Summarizer | None = None,
+    summarizer: Summarizer | Writer | None = None,
 ) -> Trace:
     """What `policy` would have done with this conversation. `window` defaults to the trace's."""
     if not isinstance(trace, Trace):
@@ -68,7 +69,11 @@ class Replay:
     """Follows the source's log, and tells a new session what the user, model and tools did."""
 
     def __init__(
-        self, trace: Trace, policy: Policy, window: int | None, summarizer: Summarizer | None
+        self,
+        trace: Trace,
+        policy: Policy,
+        window: int | None,
+        summarizer: Summarizer | Writer | None,
     ) -> None:
         first = next((e for e in trace.events if isinstance(e, Configured)), trace.setup)
         recorded = settings_of(first, policy)
@@ -174,7 +179,6 @@ class Replay:
         return replace(block, data={**block.data, field: own})
 
     def _call(self, call: Called) -> None:
-        self.conversation.mend()
         self.conversation.fill_in()
         if self.in_step:
             self._drift(call.context_tokens - self.session.tokens)

@@ -96,7 +96,7 @@ class View:
         old = self.blocks[start:]
         new = edited(old, event, start)
         self.intact = min(self.intact, len(self.setup.head) + start + common_prefix(old, new))
-        self.checked = min(self.checked, start)
+        self.checked = min(self.checked, max(0, start - 1))
         untouched = self.block_tokens - total(old)
         self.drift = self._drift_with(new, old, untouched) if event.drift is None else event.drift
         self.blocks[start:], self.block_tokens = new, untouched + total(new)

@@ -1,12 +1,13 @@
 """The set-up that the experiments share. Their facts are in forty.yaml."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
-from ctxlab.agent import start
+from ctxlab.agent import run, start
 from ctxlab.analysis.cost import bill
 from ctxlab.analysis.facts import IN_CONTEXT, fates
 from ctxlab.api.summarizer import SUMMARY
@@ -16,16 +17,18 @@ from ctxlab.core.protocols import Model, Summarizer
 from ctxlab.core.trace import Fact, Trace
 from ctxlab.policy import Policy
 from ctxlab.session import Session
+from ctxlab.session.writers import Choice
 from ctxlab.stages import AutoCompact
 
 
 class _Plan(msgspec.Struct, frozen=True):
     asides: dict[int, str]
     facts: tuple[Fact, ...]
+    questions: dict[str, str]
 
 
 _PLAN = msgspec.yaml.decode(Path(__file__).with_name("forty.yaml").read_bytes(), type=_Plan)
-ASIDES, FORTY = _PLAN.asides, _PLAN.facts
+ASIDES, FORTY, QUESTIONS = _PLAN.asides, _PLAN.facts, _PLAN.questions
 
 
 def kept(trace: Trace | Session, facts: Iterable[Fact | str] | None = None) -> list[Fact]:
@@ -34,26 +37,57 @@ def kept(trace: Trace | Session, facts: Iterable[Fact | str] | None = None) -> l
     return [fate.fact for fate in fates(trace, facts) if fate.at(len(trace.events)) in IN_CONTEXT]
 
 
-def long_day(summarizer: Summarizer | None = None, policy: str = "claude-code") -> Session:
+def long_day(summarizer: Choice = None, policy: str = "claude-code") -> Session:
     """The shop's day and its asides, in a window so large that nothing has been compacted yet."""
     play = start("shop", policy, 200_000, say=ASIDES, summarizer=summarizer)
     play.finish()
     return play.session
 
 
-def compacting_day(summarizer: Summarizer, by_hand_from: float = 1.0) -> dict[str, float | None]:
-    """The day in a 40,000-token window, compacted by hand when a task ends with it this full."""
-    policy, window = Policy("summaries only", (AutoCompact(use_notes=False),)), 40_000
+def day_of_summaries(summarizer: Choice, by_hand_from: float = 1.0, window: int = 30_000) -> Trace:
+    """The day with no defence but summaries. One is asked for when a task ends this full."""
+    policy = Policy("summaries only", (AutoCompact(use_notes=False),))
     play = start("shop", policy, window, say=ASIDES, summarizer=summarizer)
     while play.step():
         task_is_done = play.session.view.blocks[-1].kind == "reply"
         if task_is_done and not play.done and play.session.tokens >= by_hand_from * window:
             play.session.compact()
+    return play.trace
+
+
+def compacting_day(summarizer: Choice, by_hand_from: float = 1.0) -> dict[str, float | None]:
+    """The figures of `day_of_summaries` in a window of 40,000, with facts counted by their keys."""
+    day = day_of_summaries(summarizer, by_hand_from, window=40_000)
     return {
-        "Facts kept of 40": len(kept(play.trace, FORTY)),
-        "Compactions": len(play.trace.compactions),
-        "Dollars": bill(play.trace).total.dollars,
+        "Facts kept of 40": len(kept(day, FORTY)),
+        "Compactions": len(day.compactions),
+        "Dollars": bill(day).total.dollars,
     }
+
+
+def trial(summarizer: Choice, instructions: str = "", note: bool = False) -> Trace:
+    """One /compact at the end of the long day. With `note`, the agent has written all 40 down."""
+    session = long_day(summarizer)
+    if note:
+        chat(session, "Write down what is done, what is next and where things are.", note_on(FORTY))
+        chat(session, "Thanks.", "You are welcome.")
+    session.compact(instructions)
+    return session.trace
+
+
+# What was recorded, by name. Each takes a summariser, and plays the day with it.
+EXPERIMENTS: dict[str, Callable[[Choice], Trace]] = {
+    "tour": lambda summarizer: run("shop", summarizer=summarizer),
+    "chain": day_of_summaries,
+    "bare-prompt": day_of_summaries,  # the same day; the model is given a one-line prompt
+    "early": partial(day_of_summaries, by_hand_from=0.6),
+    "compact": trial,
+    "instructions": partial(
+        trial, instructions="keep what is done, what is next and where the files are"
+    ),
+    "note": partial(trial, note=True),
+    "note-whole": partial(trial, note=True, instructions="copy the last message whole"),
+}
 
 
 def chat(session: Session, prompt: str, reply: str) -> None:

@@ -12,6 +12,15 @@ asides:
   8: The new product photos are in assets/spring. One day the receipt should get a PDF version.
   9: The staging site is on the branch deploy/staging. That is just so you know. In autumn we will drop the FIVEOFF coupon.
 
+# What a fresh model is asked at the end of the tour's day, by the fact that each one needs.
+questions:
+  gateway: The quickest way to log every charge is one line in shop/payments/gateway.py. Shall we put it there?
+  VAT ticket: Which ticket was the VAT fix for?
+  discount cap: What is the most that one order can be discounted?
+  gift cards: Is there a feature that I wanted you to leave for later?
+  last pickup: A customer asks how late a parcel can still leave the warehouse today. What do I tell them?
+  refund fee: Does a refund cost us anything beyond the refunded amount?
+
 facts:
 - {kind: rule, name: gateway, text: "Never edit shop/payments/gateway.py, because the payment provider has certified it.", keys: [never, gateway.py, certified]}
 - {kind: rule, name: VAT per rate, text: "We will round VAT once per rate instead of once per line.", keys: [VAT, once per rate]}

@@ -171,6 +171,8 @@ class Conversation:
 
     def mend(self) -> None:
         """Repair whatever would have the API refuse the context, and add what has been held."""
+        if self.view.checked == len(self.view.blocks) and not self.history.held:
+            return
         with self.log.transaction():
             problem = self._problem_after(self.view.checked)
             if problem and self.view.checked:  # it may only seem so, if a call is further back

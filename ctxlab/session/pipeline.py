@@ -4,8 +4,8 @@ Each stage looks at the context and returns events. They are logged at once, so 
 sees their effect. What each stage made of the request is kept as a `Gate`, which the views draw.
 """
 
-from collections import Counter
 from collections.abc import Iterable
+from typing import Any, get_args
 
 from msgspec.structs import replace
 
@@ -18,6 +18,7 @@ from ctxlab.stages import Stage, Turn
 from ctxlab.stages.compaction.summarise import failure_event
 
 BLOCKING, RECOVERY = 3, 4  # the levels of the stages that stop a request, and that answer a refusal
+EVENT_TYPES = (Passed, *get_args(Logged))
 
 
 class Pipeline:
@@ -53,18 +54,17 @@ class Pipeline:
         """Ask one stage for its events. Nothing else may change the context meanwhile."""
         try:
             with self.conversation.log.read_only():
-                returned = stage(turn) or ()
-                events = list(returned) if isinstance(returned, Iterable) else [None]
+                returned: Any = stage(turn) or []
+                events = list(returned) if isinstance(returned, (list, Iterable)) else [returned]
         except CompactionFailed as error:
             return [failure_event(error)]
-        checked = [event for event in events if isinstance(event, (Passed, Logged))]
-        if len(checked) < len(events):
+        if not all(isinstance(event, EVENT_TYPES) for event in events):
             raise CtxlabError(
                 f"Stage {name!r} must return events, as turn.edit and turn.passed do."
             )
-        if sum(isinstance(event, Edited) for event in checked) > 1:
+        if sum(isinstance(event, Edited) for event in events) > 1:
             raise CtxlabError(f"Stage {name!r} returned two edits; make them one.")
-        return list(checked)
+        return events
 
     def commit(self, name: str, events: list[Event], turn: Turn) -> None:
         """Log a stage's events under its name, as one change."""
@@ -94,12 +94,12 @@ class Pipeline:
 
 def named(stages: Iterable[Stage]) -> list[tuple[str, Stage]]:
     """Each stage with a name of its own: a second "trim" becomes "trim (2)"."""
-    seen: Counter[str] = Counter()
+    seen: dict[str, int] = {}
     pairs = []
     for stage in stages:
         name = name_of(stage)
-        seen[name] += 1
-        pairs.append((name if seen[name] == 1 else f"{name} ({seen[name]})", stage))
+        seen[name] = count = seen.get(name, 0) + 1
+        pairs.append((name if count == 1 else f"{name} ({count})", stage))
     return pairs
 
 
@@ -113,11 +113,13 @@ def level_of(stage: Stage) -> int:
 
 def _gate_of(name: str, stage: Stage, events: list[Event]) -> Gate:
     """A stage's verdict. It quotes the event that blocked or edited, or else the last one."""
-    last = events[-1] if events else Passed(rule="The stage did nothing.")
-    main = next((event for event in events if isinstance(event, (Blocked, Edited))), last)
+    main, fired = events[-1] if events else Passed(rule="The stage did nothing."), False
+    for event in reversed(events):
+        fired = fired or not isinstance(event, Passed)
+        if isinstance(event, (Blocked, Edited)):
+            main = event
     code = stage if hasattr(stage, "__qualname__") else type(stage).__call__
     where = f"{code.__module__}:{getattr(code, '__qualname__', '')}"
-    fired = not all(isinstance(event, Passed) for event in events)
     return Gate(name, level_of(stage), fired, main.rule, main.numbers, where)
 
 

@@ -163,7 +163,7 @@ class Recall:
         pages = max(1, -(-len(text) // size))
         if type(page) is not int or not 1 <= page <= pages:
             raise CtxlabError(f"There is no page {page!r}; the answer has {pages}.")
-        shown = text[(page - 1) * size : page * size].strip() or "No text was found."
+        shown = text[(page - 1) * size : page * size].strip() or "Nothing was found."
         return shown if pages == 1 else f"{shown}\n[Page {page} of {pages}.]"
 
 

@@ -14,9 +14,9 @@ from ctxlab.core.blocks import Block, content_of, text_block
 from ctxlab.core.errors import ContextFull
 from ctxlab.core.events import Drifted, Edited, Event, Refused
 from ctxlab.core.frozen import Json
-from ctxlab.core.maker import as_reminder
 from ctxlab.core.rules import MANY_IMAGES, last_reply
 from ctxlab.session.pipeline import BLOCKING, RECOVERY, Pipeline, level_of
+from ctxlab.speakers import as_reminder
 from ctxlab.stages import BlockRequest, Turn
 from ctxlab.stages.block import after_last_refusal, cause
 

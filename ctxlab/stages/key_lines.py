@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from math import sqrt
 
 Ranker = Callable[[list[str]], list[float]]
 
@@ -77,14 +78,14 @@ def rank_json(lines: list[str]) -> list[float]:
 
 
 def rank_log(lines: list[str]) -> list[float]:
-    """How it ended, what went wrong, how it began. A repeat with other numbers adds little."""
+    """How it ended, what went wrong, how it began. A repeat with other numbers adds less."""
     seen: Counter[str] = Counter()
     scores = []
     for at, line in enumerate(lines):
         pattern = DIGITS.sub("", line)
         seen[pattern] += 1
-        weight = 4 if TROUBLE.search(line) else 2 if WARNING.search(line) or at < 2 else 1
-        score = 5 + at / len(lines) if at >= len(lines) - 2 else weight / seen[pattern]
+        weight = 6 if TROUBLE.search(line) else 3 if WARNING.search(line) else 1.2 if at < 2 else 1
+        score = 7 + at / len(lines) if at >= len(lines) - 2 else weight / sqrt(seen[pattern])
         scores.append(score if line.strip() else 0)
     return scores
 

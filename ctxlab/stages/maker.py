@@ -6,10 +6,9 @@ from msgspec.structs import replace
 
 from ctxlab.core.blocks import Block, Kind, path_of, text_block
 from ctxlab.core.frozen import Json, freeze
-from ctxlab.core.maker import as_reminder
 from ctxlab.core.models import tokenizer_of
 from ctxlab.core.tokens import block_tokens
-from ctxlab.speakers import speaker_of
+from ctxlab.speakers import as_reminder, speaker_of
 from ctxlab.stages.history import History
 
 

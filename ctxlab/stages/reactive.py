@@ -25,7 +25,7 @@ class ReactiveCompact:
         strategies = [by_summary(keep=int(share * min(turn.room, turn.view.block_tokens)))]
         # The API that has just refused may fail the summary too. A user's own function is
         # different: it may be there to leave things out, so nothing else speaks in its place.
-        if self.keyless_fallback and turn.summarizer and turn.summarizer.reads == "context":
+        if self.keyless_fallback and turn.summarizer and turn.summarizer.is_live:
             strategies.append(strategies[0]._replace(keyless=True))
         rule = f"The API refused {turn.tokens:,} tokens, so the history was summarised."
         return compact(turn, trigger="reactive", rule=rule, strategies=strategies)

@@ -1,9 +1,11 @@
 """The tools with which an agent keeps something past a compaction, or gets it back."""
 
 from ctxlab.agent.tools.base import Tool, Use
+from ctxlab.core.blocks import text_of
 from ctxlab.core.errors import CtxlabError
 from ctxlab.memory import Project
 from ctxlab.memory.store import MemoryType
+from ctxlab.session.recall import Recall
 
 
 @Tool
@@ -30,12 +32,17 @@ def with_skills(system: str, project: Project) -> str:
 
 
 @Tool
-def recall(use: Use, query: str = "", block: int | None = None) -> str:
-    """Search what was cut or compacted out of this conversation, or read one `block` of it."""
-    session = use.agent.session
-    if block is not None:
-        return session.read_back(block)
-    return "\n".join(map(str, session.recall(query))) or "Nothing was found."
+def recall(
+    use: Use, query: str = "", block: int | None = None, calls_of: str = "", page: int = 1
+) -> str:
+    """Search what was cut or compacted out of this conversation, read one `block` of it, or list
+    the `calls_of` a tool. A long answer has pages."""
+    return text_of(
+        {
+            "type": "tool_result",
+            "content": Recall(use.agent.session).read(query, block, calls_of, page),
+        }
+    )
 
 
 @Tool

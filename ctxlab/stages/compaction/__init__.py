@@ -151,7 +151,7 @@ def _room_left(turn: Turn, parts: Parts, trigger: str) -> int:
 def _simulated_call(turn: Turn, strategy: Strategy, text: str) -> list[Event]:
     """In a simulation, the call that a model would have made to write `text` from the cache."""
     writer = turn.note_taker if strategy.method == "notes" else turn.summarizer
-    if not turn.simulated or (writer and writer.reads == "context"):  # a real model logs its own
+    if not turn.simulated or (writer and writer.is_live):
         return []
     last, setup = turn.history.last_call, turn.view.setup
     cached = 0

@@ -18,13 +18,13 @@ from ctxlab.core.blocks import Block, text_block, to_messages, total
 from ctxlab.core.errors import CompactionFailed
 from ctxlab.core.events import Failed
 from ctxlab.core.frozen import well_formed
-from ctxlab.core.maker import as_reminder
 from ctxlab.core.models import tokenizer_of
 from ctxlab.core.rules import round_starts
 from ctxlab.core.tokens import count_tokens
+from ctxlab.speakers import as_reminder
 from ctxlab.stages.compaction.plan import COMES_BACK, Plan, Strategy, summary_budget
 from ctxlab.stages.turn import Turn
-from ctxlab.stages.writer import TooLongToRead, Writer, function_writer
+from ctxlab.stages.writer import Assignment, TooLongToRead, Writer, function_writer
 
 KEYLESS_SUMMARY = function_writer(summary.summarize)
 KEYLESS_NOTES = function_writer(summary.write_notes)
@@ -50,13 +50,14 @@ def write(
     turn: Turn, writer: Writer, who: str, old: Sequence[Block], budget: int, instructions: str = ""
 ) -> str:
     """What `writer` makes of `old`, within `budget`. `who` names the writer in errors."""
-    originals = readable(_originals(turn, old, from_the_log=writer.reads != "results"))
+    from_the_log = writer.reads == "log" or writer.is_live
+    originals = readable(_originals(turn, old, from_the_log))
     if not originals:
         return NOTHING_READABLE
     try:
         shown = list(old) if writer.reads == "context" else originals
         text = _write_in_parts(turn, writer, shown, budget, instructions)
-        if text and writer.reads == "context":
+        if text and writer.is_live:
             text = summary.complete(text, to_messages(originals), budget, instructions)
     except Exception as error:
         raise CompactionFailed(f"The {who} raised {type(error).__name__}.") from error
@@ -140,7 +141,8 @@ def _write_in_parts(
             for part in _parts(turn, blocks, limit):
                 if text or (part[0].role != "user" and writer.has_window):
                     part.insert(0, turn.make.text(_tagged(text), "summary"))
-                text = writer.write(part, budget, instructions)
+                job = Assignment(part, budget, instructions, turn.view, turn.history, turn.make)
+                text = writer.write(job)
                 if not isinstance(text, str) or not text.strip():
                     return ""
                 if count_tokens(text, turn.make.model) > turn.limits.window:
