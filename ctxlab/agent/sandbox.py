@@ -4,6 +4,7 @@ The code runs in Monty (pydantic-monty), an interpreter made for this, in a proc
 has no disk, network or environment. All that it can ask of us is the text of a module to import.
 """
 
+import keyword
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from pathlib import PurePosixPath
@@ -43,6 +44,7 @@ class Sandbox:
     def __init__(self, read: Read, paths: Iterable[str]) -> None:
         self._read = read
         self._folders = {str(folder) for path in paths for folder in PurePosixPath(path).parents}
+        self._renamed: dict[str, str] = {}  # a made-up file name, and the path that it stands for
         self._running = ExitStack()
 
     def __enter__(self) -> Self:
@@ -55,6 +57,15 @@ class Sandbox:
     def __exit__(self, *_: object) -> None:
         self._running.close()
 
+    def module_name(self, path: str) -> str:
+        """The name that imports a file. One such as my-tests/test_a.py gets a made-up one."""
+        parts = path.removesuffix(".py").split("/")
+        if all(part.isidentifier() and not keyword.iskeyword(part) for part in parts):
+            return ".".join(parts)
+        name = f"renamed_{len(self._renamed)}"
+        self._renamed[f"{name}.py"] = path
+        return name
+
     def failure_of(self, code: str) -> str:
         """Run `code`. Returns where and how it failed, or an empty string if it did not."""
         try:
@@ -62,7 +73,10 @@ class Sandbox:
         except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
             if isinstance(error.exception(), TimeoutError | MemoryError):
                 self._restart()
-            return _explained(error)
+            failure = _explained(error)
+            for made_up, path in self._renamed.items():
+                failure = failure.replace(made_up, path)
+            return failure
         except monty.MontyError as error:
             self._restart()
             return f"E   The interpreter stopped: {error}"
@@ -80,7 +94,8 @@ class Sandbox:
         path = PurePosixPath(str(args[0]).removeprefix(f"{ROOT}/"))
         if str(path) == "pytest.py":
             return PYTEST
-        if path.suffix == ".py" and (source := self._read(str(path))) is not None:
+        real = self._renamed.get(str(path), str(path))
+        if path.suffix == ".py" and (source := self._read(real)) is not None:
             return source.removeprefix("\ufeff")
         # Python needs no __init__.py in a folder, unless a module has its name. Monty always does.
         is_package = path.name == "__init__.py" and str(path.parent) in self._folders

@@ -27,7 +27,7 @@ def report(tests: list[str], read: Read, paths: Iterable[str] = ()) -> str:
             return sandbox.failure_of(code)
 
         for path in tests:
-            load = f"import {path.removesuffix('.py').replace('/', '.')} as module"
+            load = f"import {sandbox.module_name(path)} as module"
             try:
                 calls = dict(_tests_in(ast.parse((read(path) or "").removeprefix("\ufeff"))))
             except (SyntaxError, ValueError, RecursionError, MemoryError) as error:

@@ -91,7 +91,14 @@ class MemoryStore:
         return f"{head}\n{note}"
 
     def write(self, name: str, type: str, description: str, text: str) -> Remembered:
-        """Save a memory, in place of any of that name. Returns the event for a session's log."""
+        """Save a memory, in place of any of that name. Returns the event for a session's log.
+
+        Args:
+            name: Its file's name, without ".md".
+            type: "user", "feedback", "project" or "reference".
+            description: Its line in the index, from which a model decides whether to read it.
+            text: What is to be remembered.
+        """
         import yaml
 
         memory = _checked(name, type, description, text)

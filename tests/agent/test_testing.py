@@ -47,6 +47,11 @@ def test_code_can_neither_get_out_nor_run_away(body, error):
     assert any(part in said for part in error.split("|"))
 
 
+def test_a_test_may_lie_in_a_folder_that_python_could_not_import():
+    path = "my-tests/test_a.py"
+    assert f"{path}:1: def test_a(): 1 / 0" in report([path], {path: "def test_a(): 1 / 0"}.get)
+
+
 def test_real_files_cannot_be_read_or_written(tmp_path):
     file = tmp_path / "real.py"
     file.write_text("x = 1")

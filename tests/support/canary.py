@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 
+from ctxlab.text.passage import Passage
 from tests.support.transcript import Transcript, use
 
 ACCOUNT = "731958246013"
@@ -70,7 +71,8 @@ def write_planted(folder, model=ARN):
 
 def saved_forms(value):
     """All that a notebook may save when a cell shows or prints `value`."""
-    forms = [repr(value), str(value)]
+    # A passage is a quotation that is asked for by name, so its `str` is its text.
+    forms = [repr(value)] if isinstance(value, Passage) else [repr(value), str(value)]
     for method in ("_repr_html_", "_repr_markdown_", "_repr_svg_", "_repr_mimebundle_"):
         if hasattr(value, method):
             forms.append(str(getattr(value, method)()))
