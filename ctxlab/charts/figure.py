@@ -58,7 +58,7 @@ def new_figure(title: str, subtitle: str, height: int, picture: Callable[[], str
 
 
 def inert(text: str) -> str:
-    """Plotly reads tags and links in a label, and hands "$…$" to MathJax."""
+    """Text that is safe as a label. Plotly would read its tags, and hand "$…$" to MathJax."""
     return escape(text, quote=False).replace("$", "&#36;")
 
 

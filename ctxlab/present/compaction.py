@@ -25,7 +25,7 @@ from ctxlab.text.passage import Passage
 NONE = "There is no compaction in this trace, so nothing was replaced by a summary."
 
 
-class Piece(Struct, omit_defaults=True):
+class BarPiece(Struct, omit_defaults=True):
     """A block, or the setup of one kind, or the difference between the blocks and the total."""
 
     block: int | None
@@ -42,7 +42,7 @@ class Side(Struct):
     name: str
     tokens: int
     sum: str  # "3,000 kept + 17,297 replaced"
-    pieces: list[Piece]
+    pieces: list[BarPiece]
 
 
 class Band(Struct):
@@ -124,7 +124,7 @@ def _measured_at(scene: Scene, mark: Mark) -> int:
     return mark.step
 
 
-def _pieces(scene: Scene, rows: list[BlockRow], kept: set[int], is_after: bool) -> list[Piece]:
+def _pieces(scene: Scene, rows: list[BlockRow], kept: set[int], is_after: bool) -> list[BarPiece]:
     """A piece for each block of the messages, after one for each kind of the setup."""
 
     def part(row: BlockRow) -> str:
@@ -142,14 +142,14 @@ def _pieces(scene: Scene, rows: list[BlockRow], kept: set[int], is_after: bool) 
         if row.role == "head":
             setup[row.kind, part(row)] += row.tokens
         else:
-            pieces.append(Piece(row.id, row.kind, row.noun, row.tokens, part(row), row.whole_id))
-    return [Piece(None, k, scene.kinds[k], size, how) for (k, how), size in setup.items()] + pieces
+            pieces.append(BarPiece(row.id, row.kind, row.noun, row.tokens, part(row), row.whole_id))
+    return [BarPiece(None, k, scene.kinds[k], size, how) for (k, how), size in setup.items()] + pieces
 
 
-def _side(name: str, tokens: int, pieces: list[Piece], scene: Scene) -> Side:
+def _side(name: str, tokens: int, pieces: list[BarPiece], scene: Scene) -> Side:
     rest = tokens - sum(piece.tokens for piece in pieces)
     if rest > 0:
-        pieces.append(Piece(None, "unseen", scene.kinds["unseen"], rest, "unseen"))
+        pieces.append(BarPiece(None, "unseen", scene.kinds["unseen"], rest, "unseen"))
     _lay_out(pieces, tokens)
     parts: Counter[str] = Counter()
     for piece in pieces:
@@ -157,12 +157,12 @@ def _side(name: str, tokens: int, pieces: list[Piece], scene: Scene) -> Side:
             scene.kinds["unseen"].lower().replace(",", "") if piece.part == "unseen" else piece.part
         ] += piece.width
     if rest < 0:
-        pieces.append(Piece(None, "excess", scene.excess_label, rest, "excess"))
+        pieces.append(BarPiece(None, "excess", scene.excess_label, rest, "excess"))
     in_words = " + ".join(f"{size:,} {part}" for part, size in parts.items() if size)
     return Side(name, tokens, in_words, pieces)
 
 
-def _lay_out(pieces: list[Piece], tokens: int) -> None:
+def _lay_out(pieces: list[BarPiece], tokens: int) -> None:
     """Give each piece a place, so that together they fill `tokens`."""
     others = [piece for piece in pieces if piece.part != "kept"]
     room = tokens - sum(piece.tokens for piece in pieces if piece.part == "kept")
@@ -204,5 +204,5 @@ def _bands(before: Side, after: Side) -> Iterator[Band]:
         start += share
 
 
-def _span(pieces: Sequence[Piece]) -> tuple[int, int]:
+def _span(pieces: Sequence[BarPiece]) -> tuple[int, int]:
     return pieces[0].start, sum(piece.width for piece in pieces)

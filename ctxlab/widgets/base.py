@@ -173,7 +173,7 @@ class TraceView(Wired):
         return self._parts.answer(part, argument, with_text)
 
     def _on_event(self, _event: Event) -> None:
-        """A busy session logs many events in a row. They share one redraw."""
+        """Redraw soon. A busy session logs many events in a row, and they share one redraw."""
         with self._lock:
             if self._timer is None:
                 self._timer = threading.Timer(self._wait, self.refresh)

@@ -15,6 +15,7 @@ _made_by: dict[str, tuple[str, list[ipywidgets.Widget]]] = {}
 
 
 def close_when_replaced(widget: ipywidgets.Widget) -> None:
+    """Note which cell made this widget, and close those that the cell made on its last run."""
     request = getattr(get_ipython(), "parent_header", None) or {}
     is_callback = request.get("msg_type") == "comm_msg"
     maker = CALLBACKS if is_callback else request.get("metadata", {}).get("cellId")

@@ -36,6 +36,7 @@ from ctxlab.present.rankings import rankings_of
 from ctxlab.present.scene import Scene, scene_of
 from ctxlab.present.timeline import timeline_of
 from ctxlab.text.evidence import Claim
+from ctxlab.text.passage import Passage
 from ctxlab.text.privacy import public_tool
 
 DETAIL_CHARS = 200_000
@@ -163,13 +164,17 @@ class Parts:
         if audit is None:  # the page asked just as the trace was replaced
             raise CtxlabError(f"There is no compaction at step {step}.")
         found, facts = self._loss_sections()[audit.number - 1][1:], []
+        passages = []
         for fate, line in facts_lost_at(self.marked_fates, step):
             facts += [line, _take_quote(found, fate.fact) or Line("quote", fate.fact.text)]
+            if with_text and (shift := fate.shift_at(step)) and shift.passage.match:
+                passages.append(shift.passage)
+                facts += [Line("text", "That rests on:"), Line("quote", str(shift.passage))]
         if facts and not audit.rows:
             del found[0]  # it says that nothing important was found, as it knows no facts
         findings = found[: next((n for n, x in enumerate(found) if x.style == "note"), None)]
         return {
-            "findings": _sheet([*facts, *findings], with_text),
+            "findings": _sheet([*facts, *findings], with_text, passages),
             "checks": _sheet(found[len(findings) :], with_text),
         }
 
@@ -215,7 +220,9 @@ class Parts:
 
     def _find(self, phrase: str, with_text: bool) -> Json:
         found = find(self.trace, phrase)
-        return {"sheet": _sheet(found.show(True).parts, with_text), "spans": spans_of(found)}
+        passages = [moment.passage for moment in found.moments]
+        sheet = _sheet(found.show(with_text=True).parts, with_text, passages)
+        return {"sheet": sheet, "spans": spans_of(found)}
 
 
 def _tool_name(tool: str, with_text: bool) -> str:
@@ -238,7 +245,18 @@ def _take_quote(lines: list[Line], fact: Fact) -> Line | None:
     return None
 
 
-def _sheet(parts: Iterable[Line | Table], with_text: bool) -> list[Json]:
-    """Lines and tables for the page. The conversation's text stands only in quotes."""
-    is_quote = [(part, isinstance(part, Line) and part.style == "quote") for part in parts]
-    return [part._asdict() for part, quotes in is_quote if with_text or not quotes]
+def _sheet(
+    parts: Iterable[Line | Table], with_text: bool, passages: Iterable[Passage] = ()
+) -> list[Json]:
+    """Lines and tables for the page. The conversation's text stands only in quotes.
+
+    A quote that is one of `passages` is sent with it, so that the page can mark the match.
+    """
+    by_text = {str(passage): passage for passage in passages}
+    sheet: list[Json] = []
+    for part in parts:
+        if isinstance(part, Table) or part.style != "quote":
+            sheet.append(part._asdict())
+        elif with_text:
+            sheet.append(part._asdict() | {"passage": by_text.get(part.text)})
+    return sheet

@@ -82,7 +82,7 @@ class Picker(Wired):
         return self._open(sample() if argument is None else load(self.sessions[argument]))
 
     def _page(self, query: str, page: int, with_text: bool) -> Json:
-        """Only the files up to this page are read, however many there are."""
+        """One page of the list. Only the files up to it are read, however many there are."""
         matching = (
             (index, each)
             for index, each in enumerate(self.sessions)
@@ -99,7 +99,7 @@ class Picker(Wired):
         }
 
     def _receive(self, piece: bytes, name: str, size: int, offset: int) -> Json:
-        """A file comes in pieces, because Jupyter limits the size of a message."""
+        """Take one piece of an upload (Jupyter limits a message's size). The last opens it."""
         if size > MAX_FILE_BYTES:
             raise TranscriptError(f"The file is over the limit of {MAX_FILE_BYTES:,} bytes.")
         if not offset or self._uploads is None:

@@ -17,6 +17,8 @@ CLOSED = "This view was closed, as happens when the code that made it runs again
 
 
 class Wired(anywidget.AnyWidget):
+    """A widget that is drawn by the code in static/, and answers that code's questions."""
+
     _esm = bundle.LOADER
     _css = bundle.style()
     _code = traitlets.Unicode(bundle.script()).tag(sync=True)
@@ -33,8 +35,11 @@ class Wired(anywidget.AnyWidget):
 
     @property
     def model_id(self) -> str:
-        """ipywidgets' own raises once a widget is closed. A box that still held this one would
-        then keep every widget of the notebook from coming back after the page is reloaded."""
+        """The widget's id, also after it is closed.
+
+        ipywidgets raises then. A box that still held this widget would keep every widget of the
+        notebook from coming back after the page is reloaded.
+        """
         return str(self.comm.comm_id if self.comm else self._model_id)
 
     @property
@@ -48,6 +53,7 @@ class Wired(anywidget.AnyWidget):
         return {**self._still(), WIDGET_VIEW: self._displayed().get_view_spec()}, metadata
 
     def _displayed(self) -> ipywidgets.Widget:
+        """What a cell shows: this widget, or a box around it."""
         return self
 
     def _still(self) -> dict[str, str]:
@@ -58,7 +64,7 @@ class Wired(anywidget.AnyWidget):
         raise NotImplementedError
 
     def _reply(self, _widget: object, asked: dict[str, Any], data: Sequence[bytes]) -> None:
-        """Text travels this way and never in a trait, since traits can be saved in a notebook."""
+        """Answer a question of the page's. Text travels this way, since traits can be saved."""
         if "part" not in asked:
             return
         answer: Any = {"error": "Python could not work this out. Jupyter's log console says why."}
@@ -81,16 +87,17 @@ class Wired(anywidget.AnyWidget):
         del self._repr_mimebundle_  # ipywidgets has hidden it, but it has something to say
 
     def _empty(self) -> None:
+        """Let go of the trace and of other widgets, just before closing."""
         raise NotImplementedError
 
 
 def to_json(value: Any) -> str:
-    """One string, because ipywidgets would walk a nested value in Python, item by item."""
+    """A value as one string, because ipywidgets would walk a nested one item by item."""
     return msgspec.json.encode(value).decode()
 
 
 def close_tree(widget: ipywidgets.Widget) -> None:
-    """Closing an ipywidgets box leaves its children open, and their layouts and styles too."""
+    """Close a widget with its children, layouts and styles, which ipywidgets leaves open."""
     for child in getattr(widget, "children", ()):
         if not isinstance(child, Wired):
             close_tree(child)

@@ -297,6 +297,7 @@ def test_five_questions_about_a_real_transcript(notebook, transcripts):
     phrase = next(block for block in trace.blocks.values() if block.kind == "prompt").text[:25]
     lab.get_by_role("searchbox").fill(phrase)
     expect(lab.locator(".cx-sheet")).to_contain_text("Entered")
+    expect(lab.locator(".cx-sheet mark").first).to_contain_text(phrase.split()[1])
     open_tab(lab, "Overview")  # "What was lost?" has moved the slider to a compaction
     expect(lab.locator(".cx-boundary")).to_be_in_viewport()
     assert phrase not in notebook.save()

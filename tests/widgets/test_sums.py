@@ -12,6 +12,7 @@ from ctxlab.analysis.facts import IN_CONTEXT, fates
 from ctxlab.analysis.lifecycle import lifecycle
 from ctxlab.present.bill import costs_of
 from ctxlab.present.compaction import compaction_of
+from ctxlab.present.comparison import comparison_of
 from ctxlab.present.facts import fact_chart
 from ctxlab.present.flow import flow_of
 from ctxlab.present.rankings import rankings_of
@@ -110,3 +111,13 @@ def test_the_facts(trace):
             run.state for row in chart.rows for run in row.runs if run.start <= step < run.end
         ]
         assert f": {sum(s in IN_CONTEXT for s in states)} of the {len(states)} fact" in title
+
+
+def test_the_comparisons_facts(shop):
+    for curve in comparison_of(ctxlab.compare(shop)).curves:
+        kept = sum(number for state, number in curve.facts.items() if state in IN_CONTEXT)
+        if curve.warning:
+            assert (curve.last_cell, curve.cost, curve.facts) == ("–", "–", {})
+        else:
+            assert curve.last_cell == f"{kept} of {len(shop.facts)}"
+            assert sum(curve.facts.values()) == len(shop.facts)

@@ -73,8 +73,9 @@ class App {
     return this.memo("ids", [], () => new Map(this.scene.rows.map((row) => [row.id, row])));
   }
   get live() {
-    return this.memo("live", [this.step], () =>
-      this.scene.rows.filter((row) => row.born <= this.step && !(row.died <= this.step)),
+    const { step, scene } = this;
+    return this.memo("live", [step], () =>
+      scene.rows.filter((row) => row.born <= step && !(row.died <= step)),
     );
   }
 
@@ -198,11 +199,7 @@ function header(app) {
   const tuning = host.get("tuning");
   return h(
     ".header",
-    h(
-      ".heading-text",
-      h(".name", title || capital(scene.source)),
-      h(".subtitle", scene.subtitle),
-    ),
+    h(".heading-text", h(".name", title || capital(scene.source)), h(".subtitle", scene.subtitle)),
     host.hasKernel &&
       button("Change the policy", () => app.set("tuning", !tuning), { "aria-pressed": tuning }),
     textSwitch(app),

@@ -24,7 +24,13 @@ VIEWS.compare = {
         sizeLines(chart, curves, chosen, width),
         h(
           "table.table",
-          h("thead", h("tr", header.map((name) => name && h("th", name)))),
+          h(
+            "thead",
+            h(
+              "tr",
+              header.map((name) => name && h("th", name)),
+            ),
+          ),
           h(
             "tbody",
             curves.map((curve) => curveRow(app, chart, curve, curve === chosen, roomy)),
@@ -85,7 +91,13 @@ function curveRow(app, chart, curve, isChosen, roomy) {
   const facts = Object.entries(curve.facts);
   const stack = facts.map(([state, number]) =>
     h("span", {
-      ...painted(state, `width:${share(number, sum(facts, ([, each]) => each))}`),
+      ...painted(
+        state,
+        `width:${share(
+          number,
+          sum(facts, ([, each]) => each),
+        )}`,
+      ),
       title: `${number} ${state}`,
     }),
   );

@@ -45,8 +45,13 @@ function funnel({ before, after, bands, kinds, note: squeezed }, width) {
     return h("path.band", { class: part, d: paths.join("") });
   };
   const side = ({ pieces, tokens }, y) =>
-    h("g.bar", { "data-tokens": tokens }, piecePaths(pieces, (p) => p.width ?? 0, scale, y, bar));
-  const words = ({ name, tokens, sum }) => h("p.sum", h("b", `${name}: ${num(tokens)}`), ` = ${sum}`);
+    h(
+      "g.bar",
+      { "data-tokens": tokens },
+      piecePaths(pieces, (p) => p.width ?? 0, scale, y, bar),
+    );
+  const words = ({ name, tokens, sum }) =>
+    h("p.sum", h("b", `${name}: ${num(tokens)}`), ` = ${sum}`);
   return h(
     "div",
     words(before),
@@ -86,7 +91,11 @@ function foldUnquoted(pieces, quoted, open) {
 }
 
 function diffLists(app, { before, after }, lines, step, width) {
-  const memory = app.memory(`diff${step}`, { left: { top: 0 }, right: { top: 0 }, open: new Set() });
+  const memory = app.memory(`diff${step}`, {
+    left: { top: 0 },
+    right: { top: 0 },
+    open: new Set(),
+  });
   const quoted = Map.groupBy(lines, (line) => line.source);
   const sources = foldUnquoted(before.pieces, quoted, memory.open);
   const summary = after.pieces.find((piece) => piece.part === "summary");

@@ -70,7 +70,10 @@ function runStrip(app, runs, width) {
   return h(
     "span.runs",
     runs.map(({ start, end, state }) =>
-      h("span.run", painted(state, `left:${share(start, steps)};width:${share(end - start, steps)}`)),
+      h(
+        "span.run",
+        painted(state, `left:${share(start, steps)};width:${share(end - start, steps)}`),
+      ),
     ),
     h("span.now", { style: `left:${xOfStep(app, app.step, width)}px` }),
   );

@@ -105,7 +105,8 @@ function sankey(flow, frame, { nodes, columns, thread }, width, height) {
     const d = `${curve(x0, y0, x1, y1)}${curve(x1, y1 + thick, x0, y0 + thick, "L")}z`;
     return [
       h("path.band", { d, class: ends.includes(to) ? "" : "neutral", fill: COLORS[to.key] }),
-      thread.includes(n) && h("path.thread", { d: curve(from.x, y0 + size / 2, x1, y1 + size / 2) }),
+      thread.includes(n) &&
+        h("path.thread", { d: curve(from.x, y0 + size / 2, x1, y1 + size / 2) }),
     ];
   };
   const drawNode = (node) => {

@@ -47,7 +47,11 @@ function stateLegend(meanings) {
   return h(
     ".legend.meanings",
     Object.entries(meanings).map(([state, meaning]) =>
-      h("span", h("span.swatch.wide", painted(state)), h("span", h("b", capital(state)), ": ", meaning)),
+      h(
+        "span",
+        h("span.swatch.wide", painted(state)),
+        h("span", h("b", capital(state)), ": ", meaning),
+      ),
     ),
   );
 }

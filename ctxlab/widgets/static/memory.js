@@ -7,7 +7,9 @@ VIEWS.memory = {
   draw(app) {
     return app.using("memory", null, ({ files: versions, explanation }) => {
       const memory = app.memory("memory");
-      const files = versions.filter(({ start, end }) => start <= app.step && app.step < (end ?? Infinity));
+      const files = versions.filter(
+        ({ start, end }) => start <= app.step && app.step < (end ?? Infinity),
+      );
       const chosen = files.find((file) => file.name === memory.name) ?? files[0];
       const memories = files.filter((file) => file.type !== "index").length;
       const fileRow = ({ name, type }) =>

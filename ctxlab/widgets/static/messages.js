@@ -277,7 +277,12 @@ function ribbon(app, width) {
         rx: 2,
       }),
     cached > 0 && h("path.cache-line", { d: `M.5 23v4H${cached - 0.5}v-4` }),
-    label("small muted", 0, 39, now.cached ? `cached prefix: ${num(now.cached)}` : "nothing cached"),
+    label(
+      "small muted",
+      0,
+      39,
+      now.cached ? `cached prefix: ${num(now.cached)}` : "nothing cached",
+    ),
     label("small muted end", width, 39, "oldest → newest"),
   );
 }

@@ -4,20 +4,26 @@ const TOP = 7; // rows in each ranking
 
 /** An answer as Python lays it out: lines of a few styles, and tables. */
 function sheet(parts) {
-  const row = (tag) => (cells) => h("tr", cells.map((cell) => h(tag, cell)));
+  const row = (tag) => (cells) =>
+    h(
+      "tr",
+      cells.map((cell) => h(tag, cell)),
+    );
   const table = ({ header, rows }) =>
     h(
       ".scrolls",
       h("table.table.plain", h("thead", row("th")(header)), h("tbody", rows.map(row("td")))),
     );
-  const withCode = (text) => text.split(/`([^`]+)`/).map((piece, n) => (n % 2 ? h("code", piece) : piece));
-  const line = ({ style, lead, text }) =>
+  const withCode = (text) =>
+    text.split(/`([^`]+)`/).map((piece, n) => (n % 2 ? h("code", piece) : piece));
+  const plainLine = ({ style, lead, text }) =>
     h(
       "div",
       { class: { heading: "title", text: "item" }[style] ?? style },
       lead && h("b", withCode(lead), " "),
       style === "quote" ? text : withCode(text),
     );
+  const line = (part) => (part.passage ? passage(part.passage) : plainLine(part));
   return h(
     ".sheet",
     parts.map((part) => (part.header ? table(part) : line(part))),
@@ -103,15 +109,17 @@ function subagentRanking(app) {
     h(
       ".ranking",
       h(".title", "Sub-agents: each one's peak, and share of its own window"),
-      ranked.slice(0, TOP).map((lane) =>
-        h(
-          ".row",
-          h("span.what", { title: lane.name }, lane.name),
-          meter(lane.peak, lane.window, "var(--cx-slate)"),
-          h("span.number", num(lane.peak)),
-          h("span.number.muted", lane.share),
+      ranked
+        .slice(0, TOP)
+        .map((lane) =>
+          h(
+            ".row",
+            h("span.what", { title: lane.name }, lane.name),
+            meter(lane.peak, lane.window, "var(--cx-slate)"),
+            h("span.number", num(lane.peak)),
+            h("span.number.muted", lane.share),
+          ),
         ),
-      ),
       ranked.length > TOP && note(`and ${num(ranked.length - TOP)} more`),
     )
   );

@@ -58,7 +58,8 @@ function costBars(app, { calls, top, top_label }, width) {
   const thickness = clamp(width / calls.length - 1, 1, 14);
   const x = (call) => xOfStep(app, call.step, width);
   const y = (call) => COSTS - ((COSTS - 14) * call.dollars) / top;
-  const bar = (call) => `M${x(call) - thickness / 2} ${COSTS}h${thickness}V${y(call)}h${-thickness}z`;
+  const bar = (call) =>
+    `M${x(call) - thickness / 2} ${COSTS}h${thickness}V${y(call)}h${-thickness}z`;
   const plain = calls.filter((call) => !call.cache_break);
   const broken = (call) =>
     h(
@@ -96,6 +97,10 @@ function lanes(app, agents, width) {
   const about = " · each has its own context. A bar runs until its result comes back.";
   return (
     agents.length > 0 &&
-    h("div", h(".track-legend", h("span", h("b", "Sub-agents"), about)), h(".lanes", agents.map(lane)))
+    h(
+      "div",
+      h(".track-legend", h("span", h("b", "Sub-agents"), about)),
+      h(".lanes", agents.map(lane)),
+    )
   );
 }

@@ -48,11 +48,7 @@ function transport(app, width, withTrack) {
     withTrack &&
       h(
         "div",
-        h(
-          ".track-legend",
-          h("span", "Context size. Drag to move."),
-          symbolLegend(app),
-        ),
+        h(".track-legend", h("span", "Context size. Drag to move."), symbolLegend(app)),
         track(app, width, 84),
       ),
     h(

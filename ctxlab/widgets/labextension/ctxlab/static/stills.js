@@ -11,7 +11,9 @@
   /** The outputs that name a widget and also have a still. */
   function outputsWithStills(notebook) {
     return [...notebook.cells]
-      .flatMap(({ outputs }) => Array.from({ length: outputs?.length ?? 0 }, (_, n) => outputs.get(n)))
+      .flatMap(({ outputs }) =>
+        Array.from({ length: outputs?.length ?? 0 }, (_, n) => outputs.get(n)),
+      )
       .filter(({ data }) => data[LIVE] && data["text/html"]);
   }
 
