@@ -42,5 +42,7 @@ if [ $# -gt 0 ]; then
   title "The cache model"
   python -m benchmarks.cache_model "$1"
   title "What a summary keeps"
-  python -m benchmarks.retention "$1"
+  python -m ctxlab score "$1"
+  title "Re-reading after a compaction"
+  python -m benchmarks.rereading "$1"
 fi

@@ -29,6 +29,7 @@ from ctxlab.widgets.wire import to_json
 Job = Callable[[], object]
 PHRASE = "go test"
 VIEWS = [name for name in widgets.__all__ if name[0].isupper() and name != "TraceView"]
+CHARTS = ("comparison", "sankey", "timeline")  # those that draw one trace
 PARTS = ("labels", "search", "flow", "rankings", "cost", "bill", "summary", "lost", "facts")
 PARTS += ("find", "advice")
 COMMANDS = (
@@ -98,7 +99,7 @@ def main() -> None:
     parser.add_argument("--megabytes", type=float, nargs="*", default=[7.5, 75])
     parser.add_argument("--only", nargs="+", default=[""], metavar="WORD")
     args = parser.parse_args()
-    groups = {view: VIEWS, part: PARTS, chart: charts.__all__, slash: ("/load", "/context")}
+    groups = {view: VIEWS, part: PARTS, chart: CHARTS, slash: ("/load", "/context")}
     jobs = {
         f"{prepare.__name__} {name}": partial(in_python, partial(prepare, name))
         for prepare, names in groups.items()

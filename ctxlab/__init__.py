@@ -20,6 +20,7 @@ if TYPE_CHECKING:  # for editors and type checkers; a test holds these to `_HOME
     from ctxlab.analysis.find import find as find
     from ctxlab.analysis.losses import losses as losses
     from ctxlab.analysis.replay import replay as replay
+    from ctxlab.analysis.score import score as score
     from ctxlab.analysis.tables import records as records
     from ctxlab.api.budget import Budget as Budget
     from ctxlab.api.summarizer import ModelSummarizer as ModelSummarizer
@@ -66,6 +67,7 @@ _HOMES = {
     "find": "analysis.find",
     "advise": "analysis.advice",
     "compare": "analysis.compare",
+    "score": "analysis.score",
     "records": "analysis.tables",
     "Lab": "widgets",
     "pick": "widgets",

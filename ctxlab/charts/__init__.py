@@ -1,6 +1,6 @@
 """Painters of what `ctxlab.present` works out: plotly figures, and the views' SVG stills.
 
-The figures are `sankey`, `timeline` and `comparison`.
+The figures are `sankey`, `timeline`, `comparison` and `score`.
 They hold sizes, kinds and the stages' rules, and none of the conversation's text.
 """
 
@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ctxlab.charts.comparison_figure import comparison
     from ctxlab.charts.sankey_figure import sankey
+    from ctxlab.charts.score_figure import score
     from ctxlab.charts.timeline_figure import timeline
 
-__all__ = ["comparison", "sankey", "timeline"]
+__all__ = ["comparison", "sankey", "score", "timeline"]
 
 
 def __getattr__(name: str) -> Any:

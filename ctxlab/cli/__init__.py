@@ -15,6 +15,8 @@ COMMANDS = {
     "lab": "open the lessons, or a transcript, in JupyterLab",
     "inspect": "show what filled a session's window, what it cost and what it lost",
     "replay": "show what another policy would have done with a session",
+    "score": "measure how much of a folder of sessions a summariser keeps",
+    "label": "have a live model write down the facts that `score` looks for",
     "handoff": "write a note that carries a session's state past a compaction",
     "hook": "have Claude Code add that note after each compaction",
 }

@@ -64,7 +64,9 @@ def choices_for(trace: Trace) -> Choices:
     # The user's own /compact would have been typed in any window.
     ran_out = any(event.trigger != "manual" for event in trace.compactions)
     larger = _larger(usual, is_typed, trace.setup.model) if ran_out else None
-    return Choices(usual, earlier if helps else None, larger)
+    everything = _peak_with_no_compaction(trace)
+    fits = larger is not None and everything < line_of(larger)
+    return Choices(usual, earlier if helps else None, larger if fits else None)
 
 
 def try_choices(
@@ -121,14 +123,13 @@ def _earlier(usual: Setting, is_typed: bool) -> Setting:
 
 
 def _larger(usual: Setting, is_typed: bool, model: str) -> Setting | None:
-    if is_typed and usual.window < M1:
-        alias = "sonnet" if "sonnet" in model or "haiku" in model else "opus"
-        return Setting(f"/model {alias}[1m]", PRESETS["claude-code"], M1)
-    if is_typed:
-        setting = Setting("/autocompact 1M", usual.policy.replace(auto_compact_window=M1), M1)
-        return setting if line_of(usual) < CLEARLY_LOWER * line_of(setting) else None
-    window = min(M1, 5 * usual.window)
     policy = usual.policy.replace(auto_compact_window=None)
+    if is_typed:
+        alias = "sonnet" if "sonnet" in model or "haiku" in model else "opus"
+        return Setting(
+            f"/model {alias}[1m]" if usual.window < M1 else "/autocompact 1M", policy, M1
+        )
+    window = min(M1, 5 * usual.window)
     return (
         Setting(f"a window of {short(window)}", policy, window) if window > usual.window else None
     )
@@ -136,6 +137,13 @@ def _larger(usual: Setting, is_typed: bool, model: str) -> Setting | None:
 
 def _peak(trace: Trace) -> int:
     return max((call.context_tokens for call in trace.calls), default=0)
+
+
+def _peak_with_no_compaction(trace: Trace) -> int:
+    """Roughly: the last call's size, with all that the client's own compactions took out."""
+    own = (event for event in trace.compactions if event.trigger != "manual")
+    last = trace.calls[-1].context_tokens if trace.calls else 0
+    return last + sum(event.tokens_before - event.tokens_after for event in own)
 
 
 def _blank(messages: list[Json], *, budget: int, instructions: str) -> str:
