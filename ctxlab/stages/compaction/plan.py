@@ -127,11 +127,17 @@ def noted_blocks(turn: Turn) -> int:
 def pinned(blocks: Sequence[Block]) -> list[Block]:
     """The blocks that no stage may remove: pins, and calls that are still running.
 
-    A call always comes with its results, and a result with its call.
+    A call always comes with its results, and a result with its call. The latest such call also
+    keeps its reply's thinking, which the API wants if no other reply follows.
     """
     calls = {rules.call_id(block) for block in blocks if block.pinned} - {""}
     calls |= rules.running_calls(blocks)
-    return [block for block in blocks if block.pinned or (calls and rules.call_id(block) in calls)]
+    if not calls:
+        return [block for block in blocks if block.pinned]
+    latest = max((at for at, b in enumerate(blocks) if rules.call_id(b) in calls), default=0)
+    start, end = rules.last_reply(blocks[: latest + 1])
+    thinking = {block.id for block in blocks[start:end] if block.kind == "thinking"}
+    return [b for b in blocks if b.pinned or rules.call_id(b) in calls or b.id in thinking]
 
 
 def fixed_tokens(turn: Turn) -> int:
