@@ -14,10 +14,12 @@ else
   echo "Inspect AI did not install, and is left out."
 fi
 peers=()
-if npm install --silent --prefix "$work" codeburn@0.9 && "$work/node_modules/.bin/codeburn" --version; then
+history_peers=()
+if npm install --silent --prefix "$work" codeburn@0.9 ccusage@20 && "$work/node_modules/.bin/codeburn" --version; then
   peers=(--peer "codeburn=$work/node_modules/.bin/codeburn context {} --full --json")
+  history_peers=(--peers "$work/node_modules/.bin")
 else
-  echo "codeburn did not install or start (it needs Node.js 22), and is left out."
+  echo "codeburn and ccusage did not install or start (they need Node.js 22), and are left out."
 fi
 
 title "One turn"
@@ -39,6 +41,8 @@ else
 fi
 
 if [ $# -gt 0 ]; then
+  title "ctxlab history"
+  python -m benchmarks.history_speed "$1" ${history_peers[@]+"${history_peers[@]}"}
   title "The cache model"
   python -m benchmarks.cache_model "$1"
   title "What a summary keeps"

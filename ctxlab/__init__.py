@@ -15,6 +15,7 @@ from ctxlab.core.errors import (
 if TYPE_CHECKING:  # for editors and type checkers; a test holds these to `_HOMES`
     from ctxlab.agent import run as run
     from ctxlab.agent.live import Live as Live
+    from ctxlab.all_sessions import history as history
     from ctxlab.analysis.advice import advise as advise
     from ctxlab.analysis.compare import compare as compare
     from ctxlab.analysis.find import find as find
@@ -40,6 +41,7 @@ if TYPE_CHECKING:  # for editors and type checkers; a test holds these to `_HOME
     from ctxlab.transcripts import sample as sample
     from ctxlab.widgets import Lab as Lab
     from ctxlab.widgets import pick as pick
+    from ctxlab.widgets.following import follow as follow
 
 __version__ = "0.1.0"
 
@@ -69,7 +71,9 @@ _HOMES = {
     "compare": "analysis.compare",
     "score": "analysis.score",
     "records": "analysis.tables",
+    "history": "all_sessions",
     "Lab": "widgets",
+    "follow": "widgets.following",
     "pick": "widgets",
     "load_ipython_extension": "kernel",
 }

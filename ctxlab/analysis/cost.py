@@ -13,11 +13,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from ctxlab.core.events import Called, Compacted, Configured, Delegated, Drifted, Edited, Event
 from ctxlab.core.trace import Trace
 from ctxlab.core.usage import FIVE_MINUTES, ONE_HOUR, Usage, cost_of, sum_usage
+from ctxlab.text.privacy import public_model
 
 # A call may read a little less than the last one stored, because the cache is cut at a marker.
 SMALLEST_BREAK, SMALLEST_SHARE = 1_024, 0.05
@@ -51,6 +52,11 @@ class Spend(Struct, frozen=True):
         """The share of all input that was read from the cache."""
         return self.usage.cache_read_input_tokens / max(1, self.usage.context_tokens)
 
+    def __repr__(self) -> str:  # a repr ends up in saved notebooks, and a model's id can be private
+        unpriced = tuple(map(public_model, self.unpriced))
+        fields = asdict(self) | {"unpriced": unpriced}
+        return f"Spend({', '.join(f'{name}={value!r}' for name, value in fields.items())})"
+
 
 class Bill(Struct, frozen=True):
     """A trace's calls, added up by who made them."""
@@ -80,8 +86,15 @@ def bill(trace: Trace) -> Bill:
     runs = [event for event in trace.events if isinstance(event, Delegated)]
     agent = spend(call for call in own if call.purpose == "turn")
     others = spend(summaries), spend(all_calls(runs))
-    uncounted = len(trace.compactions) - len(summaries) if trace.about.source == "transcript" else 0
-    return Bill(agent, *others, _together([agent, *others]), max(0, uncounted))
+    return Bill(agent, *others, _together([agent, *others]), uncounted_summaries(trace))
+
+
+def uncounted_summaries(trace: Trace) -> int:
+    """How many of a transcript's compactions lack the call that wrote their summary."""
+    if trace.about.source != "transcript" or not trace.compactions:
+        return 0
+    held = sum(isinstance(event, Called) and event.purpose != "turn" for event in trace.events)
+    return max(0, len(trace.compactions) - held)
 
 
 def spend(calls: Iterable[Called]) -> Spend:
@@ -118,6 +131,29 @@ def cache_breaks(trace: Trace) -> list[CacheBreak]:
             hourly = event.usage.hour_tokens > 0  # a client can change it in mid-session
         previous, previous_step = event, call.step
     return breaks
+
+
+def cache_lifetime(trace: Trace) -> int:
+    """How many seconds the last call's cache lasts, going by the latest write. 0 if none wrote."""
+    for call in reversed(trace.calls):
+        if call.usage.cache_creation_input_tokens:
+            return ONE_HOUR if call.usage.hour_tokens else FIVE_MINUTES
+    return 0
+
+
+def expiry_dollars(trace: Trace) -> float | None:
+    """How much more the next call costs if it must write the context to the cache again."""
+    last = trace.calls[-1].event
+    tokens = min(last.context_tokens, trace.view_at(len(trace.events) - 1).tokens)
+    hourly = tokens if cache_lifetime(trace) == ONE_HOUR else 0
+    rewritten = replace(
+        last.usage,
+        input_tokens=0,
+        cache_read_input_tokens=0,
+        cache_creation_input_tokens=tokens,
+        hour_tokens=hourly,
+    )
+    return _extra(replace(last, usage=rewritten, iterations=()), tokens)
 
 
 def missed_tokens(previous: Called, call: Called) -> int:

@@ -4,6 +4,9 @@ Results come back as they finish, so a caller can add them up and let them go. A
 on one file is reported for that file, and the others still run.
 """
 
+import multiprocessing
+import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from dataclasses import dataclass
@@ -34,6 +37,7 @@ def run_each(
     executor: Executor | None = None,
     workers: int | None = None,
     progress: str = "",
+    may_fork: bool = False,
 ) -> Iterator[Finished[Item, Value]]:
     """Call `job(item)` for each item, and yield the results in the order that they finish.
 
@@ -45,13 +49,15 @@ def run_each(
             started for each core, and stopped at the end.
         workers: The most processes to start by default. With 1, jobs run in this process.
         progress: The label of a progress bar, shown in a terminal or a notebook. Empty for none.
+        may_fork: Whether `job` is safe to run in a copy of this process, which starts sooner than
+            a new one. A job that calls the user's code may not be.
     """
     if executor is not None:
         results = _on_executor(job, items, executor)
     elif workers == 1 or len(items) <= 1:
         results = (Finished(item, *_attempt(job, item)) for item in items)
     else:
-        results = _on_every_core(job, items, min(len(items), workers or len(items)))
+        results = _on_every_core(job, items, min(len(items), workers or len(items)), may_fork)
     return _with_bar(results, len(items), progress) if progress and len(items) > 1 else results
 
 
@@ -65,13 +71,16 @@ def _attempt(job: Callable[[Item], Value], item: Item) -> tuple[Value | None, st
 
 
 def _on_every_core(
-    job: Callable[[Item], Value], items: Sequence[Item], workers: int
+    job: Callable[[Item], Value], items: Sequence[Item], workers: int, may_fork: bool
 ) -> Iterator[Finished[Item, Value]]:
     # Unlike the standard pool, loky's works from a notebook, and from a script that has no
     # `if __name__ == "__main__"`, on every system. It also respects a container's CPU limit.
     import loky
 
-    pool = loky.ProcessPoolExecutor(min(workers, loky.cpu_count()))
+    # Forking is safe only on Linux, and with no other thread. A notebook's kernel has several.
+    forks = may_fork and sys.platform == "linux" and threading.active_count() == 1
+    context = multiprocessing.get_context("fork") if forks else None
+    pool = loky.ProcessPoolExecutor(min(workers, loky.cpu_count()), context=context)
     finished = False
     try:
         yield from _on_executor(job, items, pool)
@@ -104,4 +113,5 @@ def _with_bar(results: Iterator[Value], total: int, label: str) -> Iterator[Valu
     console = Console(stderr=True)
     if not (console.is_terminal or console.is_jupyter):
         return results
-    return iter(track(results, label, total, console=console, transient=True))
+    # With no `auto_refresh`, the bar needs no thread, and so the workers can be forked.
+    return iter(track(results, label, total, auto_refresh=False, console=console, transient=True))

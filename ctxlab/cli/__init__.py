@@ -14,6 +14,7 @@ from ctxlab.core.errors import CtxlabError
 COMMANDS = {
     "lab": "open the lessons, or a transcript, in JupyterLab",
     "inspect": "show what filled a session's window, what it cost and what it lost",
+    "history": "show where the money and the memory of all your sessions went",
     "replay": "show what another policy would have done with a session",
     "score": "measure how much of a folder of sessions a summariser keeps",
     "label": "have a live model write down the facts that `score` looks for",

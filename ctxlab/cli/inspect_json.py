@@ -1,17 +1,14 @@
 """`ctxlab inspect --json`. docs/transcripts.md describes each field."""
 
-import codecs
-import json
 from bisect import bisect
-from typing import Any
 
-import msgspec
 from msgspec.structs import asdict
 
 from ctxlab.analysis import tables
 from ctxlab.analysis.breakdown import breakdown, file_totals, tool_totals
 from ctxlab.analysis.causes import causes
 from ctxlab.analysis.cost import Spend, bill, cache_breaks
+from ctxlab.cli.json_output import write as write
 from ctxlab.core.frozen import Json, well_formed
 from ctxlab.core.trace import Trace
 from ctxlab.transcripts import SessionFile
@@ -27,6 +24,7 @@ COUNTS = (
 
 
 def report(trace: Trace, step: int) -> Json:
+    """Everything about one session, with the context broken down at `step`."""
     about, costs, context = trace.about, bill(trace), breakdown(trace, step)
     splits = asdict(causes(trace))
     by_cause = splits.pop("by_cause")
@@ -70,6 +68,7 @@ def _spend(spend: Spend) -> Json:
 
 
 def sessions(found: list[SessionFile], total: int) -> Json:
+    """The list of sessions: those `found`, out of `total` files."""
     rows = [
         {
             "path": well_formed(str(session.path)),
@@ -82,14 +81,3 @@ def sessions(found: list[SessionFile], total: int) -> Json:
         for session in found
     ]
     return {"version": VERSION, "sessions": rows, "files": total}
-
-
-def write(value: Json) -> None:
-    """Print it as ASCII, which any console can show and no terminal takes for a command."""
-    text = msgspec.json.format(msgspec.json.encode(value), indent=1).decode()
-    codecs.register_error("ctxlab-json", _escaped)
-    print(text.encode("ascii", "ctxlab-json").decode().replace("\x7f", "\\u007f"))
-
-
-def _escaped(error: Any) -> tuple[str, int]:
-    return json.dumps(error.object[error.start : error.end])[1:-1], error.end

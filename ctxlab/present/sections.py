@@ -14,7 +14,7 @@ class Section(Struct, frozen=True):
 
 
 def share_of(part: float, whole: float) -> str:
-    """A share as a percentage, or "<1%" for a small one."""
-    if not whole:
+    """A share as a percentage, or "<1%" for a small one. A share of nothing is left blank."""
+    if not (part and whole):
         return ""
-    return f"{part / whole:.0%}" if part * 100 >= whole or not part else "<1%"
+    return f"{part / whole:.0%}" if part * 100 >= whole else "<1%"

@@ -92,9 +92,7 @@ def _add_agent(
     events: Sequence[Event], counts: Counts | None, splits: dict[str, DollarsByName]
 ) -> None:
     """Add what one agent's calls cost to `splits`, and then those of its sub-agents."""
-    costs = _meter_log(events, counts, splits["by_cause"])
-    for field, name, dollars in names.name_blocks(costs):
-        splits[field][name] += dollars
+    names.add_by_name(_meter_log(events, counts, splits["by_cause"]), splits)
     for event in events:
         if isinstance(event, Delegated):
             _add_agent(event.events, counts, splits)

@@ -4,7 +4,6 @@ These names are shown as they are in every view and command, and are the keys of
 """
 
 import re
-from collections.abc import Iterator
 
 from ctxlab.analysis.breakdown import UNKNOWN_TOOL
 from ctxlab.claude_code import MCP_PREFIX, SHELL_TOOLS
@@ -68,30 +67,30 @@ def public_name(tool: str) -> str:
     return tool if public_tool(tool) == tool else _MERGED[public_tool(tool)]
 
 
-def name_blocks(costs: list[tuple[Block, float]]) -> Iterator[tuple[str, str, float]]:
-    """For each block, yield the fields of `Causes` that it counts in, its name there, its cost."""
+def add_by_name(costs: list[tuple[Block, float]], splits: dict[str, dict[str, float]]) -> None:
+    """Add each block's dollars under its name, in each field of `Causes` that it counts in."""
     commands: dict[object, str] = {}  # by the id of the tool call; its result shares the name
     for block, dollars in costs:
         if block.kind not in ("call", "result"):
             cause = _cause_of(block)
-            yield "by_cause", cause, dollars
+            splits["by_cause"][cause] += dollars
             if cause == SKILLS:
-                yield "by_skill", block.path or UNNAMED, dollars
+                splits["by_skill"][block.path or UNNAMED] += dollars
             elif cause == HOOKS:
-                yield "by_hook", block.tool or UNNAMED, dollars
+                splits["by_hook"][block.tool or UNNAMED] += dollars
             continue
         tool = block.tool or UNKNOWN_TOOL
-        yield "by_cause", tool, dollars
-        yield "by_tool", tool, dollars
+        splits["by_cause"][tool] += dollars
+        splits["by_tool"][tool] += dollars
         if block.path:
-            yield "by_file", block.path, dollars
+            splits["by_file"][block.path] += dollars
         if tool.startswith(MCP_PREFIX):
-            yield "by_server", tool.split("__")[1], dollars
+            splits["by_server"][tool.split("__")[1]] += dollars
         elif tool in SHELL_TOOLS or tool in _CODEX_SHELLS or tool == "bash":
             call_id = block.data.get("id") or block.data.get("tool_use_id")
             if block.kind == "call":
                 commands[call_id] = command_name(block.data.get("input"))
-            yield "by_command", commands.get(call_id, UNNAMED), dollars
+            splits["by_command"][commands.get(call_id, UNNAMED)] += dollars
 
 
 def _cause_of(block: Block) -> str:

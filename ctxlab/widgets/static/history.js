@@ -58,8 +58,10 @@ function historyControls(app, memory, { orders, order, more }) {
 
 /** Paints a `Section`. With an `opener`, a row that leads to a session can be clicked. */
 function sectionTable({ title, note: subtitle, columns, rows, bars, sessions, footnotes }, opener) {
-  const style = (at) =>
-    columns[at].startsWith(">") ? "text-align:right" : "text-align:left;white-space:normal";
+  const style = (at, cell) =>
+    columns[at].startsWith(">")
+      ? "text-align:right;white-space:nowrap"
+      : `text-align:left;white-space:normal;${cell.length > 30 ? "overflow-wrap:anywhere" : ""}`;
   const row = (cells, at) => {
     const session = sessions[at];
     const click = opener &&
@@ -73,11 +75,13 @@ function sectionTable({ title, note: subtitle, columns, rows, bars, sessions, fo
     return h(
       "tr",
       click || {},
-      cells.map((cell, column) => h("td", { style: style(column) }, cell)),
+      cells.map((cell, column) => h("td", { style: style(column, cell) }, cell)),
       bars.length > 0 && h("td", h("div", { style: bar })),
     );
   };
-  const header = columns.map((name, at) => h("th", { style: style(at) }, name.replace(">", "")));
+  const header = columns.map((name, at) =>
+    h("th", { style: style(at, name) }, name.replace(">", "")),
+  );
   return h(
     "div",
     { style: "margin-top:14px" },
