@@ -24,6 +24,7 @@ from ctxlab.core.models import K200
 from ctxlab.core.protocols import Summarizer
 from ctxlab.core.trace import Fact, Trace
 from ctxlab.policy import PRESETS, Policy
+from ctxlab.stages.writer import Writer
 from ctxlab.text.numbers import dollars, short
 
 __all__ = ["CAVEAT", "Comparison", "Outcome", "Setting", "compare", "compare_settings"]
@@ -154,7 +155,7 @@ def compare_settings(
     trace: Trace,
     settings: Iterable[Setting],
     facts: Iterable[Fact | str] | None = None,
-    summarizer: Summarizer | None = None,
+    summarizer: Summarizer | Writer | None = None,
 ) -> Comparison:
     """A row for the trace as it was, and one for its replay under each setting."""
     yardstick = Yardstick(trace, facts)
@@ -173,12 +174,16 @@ def compare_settings(
 
 
 def _replayed(
-    trace: Trace, setting: Setting, yardstick: Yardstick, summarizer: Summarizer | None
+    trace: Trace, setting: Setting, yardstick: Yardstick, summarizer: Summarizer | Writer | None
 ) -> Outcome:
     whose = next((name for known, name in _KEYLESS if summarizer is known), "")
     failures: list[str] = []
     # A session fits ctxlab's summarisers and a model's to the budget, and logs their failures.
-    if summarizer is not None and not whose and not isinstance(summarizer, ModelSummarizer):
+    if (
+        summarizer is not None
+        and not whose
+        and not isinstance(summarizer, ModelSummarizer | Writer)
+    ):
         summarizer = CheckedSummarizer(summarizer, failures)
     run = replay(trace, setting.policy, setting.window, summarizer)
     # The user's own /compact is replayed with the summary that it really wrote.

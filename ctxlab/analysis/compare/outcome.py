@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ctxlab.analysis.compare.misses import Misses
-from ctxlab.analysis.compare.rereading import Rereading
+from ctxlab.analysis.compare.rereading import ExtraReading
 from ctxlab.analysis.cost import spend
 from ctxlab.analysis.facts import IN_CONTEXT, STATES, State, facts_of, fates
 from ctxlab.core.events import Blocked, Called, Failed
@@ -48,7 +48,7 @@ class Outcome:
     yardstick: Yardstick = field(compare=False)
     summaries: str = ""  # whose summaries a replay holds, such as "ctxlab's summaries"
     summarizer_failure: str = ""  # how the caller's summariser failed, if it did
-    rereading: Rereading = field(default_factory=Rereading)  # only `advise` estimates this
+    rereading: ExtraReading = field(default_factory=ExtraReading)  # only `advise` estimates this
 
     @cached_property
     def failure(self) -> str:

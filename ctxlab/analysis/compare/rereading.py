@@ -17,7 +17,7 @@ CALLS, TOKENS = 3, 6_500  # for each compaction, beyond what the agent re-reads 
 CALL_OUTPUT = 100  # tokens that it takes to ask for a file
 
 
-class Rereading(NamedTuple):
+class ExtraReading(NamedTuple):
     """Beyond what the original already holds. Negative for a run with fewer compactions."""
 
     calls: int = 0
@@ -25,14 +25,14 @@ class Rereading(NamedTuple):
     dollars: float = 0.0
 
 
-def extra_rereading(original: Trace, replayed: Trace) -> Rereading:
+def extra_rereading(original: Trace, replayed: Trace) -> ExtraReading:
     """The original's messages include its own re-reading, so only the difference is charged."""
     more = len(replayed.compactions) - len(original.compactions)
     if not more:
-        return Rereading()
+        return ExtraReading()
     run = replayed if more > 0 else original
     tokens = run.limits.scaled(TOKENS) + (_restored(original, replayed) if more > 0 else 0)
-    return Rereading(more * CALLS, more * tokens, more * _price_of_one(run, tokens))
+    return ExtraReading(more * CALLS, more * tokens, more * _price_of_one(run, tokens))
 
 
 def _restored(original: Trace, replayed: Trace) -> int:
