@@ -5,7 +5,9 @@ import sys
 
 import msgspec
 
-from ctxlab.analysis.handoff import HOOK_UNITS, handoff, hook_note
+from ctxlab.analysis.handoff import handoff, hook_note
+from ctxlab.claude_code import HOOK_OUTPUT_UNITS
+from ctxlab.cli import choose
 from ctxlab.core.errors import CtxlabError
 from ctxlab.transcripts import load
 
@@ -22,9 +24,8 @@ class HookInput(msgspec.Struct):
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("file", nargs="?", metavar="FILE", help="a transcript")
-    source.add_argument(
+    choose.add_session_arguments(parser)
+    parser.add_argument(
         "--hook", action="store_true", help="run as Claude Code's SessionStart hook for compact"
     )
     parser.add_argument(
@@ -34,10 +35,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if not args.hook:
-        _print(handoff(load(args.file), args.budget))
+        _print(handoff(choose.load_session(args), args.budget))
         return 0
+    if args.session or args.sample:
+        raise CtxlabError("--hook is told its session on standard input, so name none.")
     try:
-        _hook(min(HOOK_UNITS, 4 * args.budget))
+        _hook(min(HOOK_OUTPUT_UNITS, 4 * args.budget))
     except Exception as error:  # whatever went wrong, it must not disturb the user's session
         why = error if isinstance(error, CtxlabError) else repr(error)
         print(f"ctxlab: no handoff note. {why}", file=sys.stderr)
@@ -46,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _hook(units: int) -> None:
     if sys.stdin.isatty():
-        raise CtxlabError("--hook reads Claude Code's JSON on standard input; try a FILE instead.")
+        raise CtxlabError("--hook reads Claude Code's JSON on standard input. Or name a session.")
     try:
         given = msgspec.json.decode(sys.stdin.buffer.read(), type=HookInput)
     except msgspec.DecodeError as error:

@@ -1,30 +1,40 @@
-"""Summarisers that need no model: they choose whole sentences and lines, and quote them.
+"""Summarisers that need no model. They quote, in three steps:
 
-messages -> reader, tools, carry -> record -> user, work, state, briefs, edits, code -> quotes
--> choose -> layout
+1. `read` turns the conversation into typed items: a rule, a finding, a commit, a call.
+2. `choose` takes those that a successor needs most, by the table of weights in `items`.
+3. `render` writes them as a story, followed by the state of the work.
 """
 
 from ctxlab.core.frozen import Json
 from ctxlab.core.tokens import count_tokens
-from ctxlab.summary.extract import chooser_for
-from ctxlab.summary.layout import ADDENDUM, NOTES, SUMMARY
-from ctxlab.summary.reader import read_messages
+from ctxlab.summary.choose import write
+from ctxlab.summary.instructions import follow
+from ctxlab.summary.read import read_messages
+from ctxlab.summary.render import ADDENDUM, NOTES, SUMMARY
 from ctxlab.summary.standin import stand_in
+from ctxlab.text.words import terms, words
 
 __all__ = ["complete", "stand_in", "summarize", "write_notes"]
 
 
 def summarize(messages: list[Json], budget: int = 3000, instructions: str = "") -> str:
-    """A handover in nine sections, in at most `budget` o200k tokens.
+    """The story of a conversation in quotations, and where its work stands.
 
-    `instructions` name topics to keep or drop, or ask for the last message whole.
+    Args:
+        messages: As the Messages API takes them. The first may be an earlier summary.
+        budget: The most o200k tokens to write. If nothing fits, the result is "".
+        instructions: Topics to keep or to drop, or a request for the last message whole.
     """
-    return chooser_for(read_messages(messages), SUMMARY, instructions).write(budget)
+    record = read_messages(messages)
+    follow(instructions, record)
+    return write(record, SUMMARY, budget)
 
 
 def write_notes(messages: list[Json], budget: int = 3000, instructions: str = "") -> str:
     """The session notes: what `summarize` would keep, with the current state first."""
-    return chooser_for(read_messages(messages), NOTES, instructions).write(budget)
+    record = read_messages(messages)
+    follow(instructions, record)
+    return write(record, NOTES, budget)
 
 
 def complete(
@@ -34,8 +44,12 @@ def complete(
 
     The narrative is never cut: one that fills the budget by itself comes back as it is.
     """
-    chooser = chooser_for(read_messages(messages), ADDENDUM, instructions)
-    chooser.already_said(narrative)
+    record = read_messages(messages)
+    follow(instructions, record)
+    told = f" {' '.join(words(narrative))} "
+    for item in record.story:
+        if f" {' '.join(item.words)} " in told:
+            item.boost = 0
     opening = f"{narrative.rstrip()}\n\n".lstrip()
-    added = chooser.write(budget - count_tokens(opening))
+    added = write(record, ADDENDUM, budget - count_tokens(opening), said=set(terms(narrative)))
     return opening + added if added else narrative

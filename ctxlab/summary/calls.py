@@ -1,102 +1,79 @@
-"""What one tool call is, whichever agent made it: a test run, an edit, a fetched ticket."""
+"""One tool call with its result, whichever agent made it."""
 
 import re
+from collections import Counter
+from dataclasses import dataclass
 
-from ctxlab.core.blocks import path_of
 from ctxlab.core.frozen import Json
 from ctxlab.text.display import one_line
-from ctxlab.text.prose import base_name
 
-_WRITES = re.compile(r"write|edit|create|replace|insert", re.IGNORECASE)
-_PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
-_NEW_TEXT = ("content", "new_string", "new_source", "new_str", "file_text")
-_SUBJECT = ("url", "pattern", "query", "description", "skill", "id", "path")
-_TICKET = re.compile(r"^[^`]*(?:issue|ticket|jira)|\bissue view|\bbd show", re.IGNORECASE)
-_SHOWS = re.compile(r"(?:cat|curl|wget|type) ")
-_TEST = re.compile(
-    r"(?:^|[;&|(] *)(?:\w+=\S* +|timeout \S+ +)*+"  # where a command starts, not a word in one
-    r"(?:(?:uv|poetry|bundle|pnpm) (?:run|exec) +|npx +|\S*python[\d.]* -m +|\S*/)?"
-    r"(?:pytest|unittest|jest|vitest|rspec|phpunit|ctest|tox|(?:run[-_])?tests?\.sh"
-    r"|(?:go|cargo|mix|mise|make|just|npm|pnpm|yarn|bun|deno|dotnet|swift|mvn|gradlew?|rake|rails"
-    r"|playwright)(?: run)? (?:nex)?test[\w:-]*)(?=\s|$)",
-    re.MULTILINE,
-)
-_COMMITTED = re.compile(r"^\[(\S+) (?:\(root-commit\) )?([\da-f]{7,40})\] (.+)", re.MULTILINE)
-_PUSHED = re.compile(r"^ [ +*].* -> \S+", re.MULTILINE)
-_PULL_REQUEST = re.compile(r"https://\S{1,200}/(?:pull|merge_requests)/\d+")
+_PATH_KEYS = ("file_path", "notebook_path", "path")
+_ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
+_SCRATCH = re.compile(r"/\.claude/(?:plans|projects|skills)/|^(?:/private)?/(?:tmp|var)/")
 
 
-def arguments_of(call: Json) -> Json:
-    given = call.get("input")
-    return given if isinstance(given, dict) else {}
+@dataclass(eq=False, slots=True)
+class Call:
+    tool: str
+    arguments: Json
+    exchange: int = 0
+    source: int = 0
+    mishap: str = "no result yet"  # or "failed", "refused"; "" if it went well
+
+    @property
+    def path(self) -> str:
+        """The file that it names, with forward slashes."""
+        return next((self.text(key) for key in _PATH_KEYS if self.text(key)), "").replace("\\", "/")
+
+    @property
+    def command(self) -> str:
+        """The shell command, if it has one. Beside a path, "command" is only an editor's verb."""
+        command = self.arguments.get("command") or self.arguments.get("cmd") or ""
+        if isinstance(command, list):
+            command = " ".join(
+                map(str, command[2:] if command[1:2] in (["-lc"], ["-c"]) else command)
+            )
+        return "" if self.path else str(command)
+
+    def text(self, key: str) -> str:
+        value = self.arguments.get(key)
+        return value if isinstance(value, str) else ""
+
+    def listed(self, key: str) -> list[Json]:
+        """An argument that is a list of objects."""
+        value = self.arguments.get(key)
+        return [part for part in value if isinstance(part, dict)] if isinstance(value, list) else []
+
+    def subject(self, root: str) -> str:
+        """What it was about, in a few words: its command, its file or its first argument."""
+        command = re.sub(r"^cd \S+ && | 2>&1", "", self.command[:600])
+        others = (value for value in self.arguments.values() if isinstance(value, str | int))
+        subject = command or self.text("pattern") or self.path or str(next(others, ""))
+        return one_line(relative(subject[:600], root), 130).replace("`", "'")
+
+    def label(self, root: str) -> str:
+        """Such as "Bash `pytest -q`"."""
+        subject = self.subject(root)
+        return f"{self.tool} `{subject}`" if subject else self.tool
 
 
-def dicts_in(items: object) -> list[Json]:
-    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+def root_of(calls: list[Call]) -> str:
+    """The project's folder, which Messages do not name: the deepest that holds the files used."""
+    files = {path for call in calls if _ABSOLUTE.match(path := call.path) and len(path) < 500}
+    files = {path for path in files if not _SCRATCH.search(path)} or files
+    folders = Counter(path[: slash.start()] for path in files for slash in re.finditer("/", path))
+    # A stray file from elsewhere must not lift the root up to the user's home folder.
+    common = [f for f, n in folders.items() if n >= len(files) * (1 if f.count("/") > 4 else 0.8)]
+    parts = max(common, key=len, default="").split("/")
+    # The work may all be in one subfolder. Commands show that, as their paths are relative.
+    commands = " ".join(call.command[:300] for call in calls).replace(" ./", " ")
+    for at in range(2, len(parts)):
+        if f" {'/'.join(parts[at:])}/" in commands:
+            return "/".join(parts[:at])
+    is_flat = all(path.count("/") == len(parts) for path in files)
+    return "/".join(parts[:-1] if is_flat else parts)  # people say "shop/cart.py"
 
 
-def command_of(call: Json) -> str:
-    """The shell command, if it has one. With a path, "command" is only an editor's verb."""
-    given = arguments_of(call)
-    command = "" if "path" in given else given.get("command") or given.get("cmd") or ""
-    if isinstance(command, list):
-        return " ".join(map(str, command[2:] if command[1:2] in (["-lc"], ["-c"]) else command))
-    return str(command)
-
-
-def label_of(call: Json) -> str:
-    """A call in a few words, such as "Bash `pytest -q`"."""
-    given, name = arguments_of(call), one_line(str(call.get("name") or "a tool"), 60)
-    subjects: list[object] = [
-        base_name(path_of(call)),
-        re.sub(r"^cd \S+ && ", "", command_of(call)),
-    ]
-    subjects += [
-        *(given.get(key) for key in _SUBJECT),
-        *(v for key, v in given.items() if key != "plan"),
-    ]
-    subject = next((text for text in subjects if text and isinstance(text, str)), "")
-    subject = one_line(subject, 160 if is_test(call) else 90).replace("`", "'")
-    return f"{name} `{subject}`" if subject else name
-
-
-def is_test(call: Json) -> bool:
-    if command := command_of(call):
-        return _TEST.search(command[:1000].partition("<<")[0]) is not None
-    return re.search(r"(?:^|_|[Rr]un)[Tt]ests?$", str(call.get("name"))) is not None
-
-
-def is_ticket(label: str) -> bool:
-    return _TICKET.search(label) is not None
-
-
-def only_shows(call: Json) -> bool:
-    """Whether its output can be a document, and not a program's chatter."""
-    return not (command := command_of(call)) or _SHOWS.match(command) is not None
-
-
-def changed_by(call: Json) -> list[str]:
-    """The files that it writes. What a shell command changes cannot be known from the call."""
-    given = arguments_of(call)
-    if path := path_of(call) or str(given.get("path") or ""):
-        return [path] if _WRITES.search(str(given.get("command") or call.get("name"))) else []
-    patch = "patch" in f"{call.get('name')} {command_of(call)[:20]}"
-    return (
-        _PATCHED.findall("\n".join([command_of(call), *map(str, given.values())])) if patch else []
-    )
-
-
-def shipped_by(call: Json, output: str) -> list[str]:
-    """The commit, push and pull request that a command asked for and its output confirms."""
-    command, found = command_of(call), []
-    if re.search(r"\bgit (?:-\S+ \S+ )*commit", command) and (made := _COMMITTED.search(output)):
-        found.append(one_line(f"committed {made[2]} on {made[1]}, “{made[3]}”", 160))
-    if "git push" in command and _PUSHED.search(output) and "rejected]" not in output:
-        found.append("pushed")
-    if re.search(r"\b(?:pr|mr) create", command) and (opened := _PULL_REQUEST.search(output)):
-        found.append(one_line(f"opened {opened[0]}"))
-    return found
-
-
-def new_text_of(edit: Json) -> str:
-    return "\n".join([str(edit[key]) for key in _NEW_TEXT if key in edit])
+def relative(text: str, root: str) -> str:
+    """The text with every path under `root` made relative."""
+    return re.sub(rf"(?<![\w./-]){re.escape(root)}/(?=[\w.])", "", text) if root else text

@@ -1,97 +1,74 @@
-"""The appendix: an outline of each file, as far as it holds names that the work will need again.
+"""The code in hand: a few lines that spell the names which the latest work keeps using.
 
-A statement or a field is shown under the definition that it belongs to, in the file's order.
+Files are still on disk, so these get little room. They save the successor its first search.
 """
 
-import heapq
 import re
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable
+from typing import NamedTuple
 
-from ctxlab.summary.lines import Line, named_lines, short_path
-from ctxlab.summary.quotes import Item, Quote, speaker
-from ctxlab.summary.record import APPENDIX, Record
-from ctxlab.text.prose import base_name, is_file, lines_of, names
+from ctxlab.summary.items import Record
+from ctxlab.text.display import one_line
+from ctxlab.text.names import names
 
-CANDIDATES = 1_200  # lines; no budget holds more, and ranking them all would take most of the time
-CLEAR = 1.2  # how much a line counts if it explains itself, as a definition does
-TORN = 0.7  # and if it is part of something longer, such as `if failed {` or half of a comment
-OTHERS = "Other files named"
-SPAN = 1 << 20  # more than a file has lines, so that one number can sort by several things
+TEXTS = 14  # so many of the last reads and edits are looked at
+TEXT_CHARS = 12_000
+LINES = 30
 
-_TORN = re.compile(r"(?:if|for|return|case|else|\})\W|.*[{(,&|]$|(?://|#).*[^.]$")
-
-
-def code_quotes(record: Record, weights: dict[str, float], wanted: re.Pattern[str]) -> list[Quote]:
-    """`wanted` finds what the instructions ask for, which is a candidate whatever it holds."""
-    items: dict[str, Item] = {}
-    labels: dict[tuple[Item, str], Quote] = {}
-    quotes = []
-    for at, line in _best_lines(record, weights, wanted):
-        entry = record.entries[at]
-        file = line.file or (short_path(entry.source) if entry.voice == "file" else "")
-        head = f"In `{file}`:" if file else speaker("Tool data", 0, entry.source)
-        if head not in items:
-            items[head] = Item(APPENDIX, (not file, at), head, listing=True, fenced=bool(file))
-        held = line.names.union(names(base_name(file)))
-        quote = Quote(items[head], line.text, "detail", line.place, names=held)
-        quote.clarity = CLEAR if line.defines else TORN if _TORN.match(line.text) else 1.0
-        if file:
-            _nest(quote, line, labels)
-        quotes.append(quote)
-    item = Item(APPENDIX, (2,), f"{OTHERS}:")
-    others = heapq.nlargest(40, filter(is_file, weights), lambda name: round(weights[name], 9))
-    return quotes + [Quote(item, f"{name}, ", "detail", names=frozenset([name])) for name in others]
+LINE_NUMBER = re.compile(r"^ *\d+(?:→|\t)", re.MULTILINE)
+_DEFINES = re.compile(
+    r"(?:\w+ ){0,3}(?:defp?|func|fn|fun|function|class|type|struct|interface|enum|protocol) "
+)
 
 
-def _nest(quote: Quote, line: Line, labels: dict[tuple[Item, str], Quote]) -> None:
-    """Put a line under its definition's label, which the whole signature replaces if it gets in."""
-    top = line if line.defines else line.owner
-    if not top:  # indented lines with no known definition go first, so that none seems to own them
-        quote.text, quote.place = (
-            (line.text, line.place * SPAN**2)
-            if line.outermost
-            else (f"\t{line.text}", line.place - SPAN)
-        )
-        return
-    key = (quote.item, top.defines)
-    if key not in labels:
-        place = top.place * SPAN**2 + (len(labels) + 1) * SPAN  # two reads can share a line number
-        labels[key] = Quote(quote.item, f"{top.defines} …", "detail", place)
-    label = labels[key]
-    if line.defines:
-        quote.place, quote.replaces = label.place, [label]
-    else:
-        quote.text, quote.place, quote.needs = (
-            f"\t{line.text}",
-            label.place + 1 + line.place,
-            [label],
-        )
+class Excerpt(NamedTuple):
+    path: str
+    text: str
+    is_written: bool  # by an edit; or else it was only read
+    replaced: str = ""  # what that edit took out
 
 
-def _best_lines(
-    record: Record, weights: dict[str, float], wanted: re.Pattern[str]
-) -> list[tuple[int, Line]]:
-    """The densest lines, each with the index of its entry."""
-    found: dict[str, tuple[int, Line]] = {}
-    asked: dict[str, tuple[int, Line]] = {}
-    for at, entry in enumerate(record.entries):
-        if entry.voice not in ("file", "tool"):
-            continue
-        for line in named_lines(entry.text, entry.voice == "file"):
-            if line.whole in record.removed:
-                continue
-            known = found.get(line.text)
-            # A file is the better source, and better still with the definition around the line.
-            if not known or (entry.voice == "file" and (line.owner or not known[1].owner)):
-                found[line.text] = (at, line)
-        for place, text in enumerate(lines_of(entry.text) if wanted.search(entry.text) else ()):
-            if wanted.search(text):
-                asked[text] = found.get(text) or (
-                    at,
-                    Line(place, text, text, frozenset(names(text))),
-                )
+class Code:
+    """Collects the last reads and edits."""
 
-    def density(text: str) -> float:
-        return round(sum([weights.get(name, 0) for name in found[text][1].names]), 9) / len(text)
+    def __init__(self) -> None:
+        self.excerpts: deque[Excerpt] = deque(maxlen=TEXTS)
 
-    best = heapq.nlargest(CANDIDATES, found, density)
-    return [*({text: found[text] for text in best} | dict([*asked.items()][-CANDIDATES:])).values()]
+    def forget(self, path: str) -> None:
+        """A file was deleted or overwritten."""
+        self.excerpts = deque((e for e in self.excerpts if e.path != path), maxlen=TEXTS)
+
+    def quote(self, record: Record, clean: Callable[[str], str]) -> None:
+        """Add the lines that hold the most wanted names to the record."""
+        wanted: dict[str, float] = defaultdict(float)
+        lines: dict[tuple[str, str], set[str]] = {}  # by path and text, each with its names
+        gone: set[str] = set()
+        for age, excerpt in enumerate(reversed(self.excerpts)):
+            text = LINE_NUMBER.sub("", clean(excerpt.text)[:TEXT_CHARS])
+            own = [line for line in map(str.strip, text.splitlines()) if line not in gone]
+            readable = [line for line in own if len(line) < 140 and line.count(" ") > 1]
+            found = {line: set(names(line)) for line in readable}
+            lines |= {(excerpt.path, line): held for line, held in found.items() if held}
+            times = Counter(name for held in found.values() for name in held)
+            weight = (3 if excerpt.is_written else 1) * 0.85**age
+            for name, n in times.items():
+                wanted[name] += weight * min(n, 4) ** 0.5
+            gone.update(map(str.strip, excerpt.replaced.splitlines()))
+        for item in record.story[-60:]:
+            for name in wanted.keys() & names(item.text):
+                wanted[name] *= 0.3  # the story may spell it already
+
+        def value(key: tuple[str, str]) -> float:
+            worth = sum(wanted[name] for name in sorted(lines[key])) / (len(key[1]) + 40)
+            return worth * (2 if _DEFINES.match(key[1]) else 1)
+
+        best = sorted(lines, key=value, reverse=True)[: 8 * LINES]
+        for rank in range(min(LINES, len(best))):
+            path, line = key = max(best, key=value)
+            if not value(key):
+                break
+            record.current[key] = record.item("code", "Code", one_line(line), f"in `{path}`")
+            record.current[key].boost = 8 / (8 + rank)
+            for name in lines[key]:
+                wanted[name] = 0

@@ -1,188 +1,236 @@
-"""What the tool calls did: files changed, tasks, failures, the last test run, briefs fetched."""
+"""What the tool calls did: files changed, tasks, test runs, commits, errors and documents read."""
 
+import posixpath
 import re
+from collections.abc import Callable
+from fnmatch import fnmatchcase
 
-from ctxlab.core.blocks import path_of, text_of
-from ctxlab.core.frozen import Json
-from ctxlab.summary import calls
-from ctxlab.summary.record import Edit, Failure, Record
+from ctxlab import claude_code
+from ctxlab.summary import shell
+from ctxlab.summary.calls import Call, relative
+from ctxlab.summary.code import LINE_NUMBER, Code, Excerpt
+from ctxlab.summary.items import Item, Output, Record
+from ctxlab.summary.passages import is_prose, quoted_items
 from ctxlab.text.display import one_line
-from ctxlab.text.prose import base_name, defined_in, is_document, lines_of, names
+from ctxlab.text.names import names
 
-_FAILED = re.compile(r"\bFAIL(?:ED)?\b|\b[1-9]\d* (?:failed|failing|failures?|errors?)\b")
-_PASSED = re.compile(r"\bPASS\b|\b\d+ (?:passed|passing)\b|\b0 failures\b|(?:^|\] )(?:ok\s|OK\b)")
-_TELLING = re.compile(r"error\b|fail|fatal|panic|denied|conflict|not found|\w:\d+:", re.IGNORECASE)
-_LINE_NUMBER = re.compile(r"^ *\d+(?:→|\t)", re.MULTILINE)
+STALE = "files were changed after it"
+DOCUMENT_CHARS = 6000  # so much is read of a document that is no plan or ticket
+SHORT_RESULT = 300  # characters; a result of this size can be quoted whole
+
+_WRITES = re.compile(r"write|edit|create|replace|insert", re.IGNORECASE)
+_NEW_TEXT = ("content", "new_string", "new_source", "new_str", "file_text")
+_PATCHED = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)", re.MULTILINE)
+_TICKET = re.compile(r"^[^`]*(?:issue|ticket|jira)|\b(?:issue|pr) view|\bbd show", re.IGNORECASE)
+_DOCUMENT = re.compile(r"\.(?:md|txt|rst)\b|https?://")
 _JSON_BREAK = re.compile(r'\\n|(?<=["\]}]),(?= ?["{])')
-_REFUSAL = "The user doesn't want to"
-_REASON = "the user said:"
-
-
-def without_reminders(text: str) -> str:
-    kept, *reminded = text.split("<system-reminder>")
-    return kept + "".join([part.rpartition("</system-reminder>")[2] for part in reminded])
+_REPORTED_ERROR = re.compile(r'\{\s*"(?:(?:ok|success)": ?false|error": ?["{])|Error:')
 
 
 class Tools:
-    def __init__(self, record: Record) -> None:
+    """Turns each call and its result into items of a record."""
+
+    def __init__(self, record: Record, clean: Callable[[str], str]) -> None:
         self.record = record
-        self.named: set[str] = set()  # what the user has pointed at, such as a file or a ticket
-        self.briefs_only = False  # set while reading output that is too old to be quoted
-        self._calls: dict[str, tuple[Json, str]] = {}  # by id, each with its label
-        self._heard: list[tuple[str, str]] = []  # this round's results that may hold user words
-        self._unfixed: dict[str, Failure] = {}
+        self.clean = clean  # for a whole text, before any of it is quoted
+        self.named: set[str] = set()  # the files and addresses that the user has pointed at
+        self.reads_documents = True
+        self.for_ledger: list[Call] = []  # the calls that no other item tells of
+        self._code = Code()
+        self._edited: dict[str, None] = {}  # the names of the files edited since the last commit
+        self._told: dict[str, Item] = {}  # this exchange's items that a later call replaces
+        self._outdated: set[Item] = set()
+        self._failures: dict[str, Item] = {}  # by the call's label, until that call succeeds
 
-    def call(self, data: Json) -> None:
-        record, label = self.record, calls.label_of(data)
-        self._calls[str(data.get("id"))] = (data, label)
-        self._heard = []
-        record.state = "in progress"
-        record.calls_since_reply += 1
-        record.actions.pop(label, None)
-        record.actions[label] = "no result yet"
-        record.add("call", text_of(data))
+    def start_exchange(self) -> None:
+        self._edited, self._told = {}, {}
 
-    def result(self, data: Json) -> None:
-        call, label = self._call_of(data)
-        text = without_reminders(text_of(data))
-        failed = bool(data.get("is_error"))
-        if failed and text.startswith(_REFUSAL):
-            self._refused(call, label, text)
+    def finish(self) -> None:
+        self._code.quote(self.record, self.clean)
+        self.record.story = [item for item in self.record.story if item not in self._outdated]
+
+    def result(self, call: Call, output: str, is_error: bool) -> None:
+        """Note what one call came to."""
+        failed = is_error or (not call.path and bool(_REPORTED_ERROR.match(output)))
+        call.mishap = "failed" if failed else ""
+        label = call.label(self.record.root)
+        if self._changed_files(call):
             return
-        self.record.add("tool", calls.command_of(call), "commands that the agent ran")
-        if calls.is_test(call):  # an old "FAILED" would read as still true: keep only the verdict
-            failed = self._tested(label, text, failed)
-        elif failed or not self._took_effect(call, text):
-            self._output(call, label, text, failed)
-        self._shipped([] if failed else calls.shipped_by(call, text))
-        self.record.actions[label] = "failed" if failed else ""
-        if failed:
-            self._failed(label, text)
-        elif failure := self._unfixed.pop(label, None):
-            failure.sequel = "The same call succeeded later."
+        if call.tool in claude_code.TODO_TOOLS:
+            self._tasks(call, output)
+        elif call.tool == claude_code.PLAN_TOOL:
+            self._plan(call.text("plan"), "the plan that the user approved")
+        elif call.command:
+            self._command(call, label, self.clean(output))
+        elif not call.tool.endswith(claude_code.QUESTION_TOOL):
+            if call.tool in claude_code.READ_TOOLS and not failed:
+                self._read(one_line(relative(call.path, self.record.root)), output)
+            elif call.tool not in (*claude_code.READ_TOOLS, *claude_code.SEARCH_TOOLS):
+                self.for_ledger.append(call)
+            if failed:
+                self._failure(label, self.clean(output))
+            else:
+                self._document(call, label, output)
+        if not call.mishap and (failure := self._failures.pop(label, None)):
+            self._outdated.add(failure)
+        self.record.outputs.append(Output(label, output, self.record.exchange, self.record.source))
 
-    def launched_skill(self, data: Json) -> bool:
-        return self._call_of(data)[0].get("name") == "Skill" and not data.get("is_error")
+    def _tell(self, key: str, items: list[Item]) -> None:
+        """Add to the story, in place of what this exchange told under the same key."""
+        if earlier := self._told.get(key):
+            self._outdated.add(earlier)
+        self._told[key] = items[0]
+        self.record.tell(items)
 
-    def occasion_of(self, words: str) -> str:
-        """What the user was reacting to, if these words came with a result."""
-        first = words.strip().partition("\n")[0]
-        occasion = next((why for why, text in self._heard if first in text), "")
-        if occasion:  # now that the user is known to have said it, the tool's copy can go
-            entries = self.record.entries
-            entries[-20:] = [e for e in entries[-20:] if e.voice != "brief" or first not in e.text]
-        return occasion
+    # ---- Files
 
-    def _call_of(self, result: Json) -> tuple[Json, str]:
-        return self._calls.get(str(result.get("tool_use_id")), ({}, "a tool"))
-
-    def _refused(self, call: Json, label: str, text: str) -> None:
-        record = self.record
-        record.actions[label] = "refused"
-        self._heard.append((f"refusing {label}", text))
-        record.add("tool", calls.new_text_of(calls.arguments_of(call)), f"{label}, not applied")
-        # Any tool could print this, so on its own it stays a tool's text.
-        record.add("brief", text.partition(_REASON)[2], f"the refusal of {label}")
-
-    def _failed(self, label: str, text: str) -> None:
-        if text.startswith("<tool_use_error>"):  # a slip in using a tool, not a fault in the work
-            return
-        lines = [line for line in text.splitlines() if line.strip()] or ["none"]
-        telling = [line for line in lines if _TELLING.search(line)] or lines[-1:]
-        line = max(telling[:8], key=lambda line: min(len(line.split()), 8))
-        if earlier := self._unfixed.get(label):  # one item for a call that keeps failing
-            earlier.line, earlier.turn, earlier.sequel = one_line(line, 200), self.record.turn, ""
-        else:
-            self._unfixed[label] = Failure(label, one_line(line, 200), self.record.turn)
-            self.record.failures.append(self._unfixed[label])
-
-    def _tested(self, label: str, text: str, failed: bool) -> bool:
-        """Note how a test run ended. A pipe can hide the exit code, so read the output too."""
-        lines = [line for line in text[-20_000:].splitlines() if line.strip()]
-        bad = [line for line in lines if _FAILED.search(line)]
-        good = [] if failed or bad else [line for line in lines if _PASSED.search(line)]
-        verdict = "failed" if failed or bad else "passed" if good else "gave no verdict"
-        shown = bad[:2] + bad[2:][-1:] or good[-1:] or lines[-1:]
-        output = " … ".join(one_line(line, 140) for line in shown)
-        self.record.last_test = f"{label} {verdict}." + (f" Output: {output}" if output else "")
-        self.record.edited_since_test = False
-        self.record.deeds[self.record.turn].tests = verdict
-        return verdict == "failed"
-
-    def _shipped(self, steps: list[str]) -> None:
-        record = self.record
-        for step in steps:
-            record.deeds[record.turn].shipped.append(step)
-            if step.startswith("committed "):
-                record.last_commit = step.removeprefix("committed ")
-                record.edited_since_commit = False
-            elif record.last_commit and step not in record.last_commit:
-                record.last_commit += f"; then {step}"
-
-    def _took_effect(self, call: Json, text: str) -> bool:
-        """Note what a call changed. False if it changed nothing, so that its output matters."""
-        record, name, given = self.record, str(call.get("name")), calls.arguments_of(call)
-        if name in ("TodoWrite", "TaskCreate", "TaskUpdate"):
-            self._planned(name, given, text)
-        elif name == "ExitPlanMode":
-            record.add("brief", str(given.get("plan") or text), "the agent's approved plan")
-        elif name == "AskUserQuestion":
-            asked = [str(item.get("question")) for item in calls.dicts_in(given.get("questions"))]
-            record.add("agent", "\n".join(asked))
-            record.add("brief", text, name)
-            self._heard.append(("answering", text))
-        elif paths := calls.changed_by(call):
-            self._changed(paths, given)
+    def _changed_files(self, call: Call) -> bool:
+        """Note the files that an editing tool changed. False for any other tool."""
+        if call.path and _WRITES.search(call.text("command") or call.tool):
+            changes = [("Update", call.path)]
+        elif "patch" in call.tool or call.command.startswith("apply_patch"):
+            changes = _PATCHED.findall(
+                "\n".join(map(str, [call.command, *call.arguments.values()]))
+            )
         else:
             return False
-        return True
+        for verb, path in [] if call.mishap else changes:
+            path = one_line(relative(path, self.record.root))
+            if verb == "Delete":
+                self._removed(path, "")
+            else:
+                self._edit(call, path)
+        return bool(changes)
 
-    def _planned(self, name: str, given: Json, text: str) -> None:
-        tasks = self.record.tasks
-        self.record.tasks_turn = self.record.turn
-        if name == "TodoWrite":
-            tasks.clear()
-            for at, todo in enumerate(calls.dicts_in(given.get("todos"))):
-                tasks[f"~{at}"] = (str(todo.get("status")), str(todo.get("content")))
-        elif name == "TaskCreate":
-            number = re.search(r"#\d+", text)
-            tasks[number[0] if number else f"~{len(tasks)}"] = (
-                "pending",
-                str(given.get("subject")),
-            )
-        elif (key := f"#{given.get('taskId')}") in tasks:
-            status, subject = tasks[key]
-            tasks[key] = (str(given.get("status", status)), str(given.get("subject", subject)))
+    def _read(self, path: str, text: str) -> None:
+        self._code.excerpts.append(Excerpt(path, text, is_written=False))
+        known = self.record.current.get(("file", path))
+        if path and (known is None or known.who != "Changed"):
+            self.record.current["file", path] = self.record.item("read", "Read", path)
 
-    def _changed(self, paths: list[str], given: Json) -> None:
+    def _edit(self, call: Call, path: str) -> None:
         record = self.record
-        record.edited_since_test = record.edited_since_commit = True
-        for path in paths:
-            record.changed[path] = record.changed.pop(path, [])  # the latest goes last
-            record.deeds[record.turn].edited[base_name(path)] = None
-        for edit in [] if self.briefs_only else [given, *calls.dicts_in(given.get("edits"))]:
-            old, new = str(edit.get("old_string", "")), calls.new_text_of(edit)
-            record.removed.update(lines_of(old))
-            record.removed.difference_update(lines_of(new))
-            before, after, own = defined_in(old), defined_in(new), record.changed[paths[0]]
-            own[:] = [name for name in own if name in after or name not in before]
-            own += [name for name in after if name not in before and name not in own]
-            record.edits += [Edit(paths[0], old, new, record.turn)] if old or new else []
-            record.add("file", new, paths[0])
-
-    def _output(self, call: Json, label: str, text: str, failed: bool) -> None:
-        ticket = not failed and calls.is_ticket(label)
-        pointed_at = calls.only_shows(call) and not self.named.isdisjoint(names(label))
-        if self.briefs_only and not (ticket or pointed_at):
+        edits = [call.arguments, *call.listed("edits")]
+        new = "\n".join(str(edit[key]) for edit in edits for key in _NEW_TEXT if key in edit)
+        old = "\n".join(str(edit.get("old_string", "")) for edit in edits)
+        if "/.claude/plans/" in call.path:
+            self._plan(call.text("content"), f"the agent's plan, in {posixpath.basename(path)}")
             return
-        path = "" if failed else path_of(call)
-        if text.startswith(("{", "[{")):  # a service's answer, with its prose on one long line
+        record.current["file", path] = record.item("file", "Changed", path)
+        for key in ("test", "commit"):
+            if last := record.current.get((key, "")):
+                last.note = STALE
+        self._edited[posixpath.basename(path)] = None
+        self._tell(
+            "edits", [Item("deed", "Did", one_line(f"edited {', '.join(self._edited)}", 300))]
+        )
+        if "content" in call.arguments:
+            self._code.forget(path)
+        self._code.excerpts.append(Excerpt(path, new, is_written=True, replaced=old))
+
+    def _removed(self, pattern: str, target: str) -> None:
+        """A deleted or moved file is no longer a changed one. A command's paths may be shorter."""
+        record = self.record
+        pattern = posixpath.normpath(relative(pattern, record.root))
+        shapes = (pattern, f"{pattern}/*", f"*/{pattern}", f"*/{pattern}/*")
+        for key, item in list(record.current.items()):
+            # A bare name is taken to be in the project's top folder.
+            path = posixpath.join(record.root, item.text) if "/" in pattern else item.text
+            fits = shapes if "/" in pattern else shapes[:2]
+            if item.who in ("Changed", "Read") and any(fnmatchcase(path, shape) for shape in fits):
+                del record.current[key]
+                self._code.forget(item.text)
+        told = one_line(f"{pattern} to {relative(target, record.root)}" if target else pattern)
+        record.current["file", pattern] = record.item(
+            "file", "Moved" if target else "Deleted", told
+        )
+        record.tell([Item("deed", "Did", f"{'moved' if target else 'deleted'} {told}", boost=0.5)])
+
+    # ---- Shell commands
+
+    def _command(self, call: Call, label: str, output: str) -> None:
+        record, steps = self.record, shell.steps_of(call.command)
+        deeds = list(shell.shipped(call.command, output))
+        if shell.runs_tests(steps):
+            verdict, shown = shell.verdict_of(output, bool(call.mishap))
+            call.mishap = "failed" if verdict == "failed" else call.mishap
+            text = f"{label} {verdict}." + (f" Output: {shown}" if shown else "")
+            record.current["test", ""] = record.item("state", "Last test run", text)
+            self._tell("tests", [Item("deed", "Did", f"tests {verdict}")])
+        elif call.mishap:
+            self._failure(label, output)
+        elif not deeds:
+            self._document(call, label, output)
+        for path, target in [] if call.mishap else shell.removed(steps):
+            self._removed(path, target)
+        for deed in deeds:
+            record.tell([Item("deed", "Did", deed)])
+            last = record.current.get(("commit", ""))
+            if deed.startswith("committed "):
+                text = deed.removeprefix("committed ")
+                record.current["commit", ""] = record.item("state", "Last commit", text)
+                self.start_exchange()
+            elif last and deed not in last.text:
+                last.text += f"; then {deed}"
+        if not deeds:
+            self.for_ledger.append(call)
+
+    def _failure(self, label: str, output: str) -> None:
+        if output.startswith("<tool_use_error>"):  # a slip in using a tool, not in the work
+            return
+        if earlier := self._failures.get(label):
+            self._outdated.add(earlier)
+        self._failures[label] = Item(
+            "error", "Tool data", shell.telling_line(output), f"{label} failed"
+        )
+        self.record.tell([self._failures[label]])
+
+    # ---- Tasks, plans and documents
+
+    def _tasks(self, call: Call, output: str) -> None:
+        current = self.record.current
+        if call.mishap:
+            return
+        if call.tool == "TodoWrite":  # it replaces the whole list
+            for old in [old for old in current if old[0] == "task"]:
+                del current[old]
+            for at, todo in enumerate(call.listed("todos")):
+                set_task(self.record, f"~{at}", str(todo.get("status")), str(todo.get("content")))
+        elif call.tool == "TaskCreate":
+            number = re.search(r"#\d+", output)
+            key = number[0] if number else f"~{len(current)}"
+            set_task(self.record, key, "pending", f"{key if number else ''} {call.text('subject')}")
+        elif task := current.get(("task", key := f"#{call.arguments.get('taskId')}")):
+            subject = f"{key} {call.text('subject')}" if call.text("subject") else task.text
+            set_task(self.record, key, call.text("status") or task.note, subject)
+
+    def _plan(self, text: str, note: str) -> None:
+        """A new version of a plan replaces the last one of this exchange."""
+        if items := quoted_items(text, "brief", "Tool data", note):
+            if earlier := self._told.get("plan"):
+                self._outdated.update(i for i in self.record.story if i.source == earlier.source)
+            self._tell("plan", items)
+
+    def _document(self, call: Call, label: str, output: str) -> None:
+        """Quote output that cannot simply be read again from the project's files."""
+        is_ticket = _TICKET.search(label) is not None
+        is_named = bool(_DOCUMENT.search(label)) and not self.named.isdisjoint(names(label))
+        on_disk = call.command or call.path or call.tool in claude_code.SEARCH_TOOLS
+        if (on_disk or not self.reads_documents) and not (is_ticket or is_named):
+            return
+        text = LINE_NUMBER.sub("", self.clean(output)[: DOCUMENT_CHARS * 2])
+        if len(text) > SHORT_RESULT and text.startswith(("{", "[")):  # prose inside JSON
             text = _JSON_BREAK.sub("\n", text)
-        text = _LINE_NUMBER.sub("", text)
-        document = not failed and is_document(text)
-        if ticket or (pointed_at and document):
-            self.record.add("brief", text, label)
-        elif document:
-            self.record.add("document", text, label)
-        else:
-            self.record.add("file" if path else "tool", text, path or label)
+        if is_ticket or (is_named and is_prose(text)):
+            self.record.tell(quoted_items(text, "brief", "Tool data", label))
+        elif not on_disk and (len(text) <= SHORT_RESULT or is_prose(text)):
+            self.record.tell(quoted_items(text[:DOCUMENT_CHARS], "data", "Tool data", label))
+
+
+def set_task(record: Record, key: str, status: str, subject: str) -> None:
+    """Note an entry of the agent's task list."""
+    task = record.item("task", "Task", one_line(subject, 240), one_line(status, 20))
+    task.boost = 0.4 if status == "completed" else 1
+    record.current["task", key] = task
+    if status == "deleted":
+        del record.current["task", key]

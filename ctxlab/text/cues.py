@@ -1,118 +1,146 @@
-"""The only word lists: hints in English, Serbian, Polish and Chinese.
+"""Words that hint at what a sentence is: a rule, a plan for later, a cause, a guess.
 
-A hint moves a sentence up the order or next to another. In any other language the general
-signals (who said it, rarity, recency, reuse) still decide alone.
+The lists cover English, Portuguese, Serbian, Polish, Chinese, Japanese and Korean. A hint only
+changes how much a sentence is wanted. In another language, who spoke and when still decide.
 """
 
-import re
+from collections import defaultdict
 
-
-def _any_of(words: str, ideographs: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?=\w)(?:{words})\b|(?=[\u3400-\u9fff])(?:{ideographs})")
+from ctxlab.text.words import fold, words
 
 
 class Cue:
-    """Finds a hint in any case. Lowering the text is several times faster than IGNORECASE."""
+    """A list of phrases.
 
-    def __init__(self, words: str, ideographs: str) -> None:
-        self._pattern = _any_of(words, ideographs)
-        self._ascii = re.compile(rf"\b(?=\w)(?:{words})\b", re.ASCII)  # twice as fast again
+    Args:
+        phrases: Separated by commas. They match whole words, in any case and without accents.
+        parts: Separated by spaces, for scripts that join words up. They match anywhere.
+    """
 
-    def search(self, text: str) -> re.Match[str] | None:
-        return (self._ascii if text.isascii() else self._pattern).search(text.lower())
+    def __init__(self, phrases: str, parts: str = "") -> None:
+        self._parts = fold(parts).split()
+        self._by_first_word: dict[str, list[list[str]]] = defaultdict(list)
+        for phrase in map(words, phrases.split(",")):
+            self._by_first_word[phrase[0]].append(phrase)
+        self._first_words = frozenset(self._by_first_word)
 
-    def match(self, text: str) -> re.Match[str] | None:
-        return self._pattern.match(text[:40].lower())
+    def search(self, text: str) -> bool:
+        """Whether the text has one of the phrases."""
+        return self.among(words(text))
 
+    def among(self, said: list[str]) -> bool:
+        """The same, for a text that is already split into words."""
+        if self._first_words.isdisjoint(said):
+            return self._has_part(said)
+        return any(self._starts_at(said, at) for at in range(len(said))) or self._has_part(said)
+
+    def opens(self, said: list[str]) -> bool:
+        """Whether the words begin with a phrase. A part counts anywhere: verbs may come last."""
+        return (bool(said) and self._starts_at(said, 0)) or self._has_part(said)
+
+    def without_parts(self, text: str) -> str:
+        """The text with a space in place of each part."""
+        for part in self._parts:
+            text = text.replace(part, " ")
+        return text
+
+    def _starts_at(self, said: list[str], at: int) -> bool:
+        phrases = self._by_first_word.get(said[at])
+        return (
+            any(said[at : at + len(phrase)] == phrase for phrase in phrases) if phrases else False
+        )
+
+    def _has_part(self, said: list[str]) -> bool:
+        joined = "".join(said)
+        return not joined.isascii() and any(part in joined for part in self._parts)
+
+
+# ---- What the user says
 
 RULE = Cue(
-    r"never|always|must|do not|don['’]?t (?!know|think|see|have|get|understand)\w+|from now on"
-    r"|rules?|required?|remember|keep in mind|make sure|at (?:most|least)|no more than|avoid"
-    r"|nikad\w*|uv(?:ij)?ek|mora\w*|nemoj\w*|ne sm\w+|obavezno|pravil[oa]|zapamti"
-    r"|никад\w*|увек|мора\w*|немој\w*|обавезно|правил[оа]|запамти"
-    r"|nigdy|zawsze|mus[iz]\w*|nie wolno|zasad[ay]|(?:za)?pamiętaj",
-    "不要|必须|永远|始终|禁止|务必|一律|不能|不得|记住|规则",
+    """never, always, must, mustn't, do not, don't, dont, should not, shouldn't, from now on, rule,
+    rules, required, remember, keep in mind, make sure, at most, at least, no more than,
+    avoid, prefer, whenever, every time, each time, going forward, before you, nunca,
+    sempre, deve, devem, não pode, não use, regra, lembre, evite, nikad, nikada, uvek,
+    uvijek, mora, moraš, moraju, nemoj, ne sme, obavezno, pravilo, zapamti, никад, никада,
+    увек, мора, немој, обавезно, правило, запамти, nigdy, zawsze, musi, musisz, muszą, nie
+    wolno, zasada, pamiętaj, zapamiętaj""",
+    """不要 必须 永远 始终 禁止 务必 一律 不能 不得 记住 规则 必ず 絶対 常に ないで ルール 覚えて
+    반드시 절대 항상 하지마 지마세요 금지 규칙 기억해""",
 )
 LATER = Cue(
-    r"(?:for|until|till|but) later|later(?: on)?[,:]|later(?: on)? (?:we|i|let|you)"
-    r"|(?:will|['’]ll|let['’]s|should|can|need to|want to) [^.?!]{1,80} later|eventually|some ?day"
-    r"|don['’]?t (?:start|do|work)[^.?!]{0,20} (?:now|yet)"
-    r"|^after [^.?!]{1,40} (?:we|i)(?: want| will| plan|['’]ll)"
-    r"|not (?:now|today)|remind me|next (?:week|month|sprint|release|quarter)|backlog"
-    r"|at some point|(?:once|when|after) (?:this|that|we|it)(?: is| are|['’]s|['’]re)? "
-    r"(?:done|finished|merged|ship\w*)|after (?:the )?(?:launch|release)"
-    r"|kasnije|jednog dana|ne sada?|podseti me|sledeće nedelje|касније|не сада?|подсети ме"
-    r"|później|kiedyś|nie teraz|w przyszłym \w+|w przyszłości|przypomnij mi",
-    "以后|稍后|将来|日后|回头再|之后再|下周|下个月|提醒我",
+    """later, eventually, some day, someday, at some point, not now, not yet, not today, remind me,
+    next week, next month, next sprint, next release, in the future, backlog, follow up,
+    afterwards, mais tarde, no futuro, agora não, kasnije, jednog dana, ne sada, podseti me,
+    касније, не сада, później, kiedyś, nie teraz, w przyszłości, przypomnij mi""",
+    "以后 稍后 将来 日后 之后再 下周 提醒我 後で あとで 後ほど 来週 나중에 다음에 추후",
 )
 CORRECTION = Cue(
-    r"actually|instead|correction|no longer|any ?more|after all|never ?mind|scratch that|cancel"
-    r"|forget (?:about|the|that|it|what)|change of plans?"
-    r"|(?:changed|moved) to|(?:has|have) (?:changed|moved)|i meant|i was wrong"
-    r"|withdraw|drop (?:the|that)|^no(?=,)|^wait|^sorry"
-    r"|ipak|zapravo|umesto|ispravka|zaboravi|više ne|otkaži|ипак|заправо|уместо|исправка|заборави"
-    r"|jednak|zamiast|poprawka|korekta|zapomnij|już nie|anuluj|zmiana",
-    "其实|改成|改为|更正|算了|取消|不再|不用了|而不是",
+    """actually, instead, correction, no longer, anymore, any more, after all, never mind, scratch
+    that, cancel, forget, changed, change of plan, i meant, i was wrong, sorry, na verdade,
+    em vez, ao invés, correção, esqueça, ipak, zapravo, umesto, ispravka, zaboravi, ипак,
+    заправо, уместо, исправка, jednak, zamiast, poprawka, zapomnij, już nie""",
+    """其实 改成 改为 更正 算了 取消 不再 而不是 やっぱり やはり 代わりに 訂正 ではなく
+    대신 정정 취소 아니라""",
 )
-# In talk, people tell facts about themselves; the rest is mostly courtesy.
-SELF = Cue("i|my|we|our|sam|smo|moj[aei]?|сам|смо|мој[аеи]?|mój|mam|jestem", "我")
-REQUEST = Cue(r"please|(?:can|could|would) you|molim|молим|proszę", "请|帮我")
-OBJECTION = Cue("no|nope|wait|ne|не|nie(?=,)", "不对|不是|不，")
-ASSENT = Cue(
-    r"ye[sp]|yeah|ok(?:ay)?|sure|do (?:it|that)|go|da|može|да|може|tak|\d+", "好|是|可以|对"
-)
-# How the agent announces its next step. Quoted later, that step would read as still to come.
-INTENTION = re.compile(r"\b(?:[Ll]et me|[Ll]et['’]s|I['’]ll|I will|I (?:need|should|want)|^Now )")
-# How it states a cause or a decision, which may be anywhere in a turn.
+
+# ---- What the agent says
+
+# A cause or a decision.
 FINDING = Cue(
-    r"root cause|turns out|because|decided|instead of|that(?:['’]s| is) why|this means"
-    r"|the (?:\w+ )?(?:issue|problem|bug|cause|fix|solution|reason)(?: here)?(?: is| was|(?=\**:))"
-    r"|(?:found|see) the (?:\w+ )?(?:issue|problem|bug|cause)"
-    r"|uzrok|zato što|узрок|зато што|przyczyn\w+|ponieważ",
-    "原因|因为|问题在于|决定",
+    """root cause, caused by, turns out, because, since, decided, decision, instead of, rather
+    than, that's why, this means, which means, the issue, the problem, the bug, the cause,
+    the fix, the solution, the reason, confirmed, can't, cannot, doesn't, causa, porque, o
+    problema, em vez de, decidi, uzrok, zato što, узрок, зато што, przyczyna, ponieważ""",
+    "原因 因为 问题在于 决定 理由 問題は ため 決定 원인 때문 문제는 결정",
+)
+# Work that is left.
+OPEN = Cue(
+    """remaining, remains, remain, still need, still needs, not yet, next step, next steps, todo,
+    follow up, pending, unresolved, you need to, you'll need, falta, faltam, ainda,
+    pendente, próximo passo, próximos passos, preostaje, pozostaje""",
+    "还需 尚未 下一步 残り 未対応 まだ 次のステップ 남은 아직 다음단계",
+)
+# The announcement of a step. Once it is taken, the announcement says little.
+STEP = Cue(
+    """let me, let's, i'll, i will, i need to, i should, i'm going to, now, vou, vamos, agora,
+    deixa eu, deixe-me""",
+    "让我 我来 ましょう してみます 確認します 겠습니다",
+)
+GUESS = Cue(
+    "maybe, might, perhaps, possibly, could be, i wonder, i suspect, hmm, wait, talvez, pode ser",
+    "也许 可能 かもしれ 아마 수도",
 )
 
-# What follows is for the instructions of a compaction, such as "keep the schema, drop the logs".
-# It is matched against lowered text.
-DROP = _any_of(
-    r"drop|omit|forget|ignore|skip|discard|remove|exclude|without|leave out|except|not|no"
-    r"|don['’]?t|izbaci|izostavi|zaboravi|ignoriši|bez|избаци|изостави|заборави|без"
-    r"|pomiń|usuń|zapomnij|zignoruj|odrzuć",
-    "忽略|删除|删掉|去掉|丢弃|省略|不要|不用",
-)
-KEEP = _any_of(
-    r"(?:don['’]?t|do not|never) (?:drop|omit|forget|lose|skip|remove|leave out)"
-    r"|(?<!not )(?<!n't )(?<!n’t )(?:keep|focus|preserve|retain|remember|include)"
-    r"|(?:ne|nemoj da) (?:zaboravi|izgubi)\w*|sačuvaj|zadrži|fokusiraj|сачувај|задржи"
-    r"|nie (?:zapomnij|pomijaj|usuwaj)|zachowaj|zostaw|skup",
-    "不要(?:忘记|丢掉|丢失|删除|省略)|(?<!不要)(?<!不用)(?:保留|保存|记住|重点|关注)",
-)
-LAST_MESSAGE = _any_of(
-    r"(?:last|latest|final|previous) (?:message|reply|response|answer)"
-    r"|posl[ej]+dnj\w+ (?:poruk|odgovor)\w*|последњ\w+ (?:порук|одговор)\w*"
-    r"|ostatni\w* (?:wiadomoś|odpowied)\w*",
-    "(?:最后|上)一?[条个]?(?:消息|回复|回答)",
-)
-FILLER = _any_of(
-    r"the|an?|and|or|but|of|on|in|to|for|from|with|about|all|any|every(?:thing)?|anything|only"
-    r"|please|our|my|we|i|it|is|are|was|were|that|this|what|do|keep|include|else|other|rest"
-    r"|rules?|parts?|talk|details?|discussions?|stuff|related|exact(?:ly)?|verbatim|words?|whole|full|summary"
-    r"|sve|o|u|na|za|ali|samo|све|о|у|на|за|и|wszystko|w|z|ale|oraz|tylko|przepisz|całości",
-    "关于|有关|相关|所有|全部|内容|讨论|细节|完整|保留|[的请把和但]",
-)
+# ---- A compaction's instructions, such as "keep the schema, drop the logs"
 
-# Stems too common to show that two sentences share a subject.
-_COMMON = _any_of(
-    r"you|can|not|now|let|how|why|has|use|did|don|its|one|get|see|yes|nie|się|jest"
-    r"|actua|after|again|also|befor|could|doe|from|have|here|inste|into|just|later|like|make"
-    r"|more|need|only|pleas|shoul|some|still|sure|than|that|them|then|there|they|thi|think|want"
-    r"|were|what|when|which|will|with|would|your",
-    "我们|这个|那个|一下|可以|不要|需要",
+KEEP = Cue(
+    """keep, keeping, focus, preserve, retain, remember, include, mantenha, manter, guarde, foque,
+    sačuvaj, zadrži, fokusiraj, сачувај, задржи, zachowaj, zostaw, skup""",
+    "保留 保存 记住 重点 关注 残して 保持 覚えて 유지 남겨 기억 보존",
 )
-
-
-def is_telling(stem: str) -> bool:
-    """Whether two sentences that share this stem are likely to be about the same thing."""
-    if len(stem) < (2 if stem[0] >= "\u3040" else 3) or stem.isdigit():
-        return False
-    return not (_COMMON.fullmatch(stem) or FILLER.fullmatch(stem))
+DROP = Cue(
+    """drop, omit, forget, ignore, skip, discard, remove, exclude, leave out, remova, esqueça,
+    omita, descarte, izbaci, izostavi, zaboravi, ignoriši, избаци, изостави, заборави,
+    pomiń, usuń, zapomnij, zignoruj, odrzuć""",
+    "忽略 删除 删掉 去掉 丢弃 省略 忘记 削除 無視 省いて 忘れ 삭제 무시 빼줘 생략",
+)
+DONT_KEEP = Cue(
+    "don't keep, do not keep, don't include, do not include, don't mention, do not mention",
+    "不要保留 不用保留",
+)
+NEGATION = Cue(
+    "not, don't, dont, never, no, without, não, nunca, ne, nemoj, не, немој, nie, nigdy",
+    "不要 不用 别 ない 지마 지말",
+)
+LAST_MESSAGE = Cue(
+    """last message, last reply, last response, last answer, latest message, latest reply, previous
+    message, final message, última mensagem, última resposta, poslednju poruku, poslednji
+    odgovor, последњу поруку, ostatnią wiadomość, ostatnią odpowiedź""",
+    "最后一条 上一条 最後のメッセージ 最後の返信 마지막메시지 마지막답변",
+)
+# Words of an instruction that name no topic.
+FILLER = Cue(
+    """rule, rules, part, parts, talk, detail, details, discussion, discussions, stuff, related,
+    rest, exact, exactly, verbatim, word, words, whole, full, summary, mention, mind"""
+)

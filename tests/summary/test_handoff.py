@@ -45,8 +45,8 @@ def test_the_users_words_come_from_before_a_compaction_too():
         session.append(message)
     session.compact()
     note = handoff(session.trace)
-    assert f"[1] User (answered): {RULE}" in note
-    assert "tidied some modules" not in note
+    assert f"[1] User: {RULE}" in note
+    assert speaker_of(note, "tidied some modules") == "- Earlier summary:"
     assert "Left out: 0 of the user's 7 sentences" in note
 
 
@@ -82,9 +82,9 @@ def test_a_pasted_note_is_read_back_and_the_words_around_it_are_the_users():
     first = user(RULE) + tool("Read", "def add_tax(price, rate):", file_path="/a.py") + agent("Ok.")
     note = handoff(session_of(first).trace)
     again = handoff(session_of(user(f"{note}\n\nNow do the refunds.")).trace)
-    assert f"- [1] User (answered): {RULE}" in again
-    assert "- [2] User (in progress): Now do the refunds.\n" in again
-    assert speaker_of(again, "add_tax") == "- In `/a.py`:"
+    assert f"- [1] User: {RULE}" in again
+    assert "- [2] User: Now do the refunds.\n" in again
+    assert "Left out" not in again.rpartition("Left out")[0]
 
 
 def test_earlier_notes_are_never_quoted():

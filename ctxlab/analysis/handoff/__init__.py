@@ -1,40 +1,50 @@
 """A note that carries the user's words and the work's state past a compaction or `/clear`.
 
 A summary sees only what is still in the context. A trace holds the whole session, and the client's
-record of who said what.
+record of who said what. The note is read, chosen and rendered as a summary is.
 """
 
-import re
-
-from ctxlab.core.blocks import Block, text_block
+from ctxlab import claude_code
+from ctxlab.core.blocks import Block
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Added, Edited
 from ctxlab.core.tokens import count_tokens
 from ctxlab.core.trace import Trace
-from ctxlab.summary.choose import Chooser, Measure
-from ctxlab.summary.extract import chooser_for
-from ctxlab.summary.layout import HANDOFF, LEFT_OUT
-from ctxlab.summary.quotes import Quote
-from ctxlab.summary.reader import Reader
-from ctxlab.summary.record import Record
+from ctxlab.summary.choose import Measure, write
+from ctxlab.summary.earlier import TITLE
+from ctxlab.summary.items import Record
+from ctxlab.summary.read import read_blocks
+from ctxlab.summary.render import HANDOFF
 from ctxlab.text.display import one_line
 from ctxlab.text.secrets import mask
 
-HOOK_UNITS = 10_000  # UTF-16 units; of more, Claude Code passes on only the first 2,000
-RECENT_BLOCKS = 600  # of older ones, the user's words and the plans count, but not tools' output
-DATA_CHARS = 240  # of one line that a tool printed
-
-_REMINDER_TAG = re.compile("</?system-reminder>")
+COVERED = 0.4  # what the hook's note makes of work that the new summary tells anyway
 
 
 def handoff(trace: Trace, budget: int = 3000) -> str:
-    """The note, in at most `budget` o200k tokens."""
-    return _write(trace, budget, count_tokens)
+    """A note from which a new session can go on. Whatever looks like a secret is masked.
+
+    Args:
+        trace: The session, as from `ctxlab.load`.
+        budget: The most o200k tokens to write.
+    """
+    return _write(read_blocks(_quotable(history_of(trace)), mask), trace, budget, count_tokens)
 
 
-def hook_note(trace: Trace, units: int = HOOK_UNITS) -> str:
-    """The note, in fewer than `units` UTF-16 units. It does not load the tokenizer."""
-    return _write(trace, (units - 1) // 4, _quarters)
+def hook_note(trace: Trace, units: int = claude_code.HOOK_OUTPUT_UNITS) -> str:
+    """The note that follows a compaction's summary. It favours what that summary cannot see.
+
+    Args:
+        trace: The session up to the compaction.
+        units: The note is shorter than this many UTF-16 units. No tokenizer is loaded.
+    """
+    blocks = _quotable(history_of(trace))
+    record = read_blocks(blocks, mask)
+    previous = max((at for at, block in enumerate(blocks) if block.kind == "summary"), default=0)
+    for item in record.items:
+        if item.source > previous and item.who != "User" and item.kind not in ("action", "state"):
+            item.boost *= COVERED
+    return _write(record, trace, (units - 1) // 4, _quarters)
 
 
 def _quarters(text: str) -> int:
@@ -42,41 +52,31 @@ def _quarters(text: str) -> int:
     return -(-len(text.encode("utf-16-le")) // 8)
 
 
-def _write(trace: Trace, budget: int, measure: Measure) -> str:
-    record = _read(history_of(trace))
-    chooser = chooser_for(record, HANDOFF, measure=measure)
-    if not chooser.quotes:
+def _quotable(history: list[Block]) -> list[Block]:
+    """Without older versions of the plan, and our own summaries of messages that are all here."""
+    plans = [block for block in history if block.origin == "plan"]
+    ours = [block for block in history if block.kind == "summary" and TITLE.search(block.text)]
+    first = next((block for block in history if block.kind in ("prompt", "summary")), None)
+    skipped = {block.id for block in plans[:-1] + ours if block is not first}
+    return [block for block in history if block.id not in skipped]
+
+
+def _write(record: Record, trace: Trace, budget: int, measure: Measure) -> str:
+    if not record.items:
         raise CtxlabError("This session holds no text yet, so there is nothing to hand off.")
-    _make_safe({*chooser.quotes, *(needed for q in chooser.quotes for needed in q.needs)})
-    # Before anything is chosen, the last line has its largest numbers, and so its greatest length.
-    note = chooser.write(budget - measure(_last_line(chooser, trace)) - 2)
+    said = [item.text for item in record.story if item.who == "User"]
+    where = one_line(trace.about.path, 500) or "the session's log"
+
+    def last_line(lost: int) -> str:
+        return (
+            f"\n\nLeft out: {lost:,} of the user's {len(said):,} sentences, and the rest of "
+            f"{len(trace.calls):,} replies and their tool output. All of it is in {where}"
+        )
+
+    note = write(record, HANDOFF, budget - measure(last_line(len(said))) - 2, measure)
     if not note:
         raise CtxlabError(f"A budget of {budget:,} tokens is too small for a note; try 300.")
-    return note + _last_line(chooser, trace)
-
-
-def _make_safe(quotes: set[Quote]) -> None:
-    """Before any is measured. The user's words were masked whole, as they were read."""
-    for item in {quote.item for quote in quotes}:
-        item.head = mask(item.head)
-    for quote in quotes:
-        if quote.item.listing:
-            indent = quote.text.removesuffix(quote.text.lstrip("\t"))
-            quote.text = indent + one_line(mask(quote.text), DATA_CHARS)
-        elif not quote.item.is_users:
-            quote.text = mask(quote.text)
-
-
-def _last_line(chooser: Chooser, trace: Trace) -> str:
-    said = [quote for quote in chooser.quotes if quote.item.is_users]
-    typed = [quote for quote in said if quote.purpose in ("user", "state")]
-    lost, all_lost = (sum(map(chooser.is_left_out, quotes)) for quotes in (typed, said))
-    pasted = f"{all_lost - lost:,} lines of long messages, " if all_lost > lost else ""
-    where = one_line(trace.about.path, 500) or "the session's log"
-    return (
-        f"\n\n{LEFT_OUT}{lost:,} of the user's {len(typed):,} sentences, {pasted}and the rest of "
-        f"{len(trace.calls):,} replies and their tool output. All of it is in {where}"
-    )
+    return note + last_line(sum(sentence not in note for sentence in said))
 
 
 def history_of(trace: Trace) -> list[Block]:
@@ -109,26 +109,3 @@ def _rewound(history: dict[int, Block], event: Edited, context: list[Block]) -> 
 
 def _has_prompt(history: dict[int, Block]) -> bool:
     return any(block.kind == "prompt" for block in history.values())
-
-
-def _read(blocks: list[Block]) -> Record:
-    reader = Reader()
-    record, old = reader.record, len(blocks) - RECENT_BLOCKS
-    plan = next((block for block in reversed(blocks) if block.origin == "plan"), None)
-    for at, block in enumerate(blocks):
-        reader.tools.briefs_only = at < old
-        if at == old:
-            record.entries = [e for e in record.entries if e.voice in ("user", "brief", "earlier")]
-        if block.kind == "prompt":
-            reader.add("prompt", text_block(mask(block.text)))
-        elif block is plan:
-            record.add("brief", _REMINDER_TAG.sub("", block.text), "the saved plan")
-        elif block.kind == "summary" and record.turn:
-            continue  # the messages that it sums up are all here
-        elif block.kind == "result" and HANDOFF.title in block.text:
-            continue  # a tool printed an earlier note
-        elif block.origin != "hook":
-            reader.add(block.kind, block.data)
-        if block.user_words:
-            reader.user(mask(block.user_words))
-    return record
