@@ -82,7 +82,9 @@ def compaction_of(scene: Scene, step: int) -> CompactionChart:
     before = _side("Before", mark.before, _pieces(scene, old, kept, is_after=False), scene)
     after = _side("After", mark.after, _pieces(scene, new, kept, is_after=True), scene)
     used = {piece.kind for side in (before, after) for piece in side.pieces if piece.width}
-    number = marks.index(mark) + 1
+    number, notes = marks.index(mark) + 1, [_squeeze_note(before), _squeeze_note(after)]
+    if not any(piece.part == "summary" for piece in after.pieces):
+        notes.append("The file does not hold this compaction's summary.")
     return CompactionChart(
         number=number,
         title=f"Compaction {number} of {len(marks)}, {scene.steps[step].when}",
@@ -91,7 +93,7 @@ def compaction_of(scene: Scene, step: int) -> CompactionChart:
         after=after,
         bands=list(_bands(before, after)),
         kinds={kind: label for kind, label in scene.kinds.items() if kind in used},
-        note=" ".join(filter(None, map(_squeeze_note, (before, after)))),
+        note=" ".join(filter(None, notes)),
     )
 
 
@@ -143,7 +145,9 @@ def _pieces(scene: Scene, rows: list[BlockRow], kept: set[int], is_after: bool) 
             setup[row.kind, part(row)] += row.tokens
         else:
             pieces.append(BarPiece(row.id, row.kind, row.noun, row.tokens, part(row), row.whole_id))
-    return [BarPiece(None, k, scene.kinds[k], size, how) for (k, how), size in setup.items()] + pieces
+    return [
+        BarPiece(None, k, scene.kinds[k], size, how) for (k, how), size in setup.items()
+    ] + pieces
 
 
 def _side(name: str, tokens: int, pieces: list[BarPiece], scene: Scene) -> Side:

@@ -175,7 +175,8 @@ def _command(app, root, token):
         f"--ServerApp.root_dir={root}",
         f"--IdentityProvider.token={token}",
         f"--{name}.expose_app_in_browser=True",
-        f"--{name}.extra_labextensions_path={EXTENSIONS}",  # an installed copy may be older
+        # This checkout's extension, since an installed copy may be older. LabApp serves its files.
+        *(f"--{each}.extra_labextensions_path={EXTENSIONS}" for each in {name, "LabApp"}),
         "--LabApp.news_url=None",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         "--LabApp.extension_manager=readonly",

@@ -437,4 +437,8 @@ def test_notebook_7(browser, shop):
         lab = notebook.run(0)
         expect(lab.locator(".cx-caption")).to_contain_text(shop.compactions[0].rule)
         assert len(list(each_tab(lab))) == 7 and notebook.errors == []
+        notebook.save()
+        notebook.page.evaluate(f"async () => {{ await {PANEL}.sessionContext.shutdown() }}")
+        notebook.page.reload()
+        expect(notebook.page.locator("img[alt*='Lab at step']")).to_be_visible()
         notebook.close()
