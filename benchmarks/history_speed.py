@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import median
 
@@ -91,7 +92,9 @@ def main():
     compileall.compile_dir(Path(ctxlab.__file__).parent, quiet=1)  # as installing it does
     with tempfile.TemporaryDirectory() as work:
         config, home = Path(work, "config"), Path(work, "home")
-        sessions, size = build_archive(args.folder, config / "projects", args.megabytes)
+        with ProcessPoolExecutor(1) as pool:  # a job inherits this process's peak memory
+            built = pool.submit(build_archive, args.folder, config / "projects", args.megabytes)
+            sessions, size = built.result()
         tools = {
             "ctxlab --json": ([*CTXLAB, "--json"], ("total", "dollars")),
             "ctxlab": (CTXLAB, ()),

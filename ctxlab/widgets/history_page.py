@@ -29,6 +29,7 @@ svg {{ max-width: 100%; height: auto; }}
 table {{ border-collapse: collapse; }}
 th, td {{ padding: 3px 18px 3px 0; text-align: left; border-bottom: 1px solid {grid}; }}
 .number {{ text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap; }}
+.short {{ white-space: nowrap; }}
 .bar {{ height: 8px; background: {bar}; }}
 </style>
 {body}
@@ -61,11 +62,9 @@ def write_page(
 
 
 def _section(section: Section) -> str:
-    styles = [' class="number"' if name.startswith(">") else "" for name in section.columns]
-
     def cells(tag: str, texts: tuple[str, ...]) -> str:
-        pairs = zip(styles, texts, strict=True)
-        return "".join(f"<{tag}{style}>{escape(text)}</{tag}>" for style, text in pairs)
+        pairs = zip(section.columns, texts, strict=True)
+        return "".join(f"<{tag}{_style(name, text)}>{escape(text)}</{tag}>" for name, text in pairs)
 
     rows = [cells("td", row) for row in section.rows]
     for at, length in enumerate(section.bars):
@@ -76,3 +75,10 @@ def _section(section: Section) -> str:
     table = "<table>" + "\n".join(f"<tr>{row}</tr>" for row in rows) + "</table>" if rows else ""
     notes = "".join(f"<p>{escape(note)}</p>" for note in section.footnotes)
     return f"<h2>{escape(section.title)} <small>{escape(section.note)}</small></h2>{table}{notes}"
+
+
+def _style(column: str, text: str) -> str:
+    """Numbers are set to the right, and a short text such as a date stays on one line."""
+    if column.startswith(">"):
+        return ' class="number"'
+    return ' class="short"' if len(text) <= len("2026-03-31") else ""

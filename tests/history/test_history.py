@@ -170,6 +170,13 @@ def test_an_unpriced_model_and_a_bad_file_are_named_and_the_rest_is_added(folder
     assert "1 file could not be read" in shown
 
 
+def test_an_unreadable_line_is_told_in_the_tables_and_the_json(folder, capsys):
+    path = session("a", 0).write(folder / "a.jsonl")
+    path.write_text(path.read_text() + '{"type":"assistant","mess')
+    assert "1 line of the transcripts could not be read" in run(capsys, folder)
+    assert json.loads(run(capsys, folder, "--json"))["sessions"][0]["skipped_records"] == 1
+
+
 def test_only_what_changed_is_read_again(folder, reads):
     session("a", 0).write(folder / "a.jsonl")
     session("b", 0).write(folder / "b.jsonl")

@@ -49,6 +49,9 @@ def _session(row: SessionRow, with_title: bool) -> Json:
         "peak_tokens": row.peak_tokens,
         "compactions": row.compactions,
         "copied_calls": figures.copied_calls,
+        "estimated_calls": figures.estimated_calls,
+        "skipped_records": figures.skipped_records,
+        "undercounted": figures.undercounted or figures.uncounted_summaries > 0,
         "by_cause": figures.causes.by_cause,
     }
     if with_title:

@@ -61,7 +61,8 @@ function sectionTable({ title, note: subtitle, columns, rows, bars, sessions, fo
   const style = (at, cell) =>
     columns[at].startsWith(">")
       ? "text-align:right;white-space:nowrap"
-      : `text-align:left;white-space:normal;${cell.length > 30 ? "overflow-wrap:anywhere" : ""}`;
+      : `text-align:left;white-space:${cell.length > 12 ? "normal" : "nowrap"};` +
+        (cell.length > 30 ? "overflow-wrap:anywhere" : "");
   const row = (cells, at) => {
     const session = sessions[at];
     const click = opener &&
