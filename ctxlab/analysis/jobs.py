@@ -7,6 +7,7 @@ on one file is reported for that file, and the others still run.
 import multiprocessing
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 MOST_WAITING = 256  # jobs handed over at once: enough for a cluster, and memory stays flat
+REDRAW_SECONDS = 0.1
 
 
 @dataclass(frozen=True, repr=False)
@@ -107,11 +109,18 @@ def _on_executor(
 
 
 def _with_bar(results: Iterator[Value], total: int, label: str) -> Iterator[Value]:
+    """Pass the results on, and draw a bar if someone is there to see it."""
+    if not (sys.stderr.isatty() or "ipykernel" in sys.modules):
+        yield from results
+        return
     from rich.console import Console
-    from rich.progress import track
+    from rich.progress import Progress
 
-    console = Console(stderr=True)
-    if not (console.is_terminal or console.is_jupyter):
-        return results
     # With no `auto_refresh`, the bar needs no thread, and so the workers can be forked.
-    return iter(track(results, label, total, auto_refresh=False, console=console, transient=True))
+    with Progress(console=Console(stderr=True), auto_refresh=False, transient=True) as bar:
+        task, drawn = bar.add_task(label, total=total), time.monotonic()
+        for result in results:
+            is_due = time.monotonic() - drawn > REDRAW_SECONDS
+            bar.update(task, advance=1, refresh=is_due)
+            drawn = time.monotonic() if is_due else drawn
+            yield result

@@ -79,7 +79,8 @@ def measure(trace: Trace, scope: Scope, project: str) -> Figures:
     calls = list(all_calls(trace.events))
     in_time = [call for call in calls if call.time >= scope.since]
     counted = [call for call in in_time if scope.counts(call)]
-    own_turns = [call.event for call in trace.calls if scope.counts(call.event)]
+    own = (event for event in trace.events if isinstance(event, Called))  # not sub-agents'
+    own_turns = [call for call in own if call.purpose == "turn" and scope.counts(call)]
     compactions = sum(map(scope.counts, trace.compactions))
     times = [call.time for call in calls if call.time > EARLIEST_DATE]
     return Figures(
