@@ -17,6 +17,7 @@ from ctxlab.core.frozen import Json, freeze, thaw
 from ctxlab.core.models import model_info
 from ctxlab.memory import Project
 from ctxlab.session import Session
+from ctxlab.text.privacy import public_model
 
 DEFAULT_CAP = 1.0  # dollars
 GUESSED_WINDOW = 200_000  # of an unknown model, until its first refusal tells the real one
@@ -92,7 +93,7 @@ class Live:
         return int(self._explained(session.count_tokens, self.client))
 
     def __repr__(self) -> str:
-        return f"<Live {self.name}: {self.budget}>"
+        return f"<Live {public_model(self.name)}: {self.budget}>"
 
     def _explained(self, call: Callable[[Any], Any], argument: Any) -> Any:
         """A learner gets one sentence in place of the SDK's error, unless a session can mend it."""

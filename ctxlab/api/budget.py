@@ -16,6 +16,7 @@ from ctxlab.core.prices import price_of
 from ctxlab.core.tokens import block_tokens, count_tokens
 from ctxlab.core.usage import Usage, cost_of
 from ctxlab.text.numbers import dollars
+from ctxlab.text.privacy import public_model
 
 SHORTEST_REPLY = 1_000  # a call that could not afford this many tokens is not worth making
 DEAREST = max(MODELS, key=lambda name: cost_of(Usage(1, output_tokens=1), name) or 0)
@@ -70,7 +71,7 @@ class Budget:
         self.calls += 1
         self.unpriced += not _has_price(model)
         if self.on_cost:
-            self.on_cost(f"{model}: {self}")
+            self.on_cost(f"{public_model(model)}: {self}")
 
     def __str__(self) -> str:
         calls = f"{self.calls:,} call{'s' * (self.calls != 1)}"

@@ -29,6 +29,9 @@ class Fact(Struct, frozen=True):
     kind: str = ""  # "rule", "decision", "amount", "ticket", "plan", ...
     keys: tuple[str, ...] = ()  # a rewording still holds the fact if it has all of these
 
+    def __repr__(self) -> str:
+        return f"<Fact {self.name!r}>"  # its text may be a transcript's
+
 
 def as_facts(given: Iterable[Fact | str] | Fact | str, label: str) -> list[Fact]:
     """A bare sentence becomes a fact named by `label` and its number."""

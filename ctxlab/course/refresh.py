@@ -10,6 +10,7 @@ import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
+from ctxlab.core.files import write_file
 from ctxlab.widgets.wire import WIDGET_VIEW
 
 PATIENCE = 180  # seconds for one cell
@@ -32,7 +33,7 @@ def refresh(path: Path) -> None:
         for output in cell.get("outputs", ()):
             output.get("data", {}).pop(WIDGET_VIEW, None)
     notebook.metadata.language_info = {"name": "python"}  # not the version that ran it
-    path.write_text(nbformat.writes(notebook) + "\n", encoding="utf-8", newline="\n")
+    write_file(path, f"{nbformat.writes(notebook)}\n".encode(), overwrite=True)
 
 
 def main() -> int:
