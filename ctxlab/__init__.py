@@ -31,6 +31,7 @@ if TYPE_CHECKING:  # for editors and type checkers; a test holds these to `_HOME
     from ctxlab.core.trace import Fact as Fact
     from ctxlab.core.trace import Trace as Trace
     from ctxlab.kernel import load_ipython_extension as load_ipython_extension
+    from ctxlab.kernel import unload_ipython_extension as unload_ipython_extension
     from ctxlab.memory import Project as Project
     from ctxlab.policy import Policy as Policy
     from ctxlab.session import Session as Session
@@ -76,6 +77,7 @@ _HOMES = {
     "follow": "widgets.following",
     "pick": "widgets",
     "load_ipython_extension": "kernel",
+    "unload_ipython_extension": "kernel",
 }
 
 __all__ = [
@@ -86,7 +88,7 @@ __all__ = [
     "OverBudget",
     "TranscriptError",
 ]
-__all__ += [name for name in _HOMES if name != "load_ipython_extension"]
+__all__ += [name for name in _HOMES if not name.endswith("_ipython_extension")]
 
 
 def __getattr__(name: str) -> Any:

@@ -13,5 +13,5 @@ def test_every_public_name_resolves_and_is_typed():
 
 def test_the_reference_names_every_public_name():
     reference = (Path(__file__).parents[1] / "docs" / "reference.md").read_text(encoding="utf-8")
-    names = set(dir(ctxlab)) - {"load_ipython_extension"}
+    names = set(dir(ctxlab)) - {"load_ipython_extension", "unload_ipython_extension"}
     assert {name for name in names if not re.search(rf"`(ctxlab\.)?{name}\b", reference)} == set()

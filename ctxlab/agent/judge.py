@@ -12,6 +12,8 @@ from ctxlab.core.blocks import content_of, text_of
 from ctxlab.core.frozen import Json
 from ctxlab.memory.store import MAX_DESCRIPTION, index_entries
 from ctxlab.speakers import speaker_of
+from ctxlab.text.sentences import is_question, sentences
+from ctxlab.text.words import fold, terms, terms_of, words
 
 NOT_KEPT = {
     "it may be a secret": r"\b(password|secret|key|token)( is\b| ?[:=])",
@@ -24,97 +26,98 @@ LASTS = {  # the first type that fits is taken
     "user": r"\b(i am|i'm) (an?|the|new to)\b|\bi work (as|on|in)\b|\bmy (job|role|background)\b",
     "project": r"\b(deadline|freeze|launch|we decided|we agreed|is due)\b",
 }
-FILLER = """a about actually all always am an and any anymore are as at be been but by can did do
-does for forget from future has have how i i'm in instead is it it's longer me more moved my never
-no not now of on or our please prefer should so that the their there they this to use want was we
-what when where which who will with you your"""
+# These say that a sentence is worth keeping or is taken back, but not what it is about.
+CUE_WORDS = "actually always anymore forget future instead longer moved never prefer use want"
 SAME_TOPIC = 0.5  # the share of the shorter sentence's words that both must have
 
 
-class Verdict(NamedTuple):
+class MemoryDecision(NamedTuple):
     action: Literal["write", "update", "delete", "skip"]
     why: str
     name: str = ""
     type: str = ""
 
 
-def judge(sentence: str, known: dict[str, str]) -> Verdict:
+def judge(sentence: str, known: dict[str, str]) -> MemoryDecision:
     """What to do with one sentence of the user's. `known` has each memory's line, by name."""
-    said = _folded(sentence)
+    said = fold(sentence)
     if re.search(RETRACTS, said):
         if old := closest(sentence, known):
-            return Verdict("delete", "it is no longer true", old)
-        return Verdict("skip", "it takes back something that I had not saved")
+            return MemoryDecision("delete", "it is no longer true", old)
+        return MemoryDecision("skip", "it takes back something that I had not saved")
     for why, pattern in NOT_KEPT.items():
         if re.search(pattern, said):
-            return Verdict("skip", why)
+            return MemoryDecision("skip", why)
     type_ = type_of(sentence)
     if not type_:
-        return Verdict("skip", "nothing in it points beyond this task")
+        return MemoryDecision("skip", "nothing in it points beyond this task")
     old = closest(sentence, {name: line for name, line in known.items() if type_of(line) == type_})
     if old and known[old] == _line(sentence):
-        return Verdict("skip", "I already know it")
+        return MemoryDecision("skip", "I already know it")
     if old:
-        return Verdict("update", "it replaces what I knew", old, type_)
+        return MemoryDecision("update", "it replaces what I knew", old, type_)
     name = "_".join([type_, *_topic(sentence)[:3]])[:50]
     while name in known:  # another topic that happens to start with the same words
         name += "_"
-    return Verdict("write", "it will matter in later sessions", name, type_)
+    return MemoryDecision("write", "it will matter in later sessions", name, type_)
 
 
 def type_of(sentence: str) -> str:
     """The type of memory that a sentence would make, or "" if it has no lasting value."""
-    fitting = (type_ for type_, pattern in LASTS.items() if re.search(pattern, _folded(sentence)))
+    fitting = (type_ for type_, pattern in LASTS.items() if re.search(pattern, fold(sentence)))
     return next(fitting, "")
 
 
 def closest(sentence: str, known: dict[str, str]) -> str:
     """The name of the memory that is about the same thing, if there is one."""
-    words = _stems(sentence)
+    stems = _stems(sentence)
 
     def overlap(name: str) -> float:
         other = _stems(known[name])
-        shared, shorter = len(words & other), max(1, min(len(words), len(other)))
-        return shared / shorter if shared >= min(2, len(words)) else 0  # one word is chance
+        shared, shorter = len(stems & other), max(1, min(len(stems), len(other)))
+        return shared / shorter if shared >= min(2, len(stems)) else 0  # one word is chance
 
     best = max(known, key=overlap, default="")
     return best if best and overlap(best) >= SAME_TOPIC else ""
 
 
 class MemoryJudge:
-    """A `Model`. Like any other, it knows only what is in the request."""
+    """The judge as a `Model`. Like any other model, it knows only what is in the request."""
 
     def __init__(self) -> None:
         self._calls = 0
 
     def __call__(self, request: Json) -> Json:
         self._calls += 1
-        return self._reply(request).message(f"judge_{self._calls}")
-
-    def _reply(self, request: Json) -> Reply:
-        last = content_of(request["messages"][-1])
-        prompts = [text_of(block) for block in last if speaker_of("user", block).kind == "prompt"]
-        if results := [text_of(block) for block in last if block["type"] == "tool_result"]:
-            return Reply(" ".join(results))
-        known, said, calls = _known(request), [], []
-        for sentence in filter(None, re.split(r"(?<=[.!?])\s+|\n", "".join(prompts[-1:]))):
-            if sentence.endswith("?"):
-                name = closest(sentence, known)
-                said.append(f"From {name}.md: {known[name]}" if name else "I have nothing on that.")
-                continue
-            verdict = judge(sentence, known)
-            action = "not save that" if verdict.action == "skip" else f"{verdict.action} a memory"
-            said.append(f"I will {action}: {verdict.why}.")
-            if verdict.action != "skip":
-                calls.append(_call(verdict, sentence))
-                _apply(known, *calls[-1])
-        return Reply(" ".join(said) or "Noted.", calls)
+        return reply_to(request).message(f"judge_{self._calls}")
 
 
-def _call(verdict: Verdict, sentence: str) -> tuple[str, Json]:
-    if verdict.action == "delete":
-        return "DeleteMemory", {"name": verdict.name}
-    memory = {"name": verdict.name, "type": verdict.type, "description": _line(sentence)}
+def reply_to(request: Json) -> Reply:
+    """Judge each sentence that the user has said since the last reply, and answer each question."""
+    last = content_of(request["messages"][-1])
+    prompts = [text_of(block) for block in last if speaker_of("user", block).kind == "prompt"]
+    if not prompts:  # the tools have run, so it reports what they did
+        results = [text_of(block) for block in last if block["type"] == "tool_result"]
+        return Reply(" ".join(results) or "Noted.")
+    known, said, calls = _known(request), [], []
+    for sentence in sentences("\n".join(prompts)):
+        if is_question(sentence):
+            name = closest(sentence, known)
+            said.append(f"From {name}.md: {known[name]}" if name else "I have nothing on that.")
+            continue
+        decision = judge(sentence, known)
+        action = "not save that" if decision.action == "skip" else f"{decision.action} a memory"
+        said.append(f"I will {action}: {decision.why}.")
+        if decision.action != "skip":
+            calls.append(_call(decision, sentence))
+            _apply(known, *calls[-1])
+    return Reply(" ".join(said) or "Noted.", calls)
+
+
+def _call(decision: MemoryDecision, sentence: str) -> tuple[str, Json]:
+    if decision.action == "delete":
+        return "DeleteMemory", {"name": decision.name}
+    memory = {"name": decision.name, "type": decision.type, "description": _line(sentence)}
     return "SaveMemory", memory | {"text": sentence}
 
 
@@ -142,17 +145,14 @@ def _apply(known: dict[str, str], tool: str, arguments: Json) -> None:
 
 
 def _line(sentence: str) -> str:
+    """A sentence as the index of memory holds it."""
     return " ".join(sentence.split())[:MAX_DESCRIPTION].rstrip()
 
 
-def _folded(sentence: str) -> str:
-    return sentence.lower().replace("’", "'")
-
-
 def _topic(sentence: str) -> list[str]:
-    words = re.findall(r"[^\W_]+(?:'\w+)?", _folded(sentence))
-    return [word.split("'")[0] for word in words if word not in FILLER.split()]
+    """The words that say what a sentence is about."""
+    return [word for word in words(sentence) if terms_of(word) and word not in CUE_WORDS.split()]
 
 
 def _stems(sentence: str) -> set[str]:
-    return {word.removesuffix("s")[:6] for word in _topic(sentence)}
+    return set(terms(" ".join(_topic(sentence))))

@@ -1,8 +1,9 @@
 """Reads a scenario's script: the YAML files in scenarios/data.
 
-A turn is what the `user` says, and the agent's `replies`. A reply may `say` something, and every
-other key is a tool. Its value is the arguments, or the first argument alone, or a list of either
-for calls made together. A call to Agent also has the `replies` of its sub-agent.
+Each entry of `turns` is an exchange: what the `user` says, and the agent's `replies`. A reply may
+`say` something, and every other key is a tool. Its value is the arguments, or the first argument
+alone, or a list of either for calls made together. A call to Agent also has the `replies` of its
+sub-agent.
 """
 
 from collections.abc import Iterator
@@ -33,21 +34,24 @@ class Script(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     window: int
     system: str
     facts: tuple[Fact, ...]
-    turns: tuple[Exchange, ...]
+    exchanges: tuple[Exchange, ...] = msgspec.field(name="turns")
     judged: bool = False  # the memory judge answers, in place of scripted replies
 
 
 @cache
 def data(name: str) -> Any:
+    """The content of one of the YAML files."""
     loader = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
     return yaml.load((DATA / f"{name}.yaml").read_text(encoding="utf-8"), loader)
 
 
+@cache
 def script_of(name: str) -> Script:
     return msgspec.convert(data(name), Script)
 
 
 def replies_of(steps: tuple[Json, ...], cwd: str) -> list[Reply]:
+    """Replies as they are written in a script, made ready for a `ScriptedModel`."""
     return [Reply(step.get("say", ""), list(_calls(step, cwd))) for step in steps]
 
 
@@ -65,7 +69,7 @@ def undelegated(steps: tuple[Json, ...]) -> tuple[Json, ...]:
         for part in handed_over or [step]:
             say = "\n\n".join(filter(None, [report, part.get("say")]))
             if handed_over and set(part) == {"say"}:
-                report = say  # it calls no tool, so by itself it would end the turn
+                report = say  # it calls no tool, so by itself it would end the exchange
             else:
                 flat.append({**part, "say": say})
                 report = ""

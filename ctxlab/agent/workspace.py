@@ -32,5 +32,13 @@ class Workspace:
         self._files.pop(path, None)  # so that it moves to the end
         self._files[path] = plain(text)
 
+    def remove(self, path: str) -> None:
+        """Delete a file, if it is there."""
+        self._files.pop(resolve(path, self.cwd), None)
+
+    def contents(self) -> dict[str, str]:
+        """Each file's text by its path, as `Workspace` takes them."""
+        return dict(self._files)
+
     def __repr__(self) -> str:
         return f"<Workspace of {len(self._files)} files>"

@@ -7,11 +7,23 @@ from difflib import get_close_matches
 from ctxlab.core.errors import CtxlabError
 
 AMOUNT = re.compile(r"(\d{1,12}(?:\.\d{1,6})?) ?([a-z%]*)", re.ASCII)
-SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3_600, "d": 86_400}
+SECONDS = {
+    **dict.fromkeys(("s", "sec", "second", "seconds"), 1),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
+    **dict.fromkeys(("h", "hr", "hour", "hours"), 3_600),
+    **dict.fromkeys(("d", "day", "days"), 86_400),
+}
+QUOTED_OR_COMMENT = re.compile(r"""(?<!\S)(?:(?P<quoted>"[^"]*"|'[^']*')|#.*)""")
+FLAG = re.compile(r"(?<!\S)--[\w-]+(?!\S)")
 
 
 class Misused(CtxlabError):
     """The command's arguments make no sense. Its usage is added to the message."""
+
+
+def without_comment(text: str) -> str:
+    """As in a shell, a comment starts with a word whose first character is #, outside quotes."""
+    return QUOTED_OR_COMMENT.sub(lambda found: found["quoted"] or "", text).strip()
 
 
 def choice(word: str, choices: Iterable[str], what: str) -> str:
@@ -32,22 +44,35 @@ def count(word: str) -> int:
     return int(_amount(word, {"": 1}, "a whole number", whole=True))
 
 
-def seconds(word: str) -> float:
-    return _amount(word, SECONDS, "a time, such as 30s, 10m or 2h")
+def seconds(text: str) -> float:
+    """A time such as "90s", "2 hours" or "1h30m"."""
+    parts = re.split(r"(?<=[a-z]) ?(?=\d)", text.lower())
+    return sum(_amount(part, SECONDS, "a time, such as 30s, 10m or 2h") for part in parts)
 
 
 def share(word: str) -> float:
+    """A percentage, as a number from 0.01 to 1."""
     percent = _amount(word, {"": 1, "%": 1}, "a percentage")
     if not 1 <= percent <= 100:
         raise Misused(f"{word} is not between 1% and 100%")
     return percent / 100
 
 
+def flag(text: str, name: str) -> tuple[str, bool]:
+    """The text without a flag that may stand first or last, and whether the flag was there."""
+    rest, times = re.subn(rf"^{name}(?:\s+|$)|\s+{name}$", "", text)
+    return rest, bool(times)
+
+
 def path(text: str) -> str:
-    """The whole of the text, so spaces and backslashes need no quotes. Quotes do no harm."""
+    """A file's name: all of the text, so spaces and backslashes need no quotes."""
     if not text or "\0" in text:
         raise Misused("A file's name is missing")
-    return text[1:-1] if len(text) > 2 and text[0] == text[-1] in "'\"" else text
+    if len(text) > 2 and text[0] == text[-1] in "'\"":
+        return text[1:-1]
+    if unknown := FLAG.search(text):
+        raise Misused(f"There is no option {unknown[0][:40]}")
+    return text
 
 
 def _amount(word: str, units: dict[str, int], what: str, whole: bool = False) -> float:

@@ -1,15 +1,34 @@
 """What Tab offers on a line that starts with a slash."""
 
+import os
+from contextlib import suppress
+
 from ctxlab.kernel.commands import COMMANDS
+
+TAKE_A_FILE = ("/load", "/save")
+MOST_FILES = 200
 
 
 def completions(line: str) -> tuple[str, list[str]]:
-    """The word being typed, and what it could become. With none, IPython offers file names."""
+    """The word being typed, and what it could become."""
     name, space, rest = line.partition(" ")
     if not space:
         return name, [command for command in COMMANDS if command.startswith(name.lower())]
-    typed = rest.rpartition(" ")[2]
+    name, typed = name.lower(), rest.rpartition(" ")[2]
+    if name in TAKE_A_FILE and not typed.startswith("--"):
+        return _file_names(rest.lstrip().removeprefix("--overwrite").lstrip(" '\""))
     words = COMMANDS[name].words if name in COMMANDS else ()
     if name == "/help":
         words = [command[1:] for command in COMMANDS]
-    return typed, [word for word in words if word.startswith(typed)]
+    return typed, [word for word in words if word.startswith(typed.lower())]
+
+
+def _file_names(path: str) -> tuple[str, list[str]]:
+    """The last part of a path, and the files and folders that start with it."""
+    folder, typed = os.path.split(path)
+    names = []
+    with suppress(OSError, ValueError), os.scandir(os.path.expanduser(folder or ".")) as entries:  # noqa: PTH111
+        for entry in entries:
+            if entry.name.startswith(typed) and (typed or not entry.name.startswith(".")):
+                names.append(f"{entry.name}/" if entry.is_dir() else entry.name)
+    return typed, sorted(names)[:MOST_FILES]

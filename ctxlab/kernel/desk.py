@@ -1,56 +1,64 @@
-"""What the commands work on: the variable `session`, and the little that is kept beside it."""
+"""Which session the commands act on: the notebook's variable `session`."""
 
 from collections import deque
 from typing import Any
-from weakref import WeakKeyDictionary, WeakSet
 
-from ctxlab.agent import Play, start
-from ctxlab.agent.live import Live
+from ctxlab.agent import start
 from ctxlab.core.errors import CtxlabError
+from ctxlab.kernel.bench import Bench
+from ctxlab.kernel.progress import FIRST_SCENARIO
 from ctxlab.session import Session
 
-FIRST_SCENARIO = "shop"
 REMEMBERED = 10  # sessions that /back can return to; a transcript can be large
 
 
 class Desk:
+    """Each command is given the desk. `namespace` holds the notebook's variables."""
+
     def __init__(self, namespace: dict[str, Any]) -> None:
         self.namespace = namespace
-        self.play: Play | None = None  # the scenario under way
-        self.own: WeakSet[Session] = WeakSet()  # made here, so their files are ours to reset
-        # By session, so that a transcript that is loaded later is never sent unasked.
-        self.live: WeakKeyDictionary[Session, Live] = WeakKeyDictionary()
+        self._bench: Bench | None = None
+        self._earlier: deque[Bench] = deque(maxlen=REMEMBERED)
+        # Of the command under way:
+        self.with_text = False  # it was given --text
         self.interrupted = False
-        self.widget: object = None  # to show below the report of the command under way
-        self._session: Session | None = None
-        self._earlier: deque[tuple[Session, Play | None]] = deque(maxlen=REMEMBERED)
+        self.widget: object = None  # to show below its output
+
+    @property
+    def bench(self) -> Bench:
+        """The bench of the notebook's `session`, which a cell may have assigned."""
+        named = self.namespace.get("session")
+        if isinstance(named, Session) and not (self._bench and named is self._bench.session):
+            self.use(Bench.of(named))
+        return self._bench or self.begin()
 
     @property
     def session(self) -> Session:
-        """The notebook's `session`, so that a lesson can put one of its own there."""
-        if isinstance(named := self.namespace.get("session"), Session):
-            self._session = named
-        return self._session or self.begin()
+        return self.bench.session
 
-    def begin(self) -> Session:
-        """A new session, with a scenario ready to play in it."""
-        play = start(FIRST_SCENARIO)
-        self.own.add(play.session)
-        self.use(play.session, play)
-        return play.session
+    @property
+    def hides_text(self) -> bool:
+        """Whether the command under way must show no text or name of the conversation."""
+        return self.session.about.private and not self.with_text
 
-    def use(self, session: Session, play: Play | None = None) -> None:
-        if self._session:
-            self._earlier.append((self._session, self.play))
-        self._switch(session, play)
+    def begin(self) -> Bench:
+        """Go over to a new session, with the first scenario ready to play in it."""
+        bench = Bench.of(start(FIRST_SCENARIO).session)
+        self.use(bench)
+        return bench
+
+    def use(self, bench: Bench) -> None:
+        if self._bench:
+            self._earlier.append(self._bench)
+        self._switch(bench)
 
     def back(self) -> None:
         if not self._earlier:
             raise CtxlabError("There is no session before this one.")
-        self._switch(*self._earlier.pop())
+        self._switch(self._earlier.pop())
 
-    def _switch(self, session: Session, play: Play | None) -> None:
-        self._session, self.play = session, play
+    def _switch(self, bench: Bench) -> None:
+        self._bench = bench
         # Someone else's `session`, such as a database's, is left alone.
-        if isinstance(self.namespace.get("session", session), Session):
-            self.namespace["session"] = session
+        if isinstance(self.namespace.get("session", bench.session), Session):
+            self.namespace["session"] = bench.session

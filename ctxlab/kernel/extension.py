@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ctxlab.kernel.desk import Desk
 
 USES_SESSION = re.compile(r"\bsession\b")
+LOAD_LINE = re.compile(r"^%(?:re)?load_ext\s+ctxlab\b.*\n", re.MULTILINE)
 
 
 class CommandError(CtxlabError):
@@ -54,6 +55,7 @@ class SlashCommands(Magics):
             raise CommandError("Interrupted. The session is whole, and can go on.") from None
 
     def offer_session(self) -> None:
+        """Set the variable `session`, unless the notebook has one."""
         if "session" not in self.shell.user_ns:
             self.shell.user_ns["session"] = self.desk.session
 
@@ -64,21 +66,28 @@ class SlashCommands(Magics):
 
     @context_matcher(priority=100)  # type: ignore[untyped-decorator]
     def complete(self, context: CompletionContext) -> SimpleMatcherResult:
+        """What Tab offers. On a command's line, that is never Python's names."""
         line = context.text_until_cursor.lstrip()
-        if not line.startswith("/"):
+        if not line.startswith("/") or line.startswith("/ "):  # the second is a division
             if line.endswith("session."):
                 self.offer_session()
             return {"completions": []}
         from ctxlab.kernel.completion import completions
 
         typed, words = completions(line)
-        found = [SimpleCompletion(word, type="keyword") for word in words]
+        # IPython heeds "suppress" only if there is a completion, so a word may complete to itself.
+        kind = "path" if line.lower().startswith(("/load ", "/save ")) else "keyword"
+        found = [SimpleCompletion(word, type=kind) for word in words or [typed]]
         return {"completions": found, "matched_fragment": typed, "suppress": True}
+
+
+def is_loaded(shell: Any) -> bool:
+    return transform in shell.input_transformers_cleanup
 
 
 def load_ipython_extension(shell: Any) -> SlashCommands:
     """What the kernel runs as it starts."""
-    if transform in shell.input_transformers_cleanup:
+    if is_loaded(shell):
         loaded: SlashCommands = shell.magics_manager.registry[SlashCommands.__name__]
         return loaded
     commands = SlashCommands(shell)
@@ -87,6 +96,31 @@ def load_ipython_extension(shell: Any) -> SlashCommands:
     shell.events.register("pre_run_cell", commands.before_cell)
     shell.Completer.custom_matchers.append(commands.complete)
     return commands
+
+
+def run_rest_of_cell(shell: Any) -> None:
+    """Run the commands that follow %load_ext in its own cell.
+
+    IPython has read that cell already, and has taken each command for a call of a function. So
+    the rest of the cell is run again as a cell of its own, and IPython's reading of it is skipped.
+    """
+    running = shell.displayhook.exec_result
+    _, *rest = LOAD_LINE.split(running.info.raw_cell if running else "", maxsplit=1)
+    lines = "".join(rest).splitlines(keepends=True)
+    if transform(lines) == lines:
+        return
+    outcome = shell.run_cell("".join(lines))
+
+    async def skip(*_args: Any, **_kwargs: Any) -> bool:
+        running.error_in_exec = outcome.error_before_exec or outcome.error_in_exec
+        return not outcome.success  # True tells IPython that the cell has failed
+
+    def stop_skipping() -> None:
+        del shell.run_code
+        shell.events.unregister("post_execute", stop_skipping)
+
+    shell.run_code = skip
+    shell.events.register("post_execute", stop_skipping)
 
 
 def unload_ipython_extension(shell: Any) -> None:

@@ -5,7 +5,10 @@ import tokenize
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-COMMAND = re.compile(r"(?P<indent>[ \t]*)/(?P<name>[\w-]*)(?:\s|$)")
+# No Python statement starts with a slash, so a line that does is a command, however mistyped.
+COMMAND = re.compile(r"(?P<indent>[ \t]*)/(?P<name>[\w-]*)")
+# Within free text it takes more, as a line there may start with a path such as /usr/bin.
+COMMAND_IN_TEXT = re.compile(r"/[\w-]+[:?]?(?:\s|$)")
 # These take free text, which runs on until the next command or the end of the cell.
 TAKE_TEXT = ("say", "ask", "compact", "recall")
 NOT_PYTHON = (tokenize.TokenError, SyntaxError, ValueError, SystemError)  # Python will report it
@@ -17,11 +20,12 @@ def transform(lines: list[str]) -> list[str]:
     if first.lstrip().startswith("%%"):
         return lines  # a cell magic's body is not ours
     result: list[str] = []
-    python_from = 0
+    python_from, has_python = 0, False
     while (at := len(result)) < len(lines):
         found = COMMAND.match(lines[at])
         if not found:
             result.append(lines[at])
+            has_python = has_python or lines[at].strip()[:1] not in ("", "#")
             continue
         if _is_open(lines[python_from:at]):
             python_from = _end_of_statement(lines, python_from, at)
@@ -30,14 +34,15 @@ def transform(lines: list[str]) -> list[str]:
         takes_text = found["name"].lower() in TAKE_TEXT and not found["indent"]
         python_from = _end_of_text(lines, at) if takes_text else at + 1
         command = "".join(lines[at:python_from]).strip()
-        result.append(f"{found['indent']}get_ipython().run_line_magic('ctxlab', {command!r})\n")
+        indent = found["indent"] if has_python else ""  # it may stand in a loop
+        result.append(f"{indent}get_ipython().run_line_magic('ctxlab', {command!r})\n")
         result += ["\n"] * (python_from - at - 1)
     return result
 
 
 def _end_of_text(lines: list[str], start: int) -> int:
-    """Comments just above the next command belong to that one."""
-    later = (at for at in range(start + 1, len(lines)) if _opens_command(lines[at]))
+    """The line after a command's free text. Comments just above the next command are not text."""
+    later = (at for at in range(start + 1, len(lines)) if COMMAND_IN_TEXT.match(lines[at]))
     end = next(later, None)
     if end is None:
         return len(lines)
@@ -46,13 +51,8 @@ def _end_of_text(lines: list[str], start: int) -> int:
     return end
 
 
-def _opens_command(line: str) -> bool:
-    found = COMMAND.match(line)
-    return bool(found and found["name"] and not found["indent"])
-
-
 def _is_open(python: list[str]) -> bool:
-    """Inside a string or brackets, a slash at the start of a line is Python's own."""
+    """Whether these lines end inside a string or brackets, where a slash is Python's own."""
     try:
         for _ in _tokens(python):
             pass

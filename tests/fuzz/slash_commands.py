@@ -27,14 +27,14 @@ FILE_COMMANDS = ("/load", "/save")
 NAMES = [name for name in COMMANDS if name not in ("/model", "/lab")]
 WORDS = [
     *(word for name in NAMES for word in COMMANDS[name].words),
-    *("0", "1", "2", "7", "30", "5%", "60%", "100%", "2k", "9k", "1.5", "10m", "2h", "--text"),
+    *("0", "1", "2", "7", "30", "5%", "60%", "100%", "2k", "9k", "1.5", "10m", "1h30m", "--text"),
     *("add @CLAUDE.md", "locker", "#", "\n", "'''", "("),
 ]
 
 
 def argument(data, name):
     if name in FILE_COMMANDS:
-        return data.PickValueInList(["a", "'b c'", "", ".", "no/folder", "x" * 300])
+        return data.PickValueInList(["a", "a --overwrite", "'b c' # d", "", ".", "no/a", "x" * 300])
     words = [
         data.PickValueInList(WORDS) if data.ConsumeIntInRange(0, 3) else data.ConsumeUnicode(12)
         for _ in range(data.ConsumeIntInRange(0, 2))
@@ -69,5 +69,6 @@ def shown(report):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
+        os.environ["CTXLAB_DEBUG"] = "1"  # or a fault would be reworded as a CtxlabError
         atheris.Setup([*sys.argv, f"-artifact_prefix={tempfile.gettempdir()}/"], one_session)
         atheris.Fuzz()

@@ -10,6 +10,7 @@ from ctxlab.core.rules import is_blank
 from ctxlab.kernel.commands import COMMANDS
 from ctxlab.transcripts import write_sample
 from tests.support.api_rules import assert_valid
+from tests.support.canary import canaries_in, write_planted
 
 FACT = "The staging locker code is 4711."
 QUESTION = "/ask What is the staging locker code?"
@@ -46,6 +47,82 @@ def test_fill_stops_just_under_the_compaction_line(cells):
     assert session.trace.calls[-1].context_tokens < 0.9 * session.limits.compact_at
     assert not session.trace.compactions
     assert "already" in cells("/fill 10%")
+
+
+@pytest.mark.parametrize("setting", ["claude-code", "sliding", "flood 45%", "clear-results 30%"])
+def test_fill_never_crosses_the_line_unasked(cells, setting):
+    cells(f"/policy {setting}\n/fill\n/fill")
+    session = cells.session
+    assert session.limits.compact_at / 2 < session.tokens < session.limits.compact_at
+
+
+def test_fill_foresees_the_next_call_exactly_and_runs_no_hook_for_it(cells):
+    heard = []
+    cells.session.project.hooks.session_start = [heard.append]
+    shown = " ".join(cells("/policy claude-code\n/fill").split())
+    cells("/step")
+    assert f"next call would take the context to {cells.session.tokens:,} tokens" in shown
+    assert heard == []
+
+
+def test_the_memory_scenario_misses_nothing_after_other_work(cells):
+    cells("/fill\n/say I prefer tabs in Makefiles.\n/run memory")
+    saved = [memory.text for memory in cells.session.project.memory.memories()]
+    assert "I'm a data analyst, and new to Python." in saved
+    assert "I prefer tabs in Makefiles." in saved
+
+
+def test_a_lab_follows_the_session(cells, monkeypatch):
+    shown = []
+    monkeypatch.setattr("ctxlab.kernel.extension.display", shown.append)
+    cells("/run shop 20\n/lab")
+    lab = shown[-1]
+    cells("/step 30")
+    assert len(lab.trace.calls) == 50 and lab.step == len(lab.trace.events) - 1
+    lab.close()
+
+
+@pytest.mark.parametrize(
+    ("setup", "reason"),
+    [
+        ("/new", "No call has been made yet"),
+        ("/fill", "needs the one-hour cache"),
+        ("/cache 1h\n/fill", "under the 48,000 that it needs"),
+        ("/policy sliding\n/step", "Policy sliding has no idle compaction"),
+    ],
+)
+def test_wait_says_why_nothing_was_compacted(cells, setup, reason):
+    cells(setup)
+    assert reason in " ".join(cells("/wait 2h").split())
+    assert not cells.session.trace.compactions
+
+
+def test_wait_compacts_a_large_context_before_its_cache_expires(cells):
+    cells("/window 300k\n/cache 1h\n/say " + "Tea is served. " * 45_000 + "\n/step")
+    assert "30 minutes left" in cells("/wait 30 minutes")
+    assert "Compacted:" in cells("/wait 1h30m")
+    assert [done.trigger for done in cells.session.trace.compactions] == ["idle"]
+
+
+def test_a_failed_compaction_gives_its_reason_once(cells):
+    cells("/step 12\ndef broken(*args, **kwargs): raise ValueError('no ink')")
+    cells("session.summarizer = broken")
+    shown, error = cells.attempt("/compact")
+    assert str(error) == "The summariser raised ValueError (no ink), so the history is unchanged."
+    assert shown.strip() == str(error)
+
+
+def test_a_fault_in_a_stage_is_one_sentence(cells, monkeypatch):
+    monkeypatch.delenv("CTXLAB_DEBUG", raising=False)
+    cells("def mine(turn): 1 / 0\nsession.configure(policy=session.policy.replace(stages=[mine]))")
+    assert "ZeroDivisionError (division by zero) in mine, at line 1" in cells.error("/step")
+    cells("/policy flood\n/step 2")
+    assert cells.session.trace.calls[1].messages == ctxlab.run("shop").calls[1].messages
+
+
+def test_a_line_is_added_to_claude_md_once(cells):
+    cells(f"/memory add {FACT}\n/memory add {FACT}")
+    assert cells.session.files.read("CLAUDE.md").count(FACT) == 1
 
 
 def test_fill_goes_on_past_the_end_of_the_script(cells):
@@ -206,6 +283,26 @@ def test_a_transcript_is_quoted_only_on_request(cells, transcript):
         assert words in cells(f"{command.splitlines()[-1]} --text")
 
 
+def test_no_command_names_anything_of_a_transcript(cells, tmp_path):
+    write_planted(tmp_path).rename("mine.jsonl")
+    cells("/load mine.jsonl")
+    blocks = [block.id for block in cells.session.trace.blocks.values()]
+    cells("def broken(messages, *args, **kwargs): raise ValueError(str(messages))")
+    seen = ""
+    for line in (
+        *("/load mine.jsonl", "/show", "/show summary", "/show notes", "/context", "/memory"),
+        *(f"/show {block}" for block in blocks),
+        *("/recall row of data", "/recall select", "/ask Which totals?", "/ask ledger", "/rewind"),
+        *("/rewind 1", "/rewind undo", "/clear", "/say hi", "/clear", "/resume", "/resume 1"),
+        *("/policy", "/window", "/wait 2h", "/step", "/fork", "/save copy", "/load copy", "/show"),
+        *("/load mine.jsonl", "session.summarizer = broken", "/compact", "/model"),
+    ):
+        text, error = cells.attempt(line)
+        seen += f"{text}{cells.html}{error}"
+    assert "MCP tool" in seen and "raised ValueError" in seen
+    assert canaries_in(seen) == set()
+
+
 def test_text_stays_text(cells):
     shown = cells("/say <img src=x onerror=alert(1)> \x1b[2J\n/show\n/rewind\n/show 16")
     assert "<img" not in cells.html and "&lt;img" in cells.html
@@ -239,6 +336,11 @@ def test_the_manual_has_every_command():
         ("/rewind 0", "There is no prompt 0; the context holds 1."),
         ("/clear all", "/clear takes nothing after its name."),
         ("/show 999", "The log has no block 999."),
+        ("/rewind undo", "There is no rewind to undo."),
+        ("/resume", "There is no earlier conversation to resume."),
+        ("/step5", "There is no command /step5; did you mean /step?"),
+        ("/show sumary", "There is no text called 'sumary'; did you mean summary?"),
+        ("/save a --force", "There is no option --force; the usage is /save FILE [--overwrite]."),
         ("/back", "There is no session before this one."),
         ("/load nowhere.jsonl", "nowhere.jsonl does not exist."),
     ],

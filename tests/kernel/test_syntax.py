@@ -28,6 +28,8 @@ def commands_in(cell):
         ('x = """\n/a\n/b\n"""\n/fill\ny = (1\n/c)\n/step\n', ["/fill", "/step"]),
         ('if x:\n    /step\n    y = 1\nz = """\n/clear\n"""\n', ["/step"]),
         ("!echo it's\n/context\n", ["/context"]),
+        ("/say: hi\n/ask: what?\n/step?\n", ["/say: hi", "/ask: what?", "/step?"]),
+        ("/step=5\n//step\n/usr/bin/ls\n", ["/step=5", "//step", "/usr/bin/ls"]),
     ],
 )
 def test_commands_are_found(cell, commands):
@@ -85,6 +87,54 @@ def test_completion(cells, line, expected):
     assert line[: found[0].start] + found[0].text in {
         line[: max(line.rfind(" "), line.rfind("\n")) + 1] + word for word in expected
     }
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("/load wo", ["/load work.jsonl"]),
+        ("/save --overwrite wo", ["/save --overwrite work.jsonl"]),
+        ("/load my s", ["/load my sessions/"]),
+        ("/load my sessions/", ["/load my sessions/one day.jsonl"]),
+        ('/load "my sessions/one d', ['/load "my sessions/one day.jsonl']),
+        ("/load ", ["/load my sessions/", "/load work.jsonl"]),
+        ("/save a --ov", ["/save a --overwrite"]),
+        ("/load wh", ["/load wh"]),  # and not Python's `while`
+        ("/load nowhere/i", ["/load nowhere/i"]),
+        ("/say the im", ["/say the im"]),
+    ],
+)
+def test_tab_offers_files_and_never_python(cells, tmp_path, line, expected):
+    (tmp_path / "my sessions").mkdir()
+    for name in ("work.jsonl", ".hidden", "my sessions/one day.jsonl"):
+        (tmp_path / name).touch()
+    with provisionalcompleter():
+        found = list(cells.shell.Completer.completions(line, len(line)))
+    assert sorted(line[: each.start] + each.text for each in found) == expected
+
+
+@pytest.mark.parametrize(
+    "cell", ["/say: hi", "/SAY  hi", "/ say hi", "//say hi", "/new\n  /say hi"]
+)
+def test_a_command_is_understood_as_people_type_it(cells, cell):
+    cells(cell)
+    assert [block.text for block in cells.session.prompts] == ["hi"]
+
+
+def test_a_question_mark_explains_a_command(cells):
+    assert "/step [N]" in cells("/step?")
+    assert not cells.session.trace.calls
+
+
+def test_commands_work_in_the_cell_that_loads_them(cells):
+    cells("%unload_ext ctxlab\ndel session")
+    shown = cells("n = 1\n%load_ext ctxlab\n/say hi there\n/step 2\nn += 1\nprint(n)")
+    assert cells.session.prompts[0].text == "hi there" and len(cells.session.trace.calls) == 2
+    assert shown.endswith("2\n")
+    assert cells("print(n)") == "2\n"
+    cells("%unload_ext ctxlab")
+    assert "did you mean /step?" in cells.error("%load_ext ctxlab\n/stpe 2")
+    assert cells("print(n)") == "2\n"
 
 
 def test_reloading_leaves_one_of_everything(cells):

@@ -51,7 +51,27 @@ def start(
     subagent_window: int | None = None,
     **settings: Any,
 ) -> Play:
-    """A scenario before its first call. docs/scenarios.md explains each option."""
+    """A scenario before its first call.
+
+    Args:
+        name: "shop", "research" or "memory".
+        policy: A preset's name, or a `Policy`.
+        window: The context's size in tokens. By default it is the script's, 24,000.
+        notes_fail: Make the note-taker raise an error.
+        summarizer_fails: Make the summariser raise an error.
+        api_limit: Have the pretend API refuse a request of more tokens than this.
+        say: Prompts of your own, which follow the script's first exchange. In a dict, each key
+            is the number of the script's exchanges that come first.
+        facts: More facts for the views to follow. They are not said.
+        claude_md: Text to add to the shop's CLAUDE.md.
+        files: Files to add or replace, by path.
+        memory: A `MemoryStore`, or the folder for one.
+        hooks: Functions to run around a compaction and when a session starts.
+        subagents: With False, the agent does the sub-agents' work itself.
+        subagent_policy: The sub-agents' policy, if it is not the agent's.
+        subagent_window: The sub-agents' window, if it is not the agent's.
+        settings: For the `Session`: model, summarizer, note_taker, cache, max_tokens, save_to.
+    """
     if name not in SCENARIOS:
         raise CtxlabError(f"There is no scenario {name!r}; there are: {', '.join(SCENARIOS)}.")
     if unknown := [key for key in settings if key not in SESSION_SETTINGS]:
@@ -85,8 +105,11 @@ def start(
     agent = Agent(
         session, ScriptedModel([]), subagent_policy=subagent_policy, subagent_window=subagent_window
     )
-    turns = [t if subagents else Exchange(t.user, undelegated(t.replies)) for t in script.turns]
-    return Play(agent, _with_own(turns, say), clock, script.judged, api_limit)
+    exchanges = [
+        each if subagents else Exchange(each.user, undelegated(each.replies))
+        for each in script.exchanges
+    ]
+    return Play(agent, _with_own(exchanges, say), clock, script.judged, api_limit)
 
 
 def _broken(*_args: Any, **_kwargs: Any) -> NoReturn:
@@ -102,15 +125,17 @@ def tea_shop(claude_md: str = "", files: Mapping[str, str] | None = None) -> Wor
 
 
 def _with_own(
-    turns: list[Exchange], say: str | Sequence[str] | Mapping[int, str | Sequence[str]]
+    exchanges: list[Exchange], say: str | Sequence[str] | Mapping[int, str | Sequence[str]]
 ) -> list[Exchange]:
-    """The learner's turns go after so many of the script's; by default, after the first."""
+    """The script with the learner's prompts put in; by default, after its first exchange."""
     places = say if isinstance(say, Mapping) else {1: say}
-    if not all(isinstance(at, int) and 0 <= at <= len(turns) for at in places):
-        raise CtxlabError(f"The keys of `say` count the script's turns, from 0 to {len(turns)}.")
+    if not all(isinstance(at, int) and 0 <= at <= len(exchanges) for at in places):
+        raise CtxlabError(
+            f"The keys of `say` count the script's turns, from 0 to {len(exchanges)}."
+        )
     for at, said in sorted(places.items(), reverse=True):
         texts: Sequence[Any] = said if isinstance(said, (list, tuple)) else [said]
         if not all(isinstance(text, str) and text.strip() for text in texts):
             raise CtxlabError("Each turn in `say` must be text, and not blank.")
-        turns[at:at] = [Exchange(text) for text in texts]
-    return turns
+        exchanges[at:at] = [Exchange(text) for text in texts]
+    return exchanges

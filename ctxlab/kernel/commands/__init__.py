@@ -4,7 +4,7 @@ from ctxlab.agent import SCENARIOS
 from ctxlab.analysis.sheet import Line
 from ctxlab.core.models import MODELS
 from ctxlab.kernel import arguments
-from ctxlab.kernel.commands import history, live, setup, talk, work
+from ctxlab.kernel.commands import history, live, look, sessions, settings, talk, work
 from ctxlab.kernel.commands.base import Command, Parts, said
 from ctxlab.kernel.desk import Desk
 from ctxlab.policy import PRESETS
@@ -36,30 +36,31 @@ GROUPS = {
         Command(work.run, SCENARIOS),
     ],
     "Look": [
-        Command(talk.context),
-        Command(talk.show, ("summary", "notes")),
-        Command(history.memory, ("add",)),
-        Command(setup.lab),
+        Command(look.context),
+        Command(look.show, ("summary", "notes")),
+        Command(look.memory, ("add",)),
+        Command(look.lab),
     ],
     "Make room": [
         Command(history.compact),
         Command(history.clear),
         Command(history.resume),
-        Command(history.rewind, history.REWINDS),
+        Command(history.rewind, (*history.REWINDS, "undo")),
     ],
     "Change the rules": [
-        Command(setup.policy, PRESETS),
-        Command(setup.window),
-        Command(history.autocompact, ("auto",)),
-        Command(setup.wait),
+        Command(settings.policy, PRESETS),
+        Command(settings.window),
+        Command(settings.autocompact, ("auto",)),
+        Command(settings.cache, settings.CACHES),
+        Command(settings.wait),
         Command(live.model, ("off", *MODELS)),
     ],
     "Sessions": [
-        Command(setup.new),
-        Command(history.fork),
-        Command(setup.load),
-        Command(setup.save),
-        Command(setup.back),
+        Command(sessions.new),
+        Command(sessions.fork),
+        Command(sessions.load),
+        Command(sessions.save, ("--overwrite",)),
+        Command(sessions.back),
         Command(explain),
     ],
 }

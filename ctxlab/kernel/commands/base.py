@@ -1,4 +1,9 @@
-"""A command is a generator of lines. Its docstring is its usage, then its help."""
+"""What all commands share.
+
+A command is a function that is given the desk and the text after its name, and yields lines to
+show. /help reads its docstring: the first line is the usage, the second the purpose, and the rest
+is detail.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -8,6 +13,7 @@ from ctxlab.core.events import Added, Event
 from ctxlab.kernel.desk import Desk
 from ctxlab.text.display import one_line
 from ctxlab.text.numbers import counted
+from ctxlab.text.privacy import public_tool
 
 Parts = Iterator[Line | Table]
 SPEAKERS = {"prompt": "The user:", "reply": "The agent:"}
@@ -39,15 +45,23 @@ def said(text: str) -> Line:
     return Line("text", text)
 
 
+def note(text: str) -> Line:
+    """Small print, which is shown last."""
+    return Line("note", text)
+
+
 def quoted(text: str) -> Iterator[Line]:
+    """Text of the conversation. For a transcript it is shown only with --text."""
     lines = text.expandtabs(4).splitlines()
     yield from (Line("quote", line[:2_000]) for line in lines[:MOST_LINES] if line.strip())
     if lines[MOST_LINES:]:
-        yield Line("note", f"And {len(lines) - MOST_LINES:,} more lines.")
+        yield note(f"And {len(lines) - MOST_LINES:,} more lines.")
 
 
 def narrated(
-    events: Iterable[Event], kinds: tuple[str, ...] = (*SPEAKERS, "result", "injected")
+    events: Iterable[Event],
+    hides_text: bool,
+    kinds: tuple[str, ...] = (*SPEAKERS, "result", "injected"),
 ) -> Iterator[Line]:
     """What was said, and what the tools and the engine added."""
     added = (block for event in events if isinstance(event, Added) for block in event.blocks)
@@ -57,5 +71,6 @@ def narrated(
             yield Line("item", size, SPEAKERS[block.kind])
             yield from quoted(one_line(block.text, 300))
         else:
-            yield Line("item", size, f"{block.tool or 'Injected ' + block.origin}:")
+            tool = public_tool(block.tool) if hides_text else block.tool
+            yield Line("item", size, f"{tool or 'Injected ' + block.origin}:")
             yield from quoted(block.path)

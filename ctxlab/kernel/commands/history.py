@@ -1,15 +1,14 @@
-"""The commands that Claude Code has too."""
+"""Making room, and going back: the commands that Claude Code has too."""
 
-from ctxlab.agent import Workspace
 from ctxlab.analysis.sheet import Line
-from ctxlab.claude_code import SMALLEST_COMPACT_WINDOW
 from ctxlab.core.errors import CtxlabError
-from ctxlab.core.limits import parse_tokens
+from ctxlab.core.events import Edited
 from ctxlab.kernel import arguments
-from ctxlab.kernel.arguments import Misused
-from ctxlab.kernel.commands.base import Parts, quoted, said
+from ctxlab.kernel.commands.base import Parts, note, quoted, said
 from ctxlab.kernel.desk import Desk
+from ctxlab.session import Session
 from ctxlab.session.session import Rewind
+from ctxlab.speakers import own_words
 from ctxlab.text.display import one_line
 from ctxlab.text.numbers import counted
 
@@ -18,6 +17,7 @@ REWINDS: dict[str, Rewind] = {
     "from": "summarize-from",
     "up-to": "summarize-up-to",
 }
+LISTED = 10  # conversations
 
 
 def compact(desk: Desk, instructions: str) -> Parts:
@@ -25,99 +25,107 @@ def compact(desk: Desk, instructions: str) -> Parts:
     Replace the history by a summary, now.
     """
     desk.session.compact(instructions)
-    yield Line("note", "/show summary reads what was written.")
+    yield note("/show summary reads what was written.")
 
 
 def clear(desk: Desk, _: str) -> Parts:
     """/clear
     Start afresh, with only CLAUDE.md and memory.
     """
-    before = desk.session.tokens
-    desk.session.clear()
-    yield said(f"Cleared: {before:,} → {desk.session.tokens:,} tokens. /resume goes back.")
+    session = desk.session
+    before = session.tokens
+    session.clear()
+    way_back = " /resume goes back." if session.resumable else ""
+    yield said(f"Cleared: {before:,} → {session.tokens:,} tokens.{way_back}")
 
 
-def resume(desk: Desk, _: str) -> Parts:
-    """/resume
-    Go back to the conversation that /clear left.
+def resume(desk: Desk, text: str) -> Parts:
+    """/resume [N]
+    Go back to the conversation that /clear left last, or to another one from its list.
     """
-    desk.session.resume()
-    yield said(f"Resumed, with {counted(len(desk.session.view.messages()), 'message')}.")
+    session, progress = desk.session, desk.bench.progress
+    left, place = _left_behind(session), progress.place
+    if not left:
+        raise CtxlabError("There is no earlier conversation to resume.")
+    number = arguments.count(text) if text else len(left)
+    if not 1 <= number <= len(left):
+        raise CtxlabError(f"There is no conversation {number}; {len(left)} can be resumed.")
+    step, resumable = left[number - 1], [each.step for each in session.resumable]
+    if step in resumable:
+        session.resume(resumable.index(step))
+    else:
+        _undo_rewind(session, step)
+    yield said(f"Resumed, with {counted(len(session.view.messages()), 'message')}.")
+    for first in session.prompts[:1]:
+        yield from quoted(one_line(own_words(first), 90))
+    yield from _others(session)
+    if progress.place != place:
+        yield note("The script and the files that it edits are back at that point too.")
 
 
 def rewind(desk: Desk, text: str) -> Parts:
-    """/rewind [N [restore | from | up-to]]
+    """/rewind [N [restore | from | up-to] | undo]
     List your prompts, go back to just before prompt N, or summarise from it or up to it.
+    The script and the files that it has edited go back too. CLAUDE.md and memory stay.
     """
-    prompts = desk.session.prompts
+    session, progress = desk.session, desk.bench.progress
+    prompts, place = session.prompts, progress.place
     if not text:
         yield said(f"The context holds {counted(len(prompts), 'prompt')} of yours.")
         for number, block in enumerate(prompts, 1):
-            yield Line("quote", one_line(block.text, 90), f"{number}.")
+            yield Line("quote", one_line(own_words(block), 90), f"{number}.")
         return
-    first, _, how = text.partition(" ")
-    number, how = arguments.count(first), arguments.choice(how.strip() or "restore", REWINDS, "way")
+    if text.lower() == "undo":
+        if not (rewinds := _rewinds(session)):
+            raise CtxlabError("There is no rewind to undo.")
+        _undo_rewind(session, rewinds[-1])
+        messages = counted(len(session.view.messages()), "message")
+        yield said(f"The rewind is undone, and the context has its {messages} again.")
+        return
+    first, *way = text.split(maxsplit=1)
+    number, how = (
+        arguments.count(first),
+        arguments.choice("".join(way) or "restore", REWINDS, "way"),
+    )
     if not 1 <= number <= len(prompts):
         raise CtxlabError(f"There is no prompt {number}; the context holds {len(prompts)}.")
-    prompt = desk.session.rewind(number - 1, REWINDS[how])
+    prompt = session.rewind(number - 1, REWINDS[how])
     lead = "Back to just before" if how == "restore" else f"Summarised {how.replace('-', ' ')}"
     yield said(f"{lead} prompt {number}:")
     yield from quoted(one_line(prompt))
+    also = "" if progress.place == place else "The script and its edits went back too. "
+    yield note(f"{also}/rewind undo takes this back.")
 
 
-def fork(desk: Desk, _: str) -> Parts:
-    """/fork
-    Go on in a copy of the session. /back returns to the original.
-    The two have a context each, but share files and memory. The copy's script starts anew.
-    """
-    twin = desk.session.fork()
-    if desk.session in desk.own:
-        desk.own.add(twin)
-    if desk.session in desk.live:
-        desk.live[twin] = desk.live[desk.session]
-    desk.use(twin)
-    yield said("You are in a copy now. /back returns to the original, which stays as it is.")
+def _rewinds(session: Session) -> list[int]:
+    """The step of each rewind that has not been undone."""
+    steps: list[int] = []
+    for step, event in enumerate(session.trace.events):
+        if isinstance(event, Edited) and event.stage == "/rewind":
+            steps.append(step)
+        elif isinstance(event, Edited) and event.numbers.get("step") in steps:
+            steps.remove(int(event.numbers["step"]))
+    return steps
 
 
-def autocompact(desk: Desk, size: str) -> Parts:
-    """/autocompact [TOKENS | auto]
-    Compact as if the window were this large.
-    As in Claude Code, a size under 100k counts as 100k. In a small window, use /policy 60%.
-    """
-    session = desk.session
-    if size:
-        session.autocompact(None if size == "auto" else parse_tokens(size))
-    window = session.policy.auto_compact_window
-    yield said(f"The auto-compact window is {f'{window:,} tokens' if window else 'the whole one'}.")
-    if window and session.limits.window <= max(window, SMALLEST_COMPACT_WINDOW):
-        yield Line(
-            "note",
-            f"That moves no line here: it counts as {SMALLEST_COMPACT_WINDOW:,} at least, and the "
-            f"window is {session.limits.window:,}. Try /window 1m, or /policy 60%.",
-        )
+def _undo_rewind(session: Session, step: int) -> None:
+    # As a /resume, so that what was said since the rewind can be resumed in its turn.
+    session.conversation.restore(step, "/resume", "The user undid a rewind.")
 
 
-def memory(desk: Desk, text: str) -> Parts:
-    """/memory [add TEXT]
-    Show CLAUDE.md and the memory files, or add a line to CLAUDE.md.
-    The project lives in memory: no file of yours is read or changed.
-    """
-    project = desk.session.project
-    if project is None:
-        raise CtxlabError("This session has no project, so it has no memory; /new starts one.")
-    if not text:
-        files = project.instructions(topic_files=True)
-        yield said(f"Outside the conversation: {counted(len(files), 'file')}.")
-        for file in files:
-            yield from quoted(file.text)
-        return
-    verb, _, line = text.partition(" ")
-    if verb != "add" or not line.strip():
-        raise Misused("Give nothing, or add and a line")
-    if not isinstance(project.files, Workspace):
-        raise CtxlabError("This project's files are read-only; only a Workspace can be changed.")
-    path = f"{project.cwd}/CLAUDE.md"
-    old = project.files.read(path) or ""
-    # At the top, so that it does not fall into the file's last section.
-    project.files.write(path, f"{line.strip()}\n\n{old}")
-    yield said("Added to CLAUDE.md. The file is read again at the next compaction or /clear.")
+def _left_behind(session: Session) -> list[int]:
+    """The step at which each conversation that /resume can go back to was left."""
+    return [*_rewinds(session), *(each.step for each in session.resumable)]
+
+
+def _others(session: Session) -> Parts:
+    """The conversations that can still be resumed, each with its number."""
+    trace, left = session.trace, list(enumerate(_left_behind(session), 1))
+    if left:
+        yield said("You can also go back to:")
+    for number, step in left[-LISTED:]:
+        view = trace.view_at(step - 1)
+        size = f"{counted(len(view.messages()), 'message')}, {view.tokens:,} tokens"
+        yield Line("item", f"{size}, left by {trace.events[step].stage}", f"/resume {number}:")
+        for first in [block for block in view.blocks if block.kind == "prompt"][:1]:
+            yield from quoted(one_line(own_words(first), 90))

@@ -22,15 +22,16 @@ def model(desk: Desk, text: str) -> Parts:
     Let a real model answer, summarise and take the notes.
     It needs ANTHROPIC_API_KEY, or the URL of a local server. It stops at the cap, by default $1.
     """
-    session = desk.session
+    bench = desk.bench
     if text:
-        chosen = None if text == "off" else _named(*text.split())
-        if earlier := desk.live.pop(session, None):
-            earlier.detach(session)
+        chosen = None if text.lower() == "off" else _named(*text.split())
+        if bench.live:
+            bench.live.detach(bench.session)
+            bench.live = None
         if chosen:
-            chosen.attach(session)
-            desk.live[session] = chosen
-    if live := desk.live.get(session):
+            chosen.attach(bench.session)
+            bench.live = chosen
+    if live := bench.live:
         yield said(
             f"{live.name} answers /say and /ask, summarises and takes the notes, so the context "
             f"is sent to {live.client.base_url.host}. /step, /fill and /run stay scripted."
@@ -41,18 +42,16 @@ def model(desk: Desk, text: str) -> Parts:
 
 def reply(desk: Desk, live: Live, prompt: str) -> Parts:
     """The model works on a prompt, with the session's tools."""
-    session = desk.session
-    known = len(session.trace.events)
-    answer = Agent(session, live, max_calls=MOST_CALLS).run(prompt)
-    yield from narrated(session.trace.events[known:], ("result",))
+    start = desk.bench.steps
+    answer = Agent(desk.session, live, max_calls=MOST_CALLS).run(prompt)
+    yield from narrated(desk.bench.since(start), desk.hides_text, ("result",))
     yield Line("item", "" if answer else "(no text)", f"{live.name}:")
     yield from quoted(answer)
 
 
 def answer(desk: Desk, live: Live, question: str) -> Parts:
-    """A copy is asked, and no stage runs in it, so the question changes nothing."""
-    copy = desk.session.fork()
-    copy.configure(policy=copy.policy.replace(stages=()))
+    """The model answers a question. It is put to a copy with no stages, so it changes nothing."""
+    copy = desk.bench.rehearsal(desk.session.policy.replace(stages=())).session
     copy.append({"role": "user", "content": QUESTION.format(question)})
     request = copy.request()
     if request.get("tools"):
@@ -65,6 +64,7 @@ def answer(desk: Desk, live: Live, question: str) -> Parts:
 
 
 def _named(name: str, *options: str) -> Live:
+    """The model that the words after /model name."""
     url, cap = None, DEFAULT_CAP
     for word in options:
         if word.startswith("$"):

@@ -1,112 +1,113 @@
 """Letting the scripted agent work in the session, which is how a window fills."""
 
-from collections.abc import Iterator
-from itertools import islice
-
-from msgspec.structs import replace
-
-from ctxlab.agent import SCENARIOS, Agent, Play, ScriptedModel, Workspace, start
-from ctxlab.agent.script import script_of
+from ctxlab.agent import SCENARIOS
 from ctxlab.analysis.sheet import Line
-from ctxlab.core.clock import Clock
-from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Blocked, Compacted, Edited, Event
 from ctxlab.kernel import arguments
 from ctxlab.kernel.arguments import Misused
-from ctxlab.kernel.commands.base import Parts, narrated, said
-from ctxlab.kernel.desk import FIRST_SCENARIO, Desk
+from ctxlab.kernel.bench import Bench
+from ctxlab.kernel.commands.base import Parts, narrated, note, said
+from ctxlab.kernel.desk import Desk
+from ctxlab.kernel.progress import FIRST_SCENARIO
+from ctxlab.session.settings import has_own_stages
 from ctxlab.text.numbers import counted
 
 MOST_CALLS = 2_000  # of one command
 NARRATED = 5  # calls; more are only counted
 NEARLY = 0.9  # of the compaction line: where /fill stops
+LARGEST_CALL = 20_000  # tokens; no scripted call adds more, with its results
+MAKE_ROOM = "The script waits at that call. /compact, /clear or a larger /window makes room."
 
 
 def run(desk: Desk, text: str) -> Parts:
     """/run [SCENARIO [CALLS]]
-    Play a scenario in this session, to its end or for so many calls. Alone, list the scenarios.
-    What you have said stays. /new first gives a clean run.
+    Play a scenario from its start, to its end or for so many calls. Alone, list the scenarios.
+    It plays in this session, so what you have said stays. /new first gives a clean run.
     """
     if not text:
         yield from (Line("item", purpose, f"{name}:") for name, purpose in SCENARIOS.items())
         return
-    name, _, limit = text.partition(" ")
+    name, *limit = text.split(maxsplit=1)
     name = arguments.choice(name, SCENARIOS, "scenario")
-    most = _call_count(limit.strip()) if limit else MOST_CALLS
-    play = desk.play = _play_in(desk, name)
-    made = sum(1 for _ in islice(_calls(desk), most))
-    more = "" if play.done or play.blocked else " /step goes on."
+    most = _call_count(*limit) if limit else MOST_CALLS
+    bench, made = desk.bench, 0
+    bench.restart(name)
+    while made < most and not desk.interrupted and bench.step():
+        made += 1
+    more = "" if bench.progress.place.is_at_end else " /step goes on."
     yield said(f"The scripted agent made {counted(made, 'call')} of {name}.{more}")
+    yield from _if_blocked(bench)
 
 
 def step(desk: Desk, text: str) -> Parts:
     """/step [N]
     Let the agent make its next call, or its next N.
+    When a script has ended, the shop's starts again.
     """
-    most, made = _call_count(text or "1"), 0
-    for events in islice(_calls(desk, endless=True), most):
+    bench, most, made = desk.bench, _call_count(text or "1"), 0
+    start = bench.steps
+    while made < most and not desk.interrupted:
+        yield from _start_again_at_end(bench)
+        if not bench.step():
+            break
         made += 1
-        if most <= NARRATED:
-            yield from narrated(events)
-    if most > NARRATED:
+    if 0 < most <= NARRATED:
+        yield from narrated(bench.since(start), desk.hides_text)
+    else:
         yield said(f"The scripted agent made {counted(made, 'call')}.")
+    yield from _if_blocked(bench)
 
 
 def fill(desk: Desk, text: str) -> Parts:
     """/fill [PERCENT]
     Let the agent work until the window is nearly due for compaction, or this full.
-    It stops sooner if the policy compacts, drops old rounds or blocks.
+    It stays under the compaction line unless you ask for more. It stops sooner if the policy
+    compacts, drops old rounds or blocks.
     """
-    session, made = desk.session, 0
-    limits = session.limits
-    goal = round(arguments.share(text) * limits.window if text else NEARLY * limits.compact_at)
+    bench, session, made = desk.bench, desk.session, 0
+    line = session.limits.compact_at
+    goal = round(arguments.share(text) * session.limits.window if text else NEARLY * line)
     if session.tokens >= goal:
-        yield said(f"The context is past {goal:,} tokens already. /step 20 goes further.")
+        yield said(f"The context is past {goal:,} tokens already. /step goes further.")
         return
-    for events in islice(_calls(desk, endless=True), MOST_CALLS):
-        made += 1
-        if session.tokens >= goal or any(map(_makes_room, events)):
+    why_not_more = f", and stopped short of {goal:,} tokens."
+    while session.tokens < goal and made < MOST_CALLS and not desk.interrupted:
+        yield from _start_again_at_end(bench)
+        if goal < line <= session.tokens + LARGEST_CALL and (size := _after_next(bench)) >= line:
+            why_not_more = (
+                f". Its next call would take the context to {size:,} tokens, over the compaction "
+                "line: /step makes that call."
+            )
             break
-    short = f", and stopped short of {goal:,} tokens" if session.tokens < goal else ""
-    yield said(f"The scripted agent made {counted(made, 'call')}{short}.")
+        start = bench.steps
+        made += bench.step()
+        if any(map(_ends_filling, bench.since(start))):
+            break
+    ending = why_not_more if session.tokens < goal else "."
+    yield said(f"The scripted agent made {counted(made, 'call')}{ending}")
+    yield from _if_blocked(bench)
 
 
-def _calls(desk: Desk, endless: bool = False) -> Iterator[list[Event]]:
-    """Makes one call after another, and gives the events of each."""
-    session = desk.session
-    events: list[Event] = []
-    watcher = events.append
-    session.watchers.append(watcher)
-    try:
-        while not desk.interrupted:
-            play = desk.play
-            if play is None or play.session is not session or (endless and play.done):
-                play = desk.play = _play_in(desk, FIRST_SCENARIO)
-            if not play.step():
-                return
-            yield events.copy()
-            events.clear()
-    finally:
-        session.watchers.remove(watcher)
+def _after_next(bench: Bench) -> int:
+    """The context's size after the script's next call, which is tried in a copy."""
+    policy = bench.session.policy
+    if has_own_stages(bench.session.view.setup):  # the user's code must not run twice
+        policy = policy.replace(stages=())
+    trial = bench.rehearsal(policy)
+    trial.step()
+    return trial.session.tokens
 
 
-def _play_in(desk: Desk, name: str) -> Play:
-    """A scenario from its start, in a session that may be under way."""
-    session, script, fresh = desk.session, script_of(name), start(name)
-    if session.about.private:
-        raise CtxlabError("A script cannot go on with your transcript: use /lab, or /new first.")
-    agent, files = Agent(session, ScriptedModel([])), fresh.session.files
-    if desk.session in desk.own and isinstance(session.files, Workspace) and files:
-        for path in files.paths():  # the script fixes bugs, so they must be there again
-            if path != f"{session.files.cwd}/CLAUDE.md":
-                session.files.write(path, files.read(path) or "")
-    else:
-        agent.project = fresh.agent.project
-    facts = dict.fromkeys((*session.about.facts, *script.facts))
-    session.about = replace(session.about, facts=tuple(facts))
-    clock = session.clock if isinstance(session.clock, Clock) else Clock()
-    # Tool calls take their ids from the turn's number, and no id may come twice.
-    return Play(agent, script.turns, clock, script.judged, first=len(session.trace.events))
+def _start_again_at_end(bench: Bench) -> Parts:
+    ended = bench.progress.place
+    if ended.is_at_end:
+        bench.restart(FIRST_SCENARIO)
+        yield note(f"The script of {ended.scenario} had ended, so {FIRST_SCENARIO} started anew.")
+
+
+def _if_blocked(bench: Bench) -> Parts:
+    if isinstance(bench.since(-1)[0], Blocked):
+        yield note(MAKE_ROOM)
 
 
 def _call_count(word: str) -> int:
@@ -115,6 +116,6 @@ def _call_count(word: str) -> int:
     return number
 
 
-def _makes_room(event: Event) -> bool:
+def _ends_filling(event: Event) -> bool:
     dropped = isinstance(event, Edited) and event.action == "dropped"
     return dropped or isinstance(event, (Compacted, Blocked))

@@ -9,16 +9,20 @@ from ctxlab.analysis.breakdown import breakdown_of
 from ctxlab.analysis.sheet import Line, Sheet, Table
 from ctxlab.charts.palette import BLOCK_LINE, COMPACT_LINE, KINDS
 from ctxlab.core.events import Blocked, Compacted, Edited, Event, Failed, Refused, Remembered
+from ctxlab.kernel.desk import Desk
 from ctxlab.session import Session
 from ctxlab.text.numbers import counted
 
 CELLS = 24
-MOST_NEWS = 16  # lines
+MOST_NEWS = 16
+NO_NEWS = ("mended", "held", "reset", "rewound")  # the command says these, or they free nothing
 HIDDEN = "Quotations are hidden, as a notebook saves what it shows. For them, add --text."
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
+class CommandOutput:
+    """A notebook shows the HTML, and a terminal the plain text."""
+
     sheet: Sheet
     text_gauge: str
     html_gauge: str
@@ -30,39 +34,52 @@ class Report:
         return self.sheet._repr_html_() + self.html_gauge
 
 
-def report(session: Session, parts: Sequence[Line | Table], with_text: bool) -> Report:
-    """The conversation's text may stand only in lines of the style "quote"."""
-    shown = list(parts)
-    if session.about.private and not with_text:
-        shown = [part for part in parts if not (isinstance(part, Line) and part.style == "quote")]
-        shown += [Line("note", HIDDEN)] * (len(shown) < len(parts))
-    return Report(Sheet(tuple(shown)), _text_gauge(session), _html_gauge(session))
+def output_of(desk: Desk, parts: Sequence[Line | Table]) -> CommandOutput:
+    """A command's lines, then its small print, then the gauge.
+
+    Lines of the style "quote" are left out for a private session, so the conversation's text must
+    stand in no other line.
+    """
+    shown = [part for part in parts if not (desk.hides_text and _has_style(part, "quote"))]
+    if len(shown) < len(parts):
+        shown.append(Line("note", HIDDEN))
+    if live := desk.bench.live:
+        shown.append(Line("note", f"{live.name}: {live.budget}"))
+    notes = dict.fromkeys(part for part in shown if _has_style(part, "note"))  # each once
+    shown = [*(part for part in shown if not _has_style(part, "note")), *notes]
+    return CommandOutput(Sheet(tuple(shown)), _text_gauge(desk.session), _html_gauge(desk.session))
 
 
-def news(events: Sequence[Event]) -> Iterator[Line]:
-    """Each compaction, failure and memory by itself; the many small edits as totals."""
-    times: Counter[str] = Counter()
+def _has_style(part: Line | Table, style: str) -> bool:
+    return isinstance(part, Line) and part.style == style
+
+
+def news(events: Sequence[Event], hides_text: bool) -> Iterator[Line]:
+    """What the engine did. Small edits are added up by stage, and so is anything that repeats."""
+    edits: Counter[str] = Counter()
     freed: Counter[str] = Counter()
-    lines = []
+    items: Counter[tuple[str, str, str]] = Counter()  # by lead, sentence and quotation
     for event in events:
         if isinstance(event, Compacted):
             sizes = f"{event.tokens_before:,} → {event.tokens_after:,} tokens"
-            lines.append(Line("item", f"{sizes}, by {event.method}. {event.rule}", "Compacted:"))
+            items["Compacted:", f"{sizes}, by {event.method}. {event.rule}", ""] += 1
         elif isinstance(event, (Blocked, Refused, Failed)):
-            lines.append(Line("item", event.rule, f"{type(event).__name__}:"))
-            if isinstance(event, Failed) and event.detail:
-                lines.append(Line("quote", event.detail))
+            detail = event.detail if isinstance(event, Failed) else ""
+            items[f"{type(event).__name__}:", event.rule, detail] += 1
         elif isinstance(event, Remembered):
-            lines.append(Line("item", f"a file was {event.action}.", "Memory:"))
-            lines.append(Line("quote", f"{event.name}.md"))
-        elif isinstance(event, Edited) and event.action not in ("mended", "reset", "rewound"):
-            times[event.stage] += 1
+            file = "A file" if hides_text else f"{event.name}.md"
+            items["Memory:", f"{file} was {event.action}.", ""] += 1
+        elif isinstance(event, Edited) and event.action not in NO_NEWS:
+            edits[event.stage] += 1
             freed[event.stage] += event.tokens_before - event.tokens_after
-    for stage, number in times.items():
+    for stage, number in edits.items():
         what = f"{counted(number, 'edit')} freed {freed[stage]:,} tokens."
-        yield Line("item", what, f"{stage.capitalize()}:")
-    yield from lines[:MOST_NEWS]
-    if lines[MOST_NEWS:]:
+        yield Line("item", what, f"{stage[:1].upper()}{stage[1:]}:")
+    for (lead, sentence, quotation), times in list(items.items())[:MOST_NEWS]:
+        yield Line("item", f"{sentence} ({times} times)" if times > 1 else sentence, lead)
+        if quotation:
+            yield Line("quote", quotation)
+    if len(items) > MOST_NEWS:
         yield Line("note", "There was more: /lab shows it all.")
 
 

@@ -1,0 +1,133 @@
+"""Changing the rules: the policy, the window, the cache and the time."""
+
+import dataclasses
+
+from ctxlab.analysis.sheet import Line
+from ctxlab.claude_code import SMALLEST_COMPACT_WINDOW
+from ctxlab.core.events import Compacted, Failed
+from ctxlab.core.limits import parse_tokens
+from ctxlab.kernel import arguments
+from ctxlab.kernel.commands.base import Parts, note, said
+from ctxlab.kernel.desk import Desk
+from ctxlab.policy import PRESETS
+from ctxlab.session import Session
+from ctxlab.session.pipeline import named
+from ctxlab.session.settings import Cache
+from ctxlab.text.numbers import counted
+
+CACHES: dict[str, Cache] = {"5m": "5m", "1h": "1h", "off": None}
+NOT_DONE = "Not compacted:"
+
+
+def policy(desk: Desk, text: str) -> Parts:
+    """/policy [NAME] [PERCENT]
+    Show the policy, choose another, or move its compaction line.
+    """
+    chosen, share = desk.session.policy, None
+    for word in text.replace(" %", "%").split():
+        if word[0].isdigit():
+            share = arguments.share(word)
+        else:
+            chosen = PRESETS[arguments.choice(word, PRESETS, "policy")]
+    if text:
+        desk.session.configure(policy=chosen.replace(compact_at=share or chosen.compact_at))
+    stages = " → ".join(name for name, _ in named(chosen.stages))
+    yield Line("text", f"{stages or 'no stages, so it only watches'}.", f"{chosen.name}:")
+    limits = desk.session.limits
+    if share and limits.compact_at != round(share * limits.window):
+        yield note(
+            f"The line is at {limits.compact_at / limits.window:.0%} of the window, as this policy "
+            "keeps room free above it."
+        )
+    if not text:
+        yield note(f"The policies are {', '.join(PRESETS)}.")
+
+
+def window(desk: Desk, size: str) -> Parts:
+    """/window [TOKENS]
+    Show or set the window's size, such as 200k.
+    """
+    session = desk.session
+    if size:
+        session.configure(window=parse_tokens(size))
+    limits = session.limits
+    yield said(
+        f"The window is {limits.window:,} tokens, with its compaction line at "
+        f"{limits.compact_at:,} and its blocking line at {limits.block_at:,}."
+    )
+    if (head := session.view.head_tokens) >= limits.block_at:
+        yield note(f"No request fits: the system prompt and tools alone take {head:,} tokens.")
+
+
+def autocompact(desk: Desk, size: str) -> Parts:
+    """/autocompact [TOKENS | auto]
+    Compact as if the window were this large.
+    As in Claude Code, a size under 100k counts as 100k. In a small window, use /policy 60%.
+    """
+    session = desk.session
+    if size:
+        session.autocompact(None if size.lower() == "auto" else parse_tokens(size))
+    window = session.policy.auto_compact_window
+    yield said(f"The auto-compact window is {f'{window:,} tokens' if window else 'the whole one'}.")
+    if window and session.limits.window <= max(window, SMALLEST_COMPACT_WINDOW):
+        yield note(
+            f"That moves no line here: it counts as {SMALLEST_COMPACT_WINDOW:,} at least, and the "
+            f"window is {session.limits.window:,}. Try /window 1m, or /policy 60%."
+        )
+
+
+def cache(desk: Desk, text: str) -> Parts:
+    """/cache [5m | 1h | off]
+    Show or set how long the prompt cache keeps a context after a call.
+    """
+    session = desk.session
+    if text:
+        session.configure(cache=CACHES[arguments.choice(text, CACHES, "cache")])
+    if seconds := session.view.setup.cache_seconds:
+        yield said(f"The prompt cache keeps a context for {_duration(seconds)} after each call.")
+    else:
+        yield said("The prompt cache is off, so each call pays for its whole context.")
+
+
+def wait(desk: Desk, time: str) -> Parts:
+    """/wait TIME
+    Move the clock, such as by 10m or 2h, and see what happens while you are away.
+    The prompt cache may expire, and a large context may be compacted just before it does.
+    """
+    seconds, session, start = arguments.seconds(time), desk.session, desk.bench.steps
+    session.wait(seconds)
+    yield said(f"The clock has moved on by {_duration(seconds)}.")
+    last_call = session.conversation.history.last_call
+    if last_call is None:
+        yield said("No call has been made yet, so nothing is cached, and nothing is compacted.")
+        return
+    if lasts := session.view.setup.cache_seconds:
+        left = last_call.time + lasts - session.clock()
+        expired = "expired, so the next call pays to write the whole context to it again."
+        yield Line("item", f"{_duration(left)} left." if left > 0 else expired, "Prompt cache:")
+    if not any(isinstance(event, (Compacted, Failed)) for event in desk.bench.since(start)):
+        yield from _why_no_idle_compaction(session)
+
+
+def _why_no_idle_compaction(session: Session) -> Parts:
+    idle, limits = session.policy.idle, session.limits
+    if idle is None:
+        yield Line("item", f"Policy {session.policy.name} has no idle compaction.", NOT_DONE)
+        return
+    # The stage is only asked: its events are not logged, and with no project it runs no hook.
+    *_, answer = idle(dataclasses.replace(session.conversation.turn(), project=None))
+    yield Line("item", answer.rule, NOT_DONE)
+    least = limits.scaled(idle.min_tokens)
+    larger = "" if least < limits.compact_at else " That takes a larger window: try /window 300k."
+    yield note(
+        f"Idle compaction comes {_duration(idle.after_seconds)} after the last call, with "
+        f"/cache 1h and at least {least:,} tokens in context.{larger}"
+    )
+
+
+def _duration(seconds: float) -> str:
+    """Such as "1 hour and 30 minutes"."""
+    hours, rest = divmod(round(seconds), 3_600)
+    amounts = {"hour": hours, "minute": rest // 60, "second": rest % 60}
+    parts = [counted(number, unit) for unit, number in amounts.items() if number]
+    return " and ".join(parts[:2]) or "0 seconds"
