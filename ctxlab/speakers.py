@@ -45,13 +45,14 @@ _OPENINGS = claude_code.OPENINGS | {"# AGENTS.md instructions": "claude-md"}
 _EDITOR_OPENINGS = ("# Context from my IDE setup:", "# Files mentioned by the user:")
 _EDITOR_REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
 
+_MARKS = ("<", *claude_code.LINE_OPENINGS)
 # A tag in backticks is one that the user is talking about, so code is matched only to skip it.
 _CODE_OR_TAG = re.compile(
     rf"(?s:```.*?```)|`[^`\n]*`|<(?P<tag>{'|'.join(_TAGS)})(?: [^<>\n]*)?>"
     rf"|^(?P<line>{'|'.join(map(re.escape, claude_code.LINE_OPENINGS))}).*",
     re.MULTILINE,
 )
-_HOOK_REMINDER = re.compile(rf"<{claude_code.REMINDER_TAG}>\s*\S+ hook ")
+_HOOK_REMINDER = re.compile(rf"<{claude_code.REMINDER_TAG}>\s*\S{1, 200} hook ")
 # Answers read "question"="answer", with perhaps a preview of the option and the user's notes.
 _QUOTED_ANSWER = re.compile(
     r'"="(.{0,5000}?)"(?=, "|\. |\.?$| selected \w+:| user notes:)'
@@ -60,7 +61,7 @@ _QUOTED_ANSWER = re.compile(
 )
 _SENT_MEANWHILE = re.compile(
     rf"<{claude_code.REMINDER_TAG}>\s*(?:{'|'.join(claude_code.QUEUED_OPENINGS)})\n(.*?)"
-    rf"\s*(?:\n\n(?:{'|'.join(claude_code.QUEUED_ENDINGS)})|</{claude_code.REMINDER_TAG}>)",
+    rf"(?:\n\n(?:{'|'.join(claude_code.QUEUED_ENDINGS)})|</{claude_code.REMINDER_TAG}>)",
     re.DOTALL,
 )
 _LISTED_ANSWER = re.compile(r"^\s*(?:Answer:|\d+\.) (.+)", re.MULTILINE)
@@ -210,6 +211,8 @@ def _speaker_by_opening(text: str) -> Speaker | None:
 
 def _split(text: str) -> tuple[str, list[tuple[str, str]]]:
     """The text that stands outside every client's marks, and each marked part with its origin."""
+    if not any(mark in text for mark in _MARKS):  # true of most prompts, and quick to see
+        return text.strip(), []
     outside, marked, done, at = [], [], 0, 0
     while found := _CODE_OR_TAG.search(text, at):
         at = found.end()

@@ -57,6 +57,8 @@ def drafts_of(role: str, content: Any, origin: str = "") -> list[DraftBlock]:
     """
     if not isinstance(content, list):
         return [] if content is None else [_draft(role, content, origin, None)]
+    if len(content) == 1:  # as in nearly every row of a transcript
+        return [_draft(role, content[0], origin, None)]
     drafts: list[DraftBlock] = []
     for data in content:
         drafts.append(_draft(role, data, origin, drafts[-1].data if drafts else None))
@@ -76,6 +78,8 @@ def _draft(role: str, data: Json | str, origin: str, before: Json | None) -> Dra
         return _result(role, data)
     if type_ == "tool_use":
         return _call(role, data)
+    if type_ == "text" and role == "assistant":
+        return DraftBlock(role, "reply", data, len(_string(data, "text")))
     if type_ == "text" and origin:
         return DraftBlock(role, "injected", data, len(_string(data, "text")), origin=origin)
     chars = len(_string(data, "text") if type_ == "text" else text_of(data))

@@ -149,7 +149,6 @@ class ItemContent(NamedTuple):
 
 def item_content(item: Json) -> ItemContent:
     """The role and content blocks of one item. Raises `BadRecord` if its type is unknown."""
-    check_depth([item])
     type_, call_id = str(item.get("type") or "message"), item.get("call_id")
     if type_ == "message":
         return ItemContent(str(item.get("role")), content_blocks(item.get("content")))

@@ -16,13 +16,14 @@ import atheris
 
 with atheris.instrument_imports(include=["ctxlab.transcripts", "ctxlab.analysis"]):
     import ctxlab.analysis.replay
-    import ctxlab.transcripts.formats.chat
-    import ctxlab.transcripts.formats.codex
+    import ctxlab.transcripts
 
 from ctxlab.cli import main
 from ctxlab.core.view import View
 from tests.support.transcript import short_session, text, use
-from tests.transcripts.test_other_formats import ANTHROPIC, OPENAI, counted, item, said
+from tests.transcripts.test_frameworks import DATA
+from tests.transcripts.test_other_formats import ANTHROPIC, OPENAI, counted, event, item, said
+from tests.transcripts.test_stream import Stream, result
 from tests.transcripts.test_subagents import child
 
 ODD = [
@@ -83,14 +84,37 @@ def codex_rows():
         *(item("web_search_call", action={"q": "x"}), said("assistant", "x"), counted(5_100, 2)),
         {"type": "compacted", "payload": {"message": "x", "replacement_history": kept}},
         {"type": "event_msg", "payload": {"type": "thread_rolled_back", "num_turns": 1}},
-        *(said("assistant", "x"), counted(5_100, 3)),
+        *(said("assistant", "x"), counted(5_100, 3), event("user_message", message="x")),
+        {
+            "type": "token_usage_record",
+            "payload": {"response_id": "r", "usage": {"input_tokens": 9}},
+        },
+        {"type": "compacted", "payload": {"compaction_response_id": "r"}},
+        item("agent_message", content=[{"type": "input_text", "text": "x"}]),
     ]
+
+
+def stream_rows():
+    s = Stream()
+    s.frame("stream_event", event={"type": "message_start", "message": {"id": "m"}})
+    s.reply(use("a", "Agent", prompt="Go"), 20_000, id="m")
+    s.frame("stream_event", event={"type": "message_delta", "usage": {"output_tokens": 9}})
+    s.user(text("Go"), "a")
+    s.reply(text("Two."), 9_000, "a")
+    s.user(result("a"))
+    s.frame("system", subtype="compact_boundary", compact_metadata={"pre_tokens": 20_100})
+    s.reply(text("On."), 20_000)
+    s.frame("result", modelUsage={"claude-opus-4-6": {"contextWindow": 200_000}})
+    return s.frames
 
 
 RESPONSE = {"usage": {"prompt_tokens": 200}, "choices": [{"message": OPENAI[1]}], "created": 1}
 SEEDS = [
     claude_rows(),
     codex_rows(),
+    stream_rows(),
+    *([json.loads(path.read_bytes())] for path in sorted(DATA.glob("*.json"))),
+    [{"model": "m", "input": [row["payload"] for row in codex_rows()[1:5]], "output": []}],
     [{"system": [text("x")], "tools": [{"name": "x"}], "messages": ANTHROPIC, "model": "m"}],
     [
         {

@@ -23,7 +23,7 @@ from ctxlab.core.usage import Metered, read_usage
 from ctxlab.speakers import role_of
 from ctxlab.transcripts.builder import LogBuilder, call_event
 from ctxlab.transcripts.drafts import DraftBlock, drafts_of, join_results, text_draft
-from ctxlab.transcripts.files import BadRecord, Source, check_depth, seconds, version_of
+from ctxlab.transcripts.files import BadRecord, Source, seconds, version_of
 from ctxlab.transcripts.naming import made_up_id, title_from
 from ctxlab.transcripts.providers import any_usage, item_content
 
@@ -34,6 +34,7 @@ BOOKKEEPING = (
     *("inter_agent_communication_metadata", "realtime_item", "retained_context"),
     *("security_risk_score", "world_state"),
 )
+EVENTS = ("task_started", "token_count", "thread_rolled_back")  # the others are for the screen
 HIDDEN_TOOLS = (
     "A rollout does not hold the tools' schemas, so they are sized as the first call's remainder."
 )
@@ -63,7 +64,7 @@ def read(source: Source) -> Trace:
     rollout = _Rollout([record for _, record in records])
     for line, record in records:
         try:
-            if not rollout.take(record.type, record.payload, seconds(record.timestamp)):
+            if not rollout.take(record.type, record.payload, record.timestamp):
                 source.skip_unknown(line, record.type)
         except BadRecord as error:
             source.skip(line, error)
@@ -98,13 +99,14 @@ class _Rollout:
         self._usage_records: dict[str, Metered | None] = {}  # by response id
         self._last_usage: Metered | None = None
         self._total: object = None
-        self._turn = self._prompt = (
-            ""  # the current turn's id, and the last text in the user's role
-        )
+        self._turn = self._prompt = ""  # the current turn's id, and how its prompt begins
         self._goals: set[str] = set()
 
-    def take(self, type_: str, payload: Json, time: float) -> bool:
+    def take(self, type_: str, payload: Json, stamp: object) -> bool:
         """Take in one record. Returns False if its type is unknown."""
+        if type_ == "event_msg" and payload.get("type") not in EVENTS:
+            return True
+        time = seconds(stamp)
         if type_ == "response_item":
             self._take_item(payload, time)
         elif type_ == "inter_agent_communication":
@@ -140,14 +142,13 @@ class _Rollout:
         elif event.get("type") == "thread_rolled_back":
             self._roll_back(event.get("num_turns"), time)
         elif info := _info(event):
-            total, metered = info.get("total_token_usage"), _metered(info.get("last_token_usage"))
+            total = info.get("total_token_usage")
             if total is None or total != self._total:  # or it is the same usage, told again
-                check_depth([total])
-                # A fork copies these, and gives its copies new times.
-                id_ = made_up_id(
-                    self._turn, self._prompt, json.dumps(total, sort_keys=True), metered
-                )
-                self._respond(id_, metered, time)
+                metered = _metered(info.get("last_token_usage"))
+                # A fork copies all of these unchanged, but gives its copies new times.
+                counts = _running_counts(total) or len(self.said)
+                used = metered and metered.usage.context_tokens
+                self._respond(made_up_id(self._turn, self._prompt, counts, used), metered, time)
             self._total = total
 
     def _take_usage_record(self, record: Json, time: float) -> None:
@@ -177,7 +178,7 @@ class _Rollout:
             if draft.kind == "result":
                 _read_output(draft)
             elif draft.kind == "prompt":
-                self._prompt = draft.data["text"]
+                self._prompt = draft.data["text"][:500]
                 if self._is_parents_turn():
                     draft.credit_to("agent")
             elif draft.origin == "reminder":
@@ -277,6 +278,12 @@ def _info(event: Json) -> Json:
 def _metered(reported: object) -> Metered | None:
     metered = read_usage(any_usage(reported))
     return metered if metered.usage.context_tokens else None
+
+
+def _running_counts(total: object) -> list[int]:
+    names = ("input_tokens", "cached_input_tokens", "output_tokens")
+    counts = map(total.get, names) if isinstance(total, dict) else ()
+    return [count for count in counts if isinstance(count, int)]
 
 
 def _typed_texts(event: Json) -> list[str]:

@@ -54,14 +54,14 @@ class ThreadResponse(Struct, eq=False):
     usage: ApiUsage | None = None
     stop_reason: str = ""
     request_id: str | None = None
+    ran_server_tools: bool = False
     copied: bool = False  # a fork took it over from another session
 
     def called(self) -> Called | None:
         """None if it has no usage, or only zeros, as a fork's copy of a response may."""
         if self.usage is None:
             return None
-        ran_server_tools = "result" in [draft.kind for draft in self.reply]
-        metered = read_usage(self.usage, ran_server_tools)
+        metered = read_usage(self.usage, self.ran_server_tools)
         if not (metered.usage.output_tokens or metered.usage.context_tokens):
             return None
         return call_event(self.id, self.model, metered, self.first.time, self.stop_reason)
@@ -137,6 +137,11 @@ class Thread:
             for draft in [d for row in self.rows for d in row.drafts if d.role == "system"]:
                 draft.role = "user"
 
+    def unlink(self) -> None:
+        """Once the thread is walked, let it be freed at once: rows and responses form cycles."""
+        for row in self.rows:
+            row.response = None
+
     @property
     def has_messages(self) -> bool:
         return any(row.drafts or row.response for row in self.rows)
@@ -172,7 +177,9 @@ class Thread:
             if draft.data in recent:  # a line may repeat the blocks of the one before
                 continue
             response.reply.append(draft)
-            if draft.data["type"] == "tool_use":
+            if draft.kind == "result":
+                response.ran_server_tools = True
+            elif draft.data["type"] == "tool_use":
                 self.calls[draft.data["id"]] = call = (draft, response)
                 self._unanswered.setdefault(draft.data["id"], []).append(call)
 

@@ -77,6 +77,7 @@ class Walk:
                 self._move_past(row.index)
         self._move_past(len(rows))
         self._catch_up(float("inf"))
+        self.thread.unlink()
         return self.log.finish("claude-code", window)
 
     def _respond(self, row: ThreadRow, response: ThreadResponse) -> None:
@@ -192,23 +193,18 @@ class Walk:
             path.append(at)
             if at.rival and at.response:  # another result of a call: its response must be redone
                 latest = min(latest, at.response.first.index)
-            if at.index <= latest and self._is_placed(at):
-                break
+            begun = at.response if at.response and at.response.first is at else None
+            if begun and at.index <= latest and self.present.get(begun, NO_PLACE) != NO_PLACE:
+                break  # the current path goes through this response too
             at = at.parent
         extends_tip = at is not None and not (path and at is path[-1])
         path.reverse()
         if extends_tip:
-            self._add(self._expand(path, len(self.log.context)))
+            if new := self._expand(path, len(self.log.context)):
+                self._add(new)
         elif not self._switch(path, at.response if at else None, sure):
             return
         self.tip = row
-
-    def _is_placed(self, row: ThreadRow) -> bool:
-        """Whether this row begins a response that the current path goes through."""
-        response = row.response
-        if response is None or response.first is not row:
-            return False
-        return self.present.get(response, NO_PLACE) != NO_PLACE
 
     def _switch(self, path: list[ThreadRow], shared: ThreadResponse | None, sure: bool) -> bool:
         """Go over to another branch. Returns False if the path is only a stray row, written late.
@@ -288,6 +284,8 @@ class Walk:
         """
         present = self.present
         rows = [row for row in path if (row.drafts or row.response) and row.response not in present]
+        if not rows:
+            return []
         items: list[tuple[DraftBlock, ThreadRow]] = []
         notices: list[tuple[DraftBlock, ThreadRow]] = []  # `system` messages follow the user's
         rivals = {row.rival: row for row in rows if row.rival}
