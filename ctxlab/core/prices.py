@@ -1,4 +1,4 @@
-"""A model's price: the one that the user gave, else Claude's list price, else genai-prices'."""
+"""A model's price: the one that the user gave, else a list price of ours or genai-prices'."""
 
 import math
 import os
@@ -10,6 +10,24 @@ from ctxlab.core.errors import CtxlabError
 from ctxlab.core.models import Price, Surcharge, model_info
 
 VARIABLE = "CTXLAB_PRICES"
+_OVER_272K = Surcharge(272_000, 2, 1.5)
+# Codex's usual models, as genai-prices 0.4.2 lists them. Importing that would make `ctxlab inspect`
+# take half as long again.
+CODEX_PRICES = {
+    "gpt-5-codex": Price(1.25, 10, 0.1, 1, 1),
+    "gpt-5.1-codex": Price(1.25, 10, 0.1, 1, 1),
+    "gpt-5.1-codex-max": Price(1.25, 10, 0.1, 1, 1),
+    "gpt-5.2-codex": Price(1.75, 14, 0.1, 1, 1),
+    "gpt-5.3-codex": Price(1.75, 14, 0.1, 1, 1),
+    "gpt-5.4": Price(2.5, 15, 0.1, 1, 1, long_context=_OVER_272K),
+    "gpt-5.4-mini": Price(0.75, 4.5, 0.1, 1, 1),
+    "gpt-5.5": Price(5, 30, 0.1, 1, 1, long_context=_OVER_272K),
+    "gpt-5.6-sol": Price(5, 30, 0.1, 1.25, 1.25, long_context=_OVER_272K),
+    "gpt-6-astra": Price(10, 50, 0.1, 1.25, 1.25, long_context=_OVER_272K),
+    "gpt-6-sol": Price(2, 10, 0.1, 1.25, 1.25, long_context=_OVER_272K),
+    "gpt-6.1-sol": Price(2, 10, 0.05, 1.25, 1.25, long_context=_OVER_272K),
+    "gpt-6.2-sol": Price(2, 10, 0.05, 1.25, 1.25, long_context=_OVER_272K),
+}
 _given: dict[str, Price] = {}
 
 
@@ -18,7 +36,7 @@ def price_of(model: str) -> Price | None:
     if given := _given.get(model) or _prices_in(os.environ.get(VARIABLE, "")).get(model):
         return given
     info = model_info(model)
-    return info.price if info else _other_providers_price(model)
+    return info.price if info else CODEX_PRICES.get(model) or _other_providers_price(model)
 
 
 def set_price(model: str, input: float, output: float, cache_read: float | None = None) -> None:
@@ -88,7 +106,7 @@ def _other_providers_price(model: str) -> Price | None:
     """Today's list price, from the data that comes with genai-prices. Nothing is downloaded."""
     if not model:
         return None
-    import genai_prices  # it takes a quarter of a second, which Claude's models never wait for
+    import genai_prices  # it is slow to import, and the usual models never need it
 
     name = model.rpartition("/")[2]  # a gateway puts the provider first: "openai/gpt-5"
     noon = datetime.now(UTC).replace(hour=12, minute=0)  # some providers charge less at night

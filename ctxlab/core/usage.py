@@ -7,6 +7,7 @@ iteration), and how large the context was (the model's last reading of it).
 
 import math
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Annotated, NamedTuple
 
 import msgspec
@@ -14,6 +15,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from ctxlab.core.errors import InvalidMessage
+from ctxlab.core.models import Price
 from ctxlab.core.prices import price_of
 
 FIVE_MINUTES, ONE_HOUR = 300, 3_600  # the cache's two lifetimes, in seconds
@@ -159,6 +161,11 @@ def dollars_of(usage: Usage, model: str) -> Dollars | None:
     price = price_of(usage.model or model)
     if price is None or (usage.fast and price.fast is None):
         return None
+    return _dollars_at(price, usage)
+
+
+@lru_cache(maxsize=1 << 13)  # a report asks for each call's cost several times
+def _dollars_at(price: Price, usage: Usage) -> Dollars:
     terms = (price.fast or 1) if usage.fast else 1
     terms *= (BATCH_SHARE if usage.batch else 1) * (US_ONLY_MULTIPLE if usage.us_only else 1)
     per_input, per_output = price.input * terms / 1e6, price.output * terms / 1e6

@@ -2,16 +2,18 @@
 
 import gc
 import os
+from importlib import import_module
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, cast
 
 from ctxlab.core.errors import TranscriptError
 from ctxlab.core.frozen import Json
 from ctxlab.core.trace import Trace
 from ctxlab.transcripts.files import Source
-from ctxlab.transcripts.formats import chat, codex, langchain, pydantic_ai, saved
-from ctxlab.transcripts.formats.claude import reader as claude
-from ctxlab.transcripts.formats.claude import stream as claude_stream
+
+# The modules of formats/. The first to recognise a record reads the file, so "chat", which takes
+# any record with a role, is last. Each is imported only when its turn comes, to start quickly.
+FORMATS = ("claude.reader", "claude.stream", "saved", "codex", "langchain", "pydantic_ai", "chat")
 
 
 class Format(Protocol):
@@ -20,10 +22,6 @@ class Format(Protocol):
     def recognises(self, record: Json) -> bool: ...
 
     def read(self, source: Source) -> Trace: ...
-
-
-# The first to recognise a record reads the file, so the less particular ones come last.
-FORMATS: tuple[Format, ...] = (saved, codex, langchain, pydantic_ai, claude_stream, claude, chat)
 
 
 def load(path: str | os.PathLike[str]) -> Trace:
@@ -50,7 +48,8 @@ def load(path: str | os.PathLike[str]) -> Trace:
 def format_of(source: Source) -> Format:
     """The format of a file. Raises `TranscriptError` if it has none that ctxlab reads."""
     for record in source.first_objects():
-        for format_ in FORMATS:
+        for name in FORMATS:
+            format_ = cast(Format, import_module(f"ctxlab.transcripts.formats.{name}"))
             if format_.recognises(record):
                 return format_
     raise source.no_conversation()

@@ -1,6 +1,5 @@
 """Names that a transcript does not give: a session's title and project, and a response's id."""
 
-import hashlib
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -76,4 +75,6 @@ def made_up_id(*facts: object) -> str:
     Give the facts that a fork or a resume copies unchanged, so that the copy gets the same id and
     is counted once, and enough of them that two different responses do not.
     """
+    import hashlib  # it takes some milliseconds, and most files never need it
+
     return "response-" + hashlib.blake2b(ascii(facts).encode(), digest_size=8).hexdigest()

@@ -94,6 +94,12 @@ def test_other_providers_are_priced_and_the_unknown_is_not():
     assert cost_of(Usage(1, fast=True), "claude-haiku-4-5") is None
 
 
+def test_the_usual_codex_models_cost_what_the_library_says():
+    for model in prices.CODEX_PRICES:  # with a provider in front, it is looked up in the library
+        for usage in (Usage(1_000, 2_000, 3_000, 4_000), Usage(300_000, output_tokens=1_000)):
+            assert cost_of(usage, model) == pytest.approx(cost_of(usage, f"openai/{model}"))
+
+
 def test_the_user_can_give_a_price(monkeypatch):
     monkeypatch.setattr(prices, "_given", {})
     monkeypatch.setenv("CTXLAB_PRICES", "mine=1/2, claude-opus-5 = $3/15/0.5")

@@ -22,7 +22,7 @@ from ctxlab.cli import main
 from ctxlab.core.view import View
 from tests.support.transcript import short_session, text, use
 from tests.transcripts.test_frameworks import DATA
-from tests.transcripts.test_other_formats import ANTHROPIC, OPENAI, counted, event, item, said
+from tests.transcripts.test_other_formats import ANTHROPIC, OPENAI, counted, item, said
 from tests.transcripts.test_stream import Stream, result
 from tests.transcripts.test_subagents import child
 
@@ -84,7 +84,11 @@ def codex_rows():
         *(item("web_search_call", action={"q": "x"}), said("assistant", "x"), counted(5_100, 2)),
         {"type": "compacted", "payload": {"message": "x", "replacement_history": kept}},
         {"type": "event_msg", "payload": {"type": "thread_rolled_back", "num_turns": 1}},
-        *(said("assistant", "x"), counted(5_100, 3), event("user_message", message="x")),
+        *(
+            said("assistant", "x"),
+            counted(5_100, 3),
+            {"type": "event_msg", "payload": {"type": "user_message", "message": "x"}},
+        ),
         {
             "type": "token_usage_record",
             "payload": {"response_id": "r", "usage": {"input_tokens": 9}},

@@ -11,7 +11,7 @@ To add a format:
    `SavedMessage` and leave the rest to `read_conversation`; pydantic_ai.py is a short example. If
    the context can also be rewound, tell a `LogBuilder` what happened, as codex.py does.
 
-2. Add the module to `FORMATS` in ../loading.py, before any format that would also recognise it.
+2. Add its name to `FORMATS` in ../loading.py, before any format that would also recognise it.
 
 3. Add a test to tests/transcripts/test_other_formats.py, and a row to docs/transcripts.md.
 

@@ -26,12 +26,16 @@ MADE_UP = (
     "This is ctxlab's sample: a scripted agent in a small window. Its recorded usage is "
     "simulated, and rules that stand in for a model wrote its summaries."
 )
+OTHER_FORMATS = {"role", "session_id", "parent_tool_use_id", "payload", "data", "response_metadata"}
 NO_USAGE = "No response in this file has usage, so every size is estimated."
 
 
 def recognises(record: Json) -> bool:
     type_ = str(record.get("type"))
-    return "role" not in record and (type_ in MESSAGE_TYPES or type_ in BOOKKEEPING)
+    if type_ not in MESSAGE_TYPES and type_ not in BOOKKEEPING:
+        return False
+    # Other formats have the same types, so a row is known by its links or by what it lacks.
+    return "sessionId" in record or "parentUuid" in record or OTHER_FORMATS.isdisjoint(record)
 
 
 def read(source: Source) -> Trace:

@@ -73,8 +73,7 @@ class _Frame(Struct):
 
 def recognises(record: Json) -> bool:
     is_frame = "session_id" in record or "parent_tool_use_id" in record
-    is_row = "sessionId" in record or "parentUuid" in record or "role" in record
-    return is_frame and not is_row and record.get("type") in (*ROW_TYPES, *OTHER_TYPES)
+    return is_frame and "role" not in record and record.get("type") in (*ROW_TYPES, *OTHER_TYPES)
 
 
 def read(source: Source) -> Trace:
