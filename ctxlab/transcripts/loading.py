@@ -1,6 +1,5 @@
 """`load`: tell a file's format from its content, never from its name, and call its reader."""
 
-import gc
 import os
 from importlib import import_module
 from pathlib import Path
@@ -32,17 +31,11 @@ def load(path: str | os.PathLike[str]) -> Trace:
     """
     if not isinstance(path, (str, os.PathLike)):
         raise TranscriptError(f"load takes the path of a file, not a {type(path).__name__}.")
-    # Reading makes many objects and frees few, so looking for garbage meanwhile only costs time.
-    collecting = gc.isenabled()
-    gc.disable()
     try:
         source = Source(Path(os.path.expanduser(path)))  # noqa: PTH111 (Path's can raise)
         return format_of(source).read(source)
     except OSError as error:
         raise TranscriptError(f"{os.fspath(path)} cannot be read: {error.strerror}.") from error
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def format_of(source: Source) -> Format:

@@ -1,5 +1,6 @@
 """Reads a Claude Code transcript: sort its rows into threads, add the sub-agents, and walk them."""
 
+import gc
 from collections.abc import Iterable
 
 from ctxlab.core.errors import TranscriptError
@@ -39,11 +40,27 @@ def recognises(record: Json) -> bool:
 
 
 def read(source: Source) -> Trace:
+    # Reading makes many objects and frees few, so the garbage collector would only cost time.
+    # It is paused, and `_read` breaks the rows' cycles so that they are freed without it.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return _read(source, free_rows=collecting)
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _read(source: Source, free_rows: bool) -> Trace:
     file = SessionRows(source, source.records(ClaudeRecord))
     family = file.family()
     if family.main is file.main:  # it is not a sub-agent's own file
         _read_other_files(source, family, (file.session_ids - {""}) | {source.path.stem})
-    return file.trace(family, [MADE_UP] if file.window else [])
+    trace = file.trace(family, [MADE_UP] if file.window else [])
+    if free_rows:  # a command that is about to exit has turned the collector off, and need not
+        for row in family.main.rows:
+            row.response = None
+    return trace
 
 
 class SessionRows:

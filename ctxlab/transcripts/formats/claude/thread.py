@@ -137,11 +137,6 @@ class Thread:
             for draft in [d for row in self.rows for d in row.drafts if d.role == "system"]:
                 draft.role = "user"
 
-    def unlink(self) -> None:
-        """Once the thread is walked, let it be freed at once: rows and responses form cycles."""
-        for row in self.rows:
-            row.response = None
-
     @property
     def has_messages(self) -> bool:
         return any(row.drafts or row.response for row in self.rows)

@@ -77,7 +77,6 @@ class Walk:
                 self._move_past(row.index)
         self._move_past(len(rows))
         self._catch_up(float("inf"))
-        self.thread.unlink()
         return self.log.finish("claude-code", window)
 
     def _respond(self, row: ThreadRow, response: ThreadResponse) -> None:
