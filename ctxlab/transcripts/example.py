@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from uuid import UUID
 
 from msgspec.structs import replace
 
@@ -21,7 +20,7 @@ from ctxlab.transcripts.loading import load
 
 WINDOW = 40_000
 START = datetime(2026, 11, 2, 9, tzinfo=UTC).timestamp()
-SESSION_ID = str(UUID(int=0, version=4))
+SESSION_ID = "00000000-0000-4000-8000-000000000000"
 _COUNTS = (
     "input_tokens",
     "cache_read_input_tokens",
@@ -130,4 +129,4 @@ class _SampleRows:
 
 
 def _uuid(number: int) -> str:
-    return str(UUID(int=number + 1, version=4))
+    return f"{SESSION_ID[:-12]}{number + 1:012x}"

@@ -1,6 +1,7 @@
 """A folder may hold any format, and every session has a project and a title."""
 
 import json
+import os
 
 import pytest
 
@@ -39,6 +40,23 @@ def test_an_archive_of_several_people_and_formats(tmp_path):
         "Plan a trip": "runs",
     }
     assert found["Fix the café's bill"].files == [project / "a.jsonl", *agents]
+
+
+def test_agent_files_beside_a_session_are_found_as_they_appear_and_fill(tmp_path):
+    def agent(number):
+        t = Transcript(f"a{number}-", isSidechain=True, agentId=str(number))
+        t.user("Count")
+        t.reply("Two", 9_000)
+        t.write(tmp_path / f"agent-{number}.jsonl")
+
+    path = short_session().write(tmp_path / "session.jsonl")
+    (tmp_path / "agent-1.jsonl").touch()
+    os.utime(tmp_path, (1, 1))
+    assert len(ctxlab.load(path).subagents) == 0
+    agent(1)
+    assert len(ctxlab.load(path).subagents) == 1
+    agent(2)
+    assert len(ctxlab.load(path).subagents) == 2
 
 
 def slash(name, arguments):

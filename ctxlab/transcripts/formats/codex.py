@@ -142,26 +142,31 @@ class _Rollout:
         elif event.get("type") == "thread_rolled_back":
             self._roll_back(event.get("num_turns"), time)
         elif info := _info(event):
-            total = info.get("total_token_usage")
-            if total is None or total != self._total:  # or it is the same usage, told again
-                metered = _metered(info.get("last_token_usage"))
-                # A fork copies all of these unchanged, but gives its copies new times.
-                counts = _running_counts(total) or len(self.said)
-                used = metered and metered.usage.context_tokens
-                self._respond(made_up_id(self._turn, self._prompt, counts, used), metered, time)
-            self._total = total
+            self._take_count(info, time)
+
+    def _take_count(self, info: Json, time: float) -> None:
+        """A `token_count` gives the last response's usage, and the session's running total."""
+        total, metered = info.get("total_token_usage"), _metered(info.get("last_token_usage"))
+        is_repeat = total is not None and total == self._total
+        self._total = total
+        if metered is None or is_repeat:
+            return
+        # The response has no id. A fork copies all of these unchanged, but not the time.
+        so_far = read_usage(any_usage(total)).usage
+        place = (so_far.context_tokens, so_far.output_tokens) if total else len(self.said)
+        id_ = made_up_id(self._turn, self._prompt, place, metered.usage.context_tokens)
+        self._respond(id_, metered, time)
 
     def _take_usage_record(self, record: Json, time: float) -> None:
         """Newer versions also write each response's usage with its id, a compaction's included."""
         id_, metered = str(record.get("response_id")), _metered(record.get("usage"))
         is_answered = any(draft.role == "assistant" for draft, _ in self._waiting)
-        if is_answered and not self._has_counts:
+        if metered and is_answered and not self._has_counts:
             self._respond(id_, metered, time)
         self._usage_records[id_] = metered
 
-    def _respond(self, id_: str, metered: Metered | None, time: float) -> None:
-        if metered is None:
-            return
+    def _respond(self, id_: str, metered: Metered, time: float) -> None:
+        """Log the waiting items: those before the response, the call, and then its reply."""
         start = _start_of_response([draft for draft, _ in self._waiting])
         before, after = self._waiting[:start], self._waiting[start:]
         reply = [item for item in after if item[0].role == "assistant"]
@@ -234,13 +239,16 @@ class _Rollout:
         paid = self._usage_records.pop(id_, None)
         if paid and paid != self._last_usage:  # or a `token_count` has told of it already
             self.log.note(replace(call_event(id_, self.model, paid, time), purpose="summary"))
+        # What the context held before stays the same block. Of the rest, one may hold the summary.
         earlier = {(d.role, text_of(d.data)): d for d in self.log.context if d.kind != "summary"}
         drafts = []
         for draft in listed:
             text = text_of(draft.data)
-            if summary and summary in text:
+            if text and (draft.role, text) in earlier:
+                draft = earlier.pop((draft.role, text))
+            elif summary and summary in text:
                 draft.kind, draft.origin, draft.user_words = "summary", "", ""
-            drafts.append(earlier.pop((draft.role, text), draft) if text else draft)
+            drafts.append(draft)
         if history is None:  # older versions keep the user's messages
             drafts = [draft for draft in self.log.context if draft.kind == "prompt"]
         if summary and not any(draft.kind == "summary" for draft in drafts):
@@ -278,12 +286,6 @@ def _info(event: Json) -> Json:
 def _metered(reported: object) -> Metered | None:
     metered = read_usage(any_usage(reported))
     return metered if metered.usage.context_tokens else None
-
-
-def _running_counts(total: object) -> list[int]:
-    names = ("input_tokens", "cached_input_tokens", "output_tokens")
-    counts = map(total.get, names) if isinstance(total, dict) else ()
-    return [count for count in counts if isinstance(count, int)]
 
 
 def _typed_texts(event: Json) -> list[str]:

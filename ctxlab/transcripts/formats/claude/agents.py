@@ -4,8 +4,10 @@ Clients have kept them in three places: inline, marked `isSidechain`; in `agent-
 the session; and under `<session>/subagents/`.
 """
 
+import time
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -34,11 +36,26 @@ class Sidecar(Struct, rename="camel"):
 
 
 def agent_files(session: Path, session_ids: set[str]) -> list[Path]:
+    """The sub-agents' files of a session: those in its own folder, and those beside it."""
     nested = sorted((session.parent / session.stem / "subagents").rglob("agent-*.jsonl"))
-    beside = sorted(session.parent.glob("agent-*.jsonl"))
-    return nested + [
-        path for path in beside if path != session and _session_of(path) in session_ids
-    ]
+    folder = session.parent.absolute()
+    changed_at = folder.stat().st_mtime
+    # A folder's time is coarse, so one that changed a moment ago may change again unseen.
+    is_settled = time.time() - changed_at > 2
+    by_session = (_agents_in if is_settled else _agents_in.__wrapped__)(folder, changed_at)
+    beside = [path for id_ in session_ids for path in by_session.get(id_, ())]
+    # A file that named no session may only just have been created.
+    beside += [path for path in by_session.get(None, ()) if _session_of(path) in session_ids]
+    return nested + sorted(path for path in beside if path.name != session.name)
+
+
+@lru_cache(maxsize=8)
+def _agents_in(folder: Path, changed_at: float) -> dict[str | None, list[Path]]:
+    """A folder's agent files by session, found once for all its sessions until it changes."""
+    by_session: dict[str | None, list[Path]] = {}
+    for path in folder.glob("agent-*.jsonl"):
+        by_session.setdefault(_session_of(path), []).append(path)
+    return by_session
 
 
 def _session_of(path: Path) -> str | None:
@@ -83,8 +100,8 @@ class Family:
                 call = msgspec.convert(record.attachment, _ModelCall)
                 sent = call.sent or sent
                 if call.source == "compact" and call.came and call.came.usage:
-                    came, time = call.came, seconds(record.timestamp)
-                    called = call_event(came.request_id, sent.model, read_usage(came.usage), time)
+                    came, at = call.came, seconds(record.timestamp)
+                    called = call_event(came.request_id, sent.model, read_usage(came.usage), at)
                     if called.recorded:
                         summary = msgspec.structs.replace(called, purpose="summary")
                         self._summaries.append((summary, sent.first_row))
