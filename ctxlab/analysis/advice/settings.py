@@ -75,9 +75,7 @@ def try_choices(
     trace: Trace,
     choices: Choices,
     facts: Iterable[Fact | str] | None = None,
-    progress: # Writes a summary of that size which says nothing.
-BLANK = Writer(lambda job: " x" * min(job.budget, SUMMARY_TOKENS), "context", has_window=False)
-Progress = iter,
+    progress: Progress = iter,
 ) -> Trial:
     """Replay under each choice, and add the price of the re-reading that it would cause."""
     settings = [setting for setting in choices if setting] if trace.calls else []
