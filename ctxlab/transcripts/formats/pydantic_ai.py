@@ -17,7 +17,7 @@ from ctxlab.transcripts.files import Source, seconds
 from ctxlab.transcripts.providers import inclusive_usage, media, thinking, tool_result, tool_use
 
 
-class _Part(Struct):
+class _MessagePart(Struct):
     part_kind: str
     content: Any = None
     signature: Any = None
@@ -37,7 +37,7 @@ class _RequestUsage(Struct):
 
 class _ModelMessage(Struct):
     kind: str  # "request" or "response"
-    parts: list[_Part]
+    parts: list[_MessagePart]
     timestamp: Any = None
     instructions: str | None = None
     model_name: str | None = None
@@ -60,14 +60,14 @@ def read(source: Source) -> Trace:
 def _convert(message: _ModelMessage) -> list[SavedMessage]:
     if message.kind == "response":
         return [_response(message)]
-    parts = [_Part("system-prompt", message.instructions), *message.parts]
+    parts = [_MessagePart("system-prompt", message.instructions), *message.parts]
     found = [said for part in parts if (said := _request_part(part))]
     for said in found:
         said.time = seconds(message.timestamp)
     return found
 
 
-def _request_part(part: _Part) -> SavedMessage | None:
+def _request_part(part: _MessagePart) -> SavedMessage | None:
     match part.part_kind:
         case "user-prompt":
             items = part.content if isinstance(part.content, list) else [part.content]
@@ -110,7 +110,7 @@ def _response(message: _ModelMessage) -> SavedMessage:
     return response
 
 
-def _response_block(part: _Part) -> Json | None:
+def _response_block(part: _MessagePart) -> Json | None:
     match part.part_kind:
         case "text":
             return _text(part.content)
@@ -130,7 +130,7 @@ def _response_block(part: _Part) -> Json | None:
     return None
 
 
-def _compaction(part: _Part) -> Json:
+def _compaction(part: _MessagePart) -> Json:
     return {"type": "compaction", "content": str(part.content or "")}
 
 
