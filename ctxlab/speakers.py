@@ -52,7 +52,7 @@ _CODE_OR_TAG = re.compile(
     rf"|^(?P<line>{'|'.join(map(re.escape, claude_code.LINE_OPENINGS))}).*",
     re.MULTILINE,
 )
-_HOOK_REMINDER = re.compile(rf"<{claude_code.REMINDER_TAG}>\s*\S{1, 200} hook ")
+_HOOK_REMINDER = re.compile(rf"<{claude_code.REMINDER_TAG}>\s*\S{{1,200}} hook ")
 # Answers read "question"="answer", with perhaps a preview of the option and the user's notes.
 _QUOTED_ANSWER = re.compile(
     r'"="(.{0,5000}?)"(?=, "|\. |\.?$| selected \w+:| user notes:)'
