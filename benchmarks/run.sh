@@ -32,6 +32,7 @@ title "ctxlab inspect"
 mkdir "$work/sample"
 python -c "import sys, ctxlab.transcripts as t; t.write_sample(sys.argv[1])" "$work/sample/s.jsonl"
 python -m benchmarks.inspect_speed "${1:-$work/sample}" ${peers[@]+"${peers[@]}"}
+python -m benchmarks.rewind_speed
 
 title "In the browser"
 if command -v chromium >/dev/null; then

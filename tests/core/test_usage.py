@@ -41,7 +41,7 @@ RECORDS = {
 
 
 @pytest.mark.parametrize("name", RECORDS)
-def test_a_transcript_is_sized_and_priced_by_the_whole_record(tmp_path, name):
+def test_load_and_record_agree_on_the_size_and_price_of_a_call(tmp_path, name):
     more, size, dollars = RECORDS[name]
     last = read_usage({"input_tokens": 100_000, "output_tokens": 1_000, **more}).last
     assert (last and last.context_tokens) == size
@@ -51,6 +51,12 @@ def test_a_transcript_is_sized_and_priced_by_the_whole_record(tmp_path, name):
     (call,) = t.load(tmp_path).calls
     assert call.cost == pytest.approx(dollars)
     assert call.context_tokens == size if size else not call.event.recorded
+    session = ctxlab.Session("claude-opus-5")
+    session.append({"role": "user", "content": "Go"})
+    session.record(t.rows[-1]["message"] | {"stop_reason": "end_turn"})
+    (live,) = session.trace.calls
+    assert (live.cost, live.event.recorded) == (call.cost, call.event.recorded)
+    assert size in (live.context_tokens, None)
 
 
 @pytest.mark.parametrize("reported", ["many", {"input_tokens": -1}, {"iterations": [7]}])
