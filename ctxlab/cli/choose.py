@@ -58,8 +58,10 @@ def find(word: str) -> Path:
     if not word.strip():
         raise CtxlabError(f"The session's name is empty. Give {SESSION_HELP}.")
     path = Path(os.path.expanduser(word))  # noqa: PTH111 (Path's raises on "~draft")
-    if os.path.lexists(path) or not re.fullmatch(r"[\w-]+", word):
+    if os.path.lexists(path):
         return path
+    if not re.fullmatch(r"[\w-]+", word):
+        raise CtxlabError(f"{word} does not exist.")
     if word == "latest":
         return latest()
     sessions = list_sessions()

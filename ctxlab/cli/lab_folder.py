@@ -18,6 +18,8 @@ SETTINGS = {
     "LabApp.extension_manager": "readonly",
     # No question about news; and closing a notebook ends its kernel, which frees its memory.
     "LabApp.app_settings_dir": str(PACKAGE / "cli" / "lab_settings"),
+    # Shows a saved view's picture when its kernel is gone. An editable install may lack it.
+    "LabApp.extra_labextensions_path": str(PACKAGE / "widgets" / "labextension"),
     "MappingKernelManager.default_kernel_name": "ctxlab",
 }
 INTRODUCTION = """# Your session
