@@ -11,7 +11,7 @@ TITLE = "Cost by week, with a piece for each session"
 COMPACTED, WHOLE = "Compacted", "Never compacted"
 
 
-class Piece(NamedTuple):
+class WeekPiece(NamedTuple):
     """What one session cost in one week."""
 
     week: str
@@ -24,7 +24,7 @@ class Piece(NamedTuple):
 
 class WeekChart(NamedTuple):
     weeks: list[str]  # from the first to the last, with the idle ones between
-    pieces: list[Piece]
+    pieces: list[WeekPiece]
     top: float  # the dearest week's dollars
 
 
@@ -45,8 +45,9 @@ def week_chart(history: Sessions) -> WeekChart:
             f"{dollars(history.by_week[week].dollars)}, peak {short(row.peak_tokens)} tokens, "
             f"{counted(row.compactions, 'compaction')}"
         )
-        pieces.append(Piece(week, index, heights.get(week, 0.0), amount, row.compactions > 0, text))
-        heights[week] = heights.get(week, 0.0) + amount
+        bottom = heights.get(week, 0.0)
+        pieces.append(WeekPiece(week, index, bottom, amount, row.compactions > 0, text))
+        heights[week] = bottom + amount
     return WeekChart(_with_idle_weeks(sorted(heights)), pieces, max(heights.values(), default=0.0))
 
 
