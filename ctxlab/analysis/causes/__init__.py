@@ -131,7 +131,8 @@ def _charge(call: Called, previous: Called | None, meter: Meter, by_cause: Dolla
         return
     by_cause[names.OUTPUT] += price.output
     # The server may run further rounds of its own, for a web search or to ask another model.
-    by_cause[names.SERVER_WORK] += whole - sum(price) + price.fees
+    if call.iterations or price.fees:
+        by_cause[names.SERVER_WORK] += whole - sum(price) + price.fees
 
     # The blocks pay what they would have with the cache intact, and the break pays the rest.
     if previous and (missed := missed_tokens(previous, call)):
@@ -139,12 +140,7 @@ def _charge(call: Called, previous: Called | None, meter: Meter, by_cause: Dolla
         intact = dollars_of(paid, call.model) or price
         by_cause[names.CACHE_BREAKS] += sum(price) - sum(intact)
         price = intact
-    by_cause[names.UNATTRIBUTED] += meter.charge(
-        cached_tokens=paid.cache_read_input_tokens,
-        cached_dollars=price.cache_read,
-        new_tokens=paid.input_tokens + paid.cache_creation_input_tokens,
-        new_dollars=price.input + price.cache_write,
-    )
+    by_cause[names.UNATTRIBUTED] += meter.charge(paid, price)
 
 
 def _no_dollars() -> dict[str, DollarsByName]:

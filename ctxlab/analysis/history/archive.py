@@ -1,6 +1,5 @@
 """Put one question to many transcripts: from the cache where possible, else on every core."""
 
-import gc
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -95,12 +94,7 @@ def _cache_key(query: Query[Result], scope: Scope) -> tuple[str, bytes]:
 def _answer(query: Query[Result], prices: dict[str, Price], part: Part) -> bytes:
     """In a worker: read one transcript, answer the query, and keep nothing else of it."""
     use_prices(prices)
-    was_collecting = gc.isenabled()
-    gc.disable()  # reading makes many objects and frees few, so it is quicker to collect after it
     try:
         return msgspec.msgpack.encode(query.answer(load(part.file.path), part))
     except NotATranscript:
         return msgspec.msgpack.encode(None)
-    finally:
-        if was_collecting:
-            gc.enable()
