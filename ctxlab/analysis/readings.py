@@ -1,10 +1,13 @@
 """Asking the blocks of a trace whether they say something. `text/evidence.py` gives the answer."""
 
+from collections.abc import Iterable
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 from ctxlab.core.blocks import Block
 from ctxlab.core.trace import Trace
 from ctxlab.text.evidence import ABSENT, Claim, Evidence, Reading
+from ctxlab.text.statement import meanings
 
 # Someone who searches a trace once is likely to search it again.
 _READINGS: WeakKeyDictionary[Trace, dict[int, Reading]] = WeakKeyDictionary()
@@ -27,3 +30,20 @@ def evidence_in(trace: Trace, claim: Claim) -> dict[int, Evidence]:
         _READINGS[trace] = {id_: reading_of(block) for id_, block in trace.blocks.items()}
     judged = ((id_, reading.says(claim)) for id_, reading in _READINGS[trace].items())
     return {id_: evidence for id_, evidence in judged if evidence is not ABSENT}
+
+
+class Context:
+    """The blocks that are in the context at one moment, asked together."""
+
+    def __init__(self, blocks: Iterable[Block]) -> None:
+        self.readings = {block.id: reading_of(block) for block in blocks}
+
+    def says(self, claim: Claim) -> Evidence:
+        """The strongest answer that any of the blocks gives."""
+        answers = (reading.says(claim) for reading in self.readings.values())
+        return max(answers, key=lambda evidence: evidence.rank, default=ABSENT)
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        """All that its prose speaks of."""
+        return meanings("\n".join(each.text for each in self.readings.values() if each.is_prose))

@@ -1,31 +1,32 @@
-"""What a compaction did to the work: the last result, and what went wrong next."""
+"""What a compaction did to the work: what the agent had to fetch again, and what went wrong next."""
 
 import json
 import re
 from bisect import bisect_right
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ctxlab.analysis.losses.said import MISSING, Loss, Remains, overall, tally
+from ctxlab import claude_code
+from ctxlab.analysis.losses.row import AFTERWARDS, MISSING, Loss
+from ctxlab.analysis.readings import Context
 from ctxlab.analysis.traffic import calls_by, traffic
-from ctxlab.analysis.wording import sentences
 from ctxlab.core.blocks import Block
 from ctxlab.core.trace import Trace
+from ctxlab.core.usage import Usage, cost_of
+from ctxlab.summary.shell import telling_line
 from ctxlab.text.display import one_line
+from ctxlab.text.evidence import Claim
+from ctxlab.text.names import names
 from ctxlab.text.numbers import counted
-from ctxlab.text.prose import names
 
 NEXT_CALLS = 20  # how far past a compaction its effects are looked for
+
 _UNREAD = re.compile(r"not been read yet|read it first", re.IGNORECASE)
-_TROUBLE = re.compile(r"\b(?:error|fail|failed|panic|exception|fatal)\b", re.IGNORECASE)
-_RECEIPT = re.compile(r"Edit|Write|PlanMode|Todo|^Task[A-Z]")  # tools that only say "done"
-_HABIT = re.compile(r"(?:git (?:status|diff|log|branch)|ls|pwd)\b")  # asked for its news
-LINES = 200  # of a long result, so many are judged at each end
+_HABIT = re.compile(r"(?:git (?:status|diff|log|branch)|ls|pwd)\b")  # run again for its news
+_ONLY_CONFIRM = (*claude_code.EDIT_TOOLS, *claude_code.TODO_TOOLS, claude_code.PLAN_TOOL)
 
 
-class Exchange(NamedTuple):
+class ToolUse(NamedTuple):
     """A tool call and its result."""
 
     step: int
@@ -51,8 +52,10 @@ class Exchange(NamedTuple):
         """The call, and a line of its result: by default, the start."""
         subject = self.call.path or one_line(self.call.text.partition("\n")[0], 100)
         line = re.sub(r"</?tool_use_error>", "", line or self.result.text[:500])
-        outcome = "" if _reads(self.call) and not self.failed else f" → {one_line(line, 160)}"
-        return f"{self.call.tool} {subject}{outcome}"
+        return f"{self.call.tool} {subject} → {one_line(line, 160)}"
+
+    def __repr__(self) -> str:
+        return f"<Tool call at step {self.step}>"
 
 
 class Rates(NamedTuple):
@@ -61,8 +64,17 @@ class Rates(NamedTuple):
     failures: int
 
 
-def exchanges_of(trace: Trace) -> list[Exchange]:
-    found: list[Exchange] = []
+class Rereading(NamedTuple):
+    """What the agent fetched again after a compaction, because it had left the context."""
+
+    tool_calls: int
+    tokens: int  # of their results
+    extra_calls: int  # model calls that asked for nothing else
+    dollars: float | None  # estimated; None if the model's price is unknown
+
+
+def tool_uses(trace: Trace) -> list[ToolUse]:
+    found: list[ToolUse] = []
     open_calls: dict[str, Block] = {}
     read: set[str] = set()
     seen: set[int] = set()
@@ -73,103 +85,103 @@ def exchanges_of(trace: Trace) -> list[Exchange]:
                 seen.add(block.id)
             elif call := open_calls.pop(str(block.data.get("tool_use_id")), None):
                 reread = _reads(call) and call.path in read
-                found.append(Exchange(step, calls_by(trace, step), call, block, reread))
+                found.append(ToolUse(step, calls_by(trace, step), call, block, reread))
                 read.update([call.path] if _reads(call) else [])
     return found
 
 
-def between(exchanges: Sequence[Exchange], start: int, end: int) -> Sequence[Exchange]:
+def between(uses: Sequence[ToolUse], start: int, end: int) -> Sequence[ToolUse]:
     """Those after step `start`, up to and including step `end`."""
-    first, last = (bisect_right(exchanges, at, key=lambda e: e.step) for at in (start, end))
-    return exchanges[first:last]
+    first, last = (bisect_right(uses, at, key=lambda use: use.step) for at in (start, end))
+    return uses[first:last]
 
 
-def rates(trace: Trace, exchanges: Sequence[Exchange], start: int, end: int) -> Rates:
-    chosen = between(exchanges, start, end)
+def rates(trace: Trace, uses: Sequence[ToolUse], start: int, end: int) -> Rates:
+    chosen = between(uses, start, end)
     calls = calls_by(trace, end) - calls_by(trace, start)
-    return Rates(calls, sum(e.reread for e in chosen), sum(e.failed for e in chosen))
+    return Rates(calls, sum(use.reread for use in chosen), sum(use.failed for use in chosen))
 
 
-def last_result(
-    trace: Trace,
-    step: int,
-    removed: Sequence[Exchange],
-    following: Sequence[Exchange],
-    remains: Remains,
-) -> Iterator[Loss]:
-    """Output that arrived just before the compaction, so that no call of the agent was sent it."""
-    last_call = calls_by(trace, step)
-    unseen = [e for e in removed if e.number == last_call and not e.result.user_words]
-    rows = [row for exchange in unseen for row in _unseen(exchange, following, remains)]
-    if rows:
-        yield max(rows, key=lambda row: row.weight)
+def rereading(trace: Trace, removed: Sequence[ToolUse], following: Sequence[ToolUse]) -> Rereading:
+    """Count and price the fetching again of what was `removed`.
+
+    The price has two parts. Each result is written to the cache once more. And a model call that
+    asked for nothing else was an extra one: it read the context from the cache, and wrote its reply.
+    """
+    again = list(_fetched_again(removed, following))
+    results = {use.result.id for use in again}
+    extra = {use.number for use in again} - {u.number for u in following if u.result.id not in results}
+    tokens = sum(use.result.tokens for use in again)
+    calls = [trace.calls[number - 1] for number in extra if number]
+    usage = Usage(
+        cache_creation_input_tokens=tokens,
+        cache_read_input_tokens=sum(call.context_tokens for call in calls),
+        output_tokens=sum(call.usage.output_tokens for call in calls),
+    )
+    return Rereading(len(again), tokens, len(calls), cost_of(usage, trace.setup.model))
 
 
-def _unseen(exchange: Exchange, following: Sequence[Exchange], remains: Remains) -> Iterator[Loss]:
-    detail = "It came just before the compaction, so only the summariser saw it."
-    call, result, failed = exchange.call, exchange.result, exchange.failed
-    if _RECEIPT.search(call.tool) and not failed:
-        return
-    if _reads(call):  # a client may put files back unrecorded, so only a second read shows a loss
-        again = next((e for e in following if e.reread and e.call.path == call.path), None)
-        if again is None:
+def _fetched_again(removed: Sequence[ToolUse], following: Sequence[ToolUse]) -> Iterator[ToolUse]:
+    """The first read of a file that the agent had, and any call that repeats an old answer."""
+    had = {use.call.path for use in removed if _reads(use.call) or use.call.tool == "Write"}
+    answers = {use.key for use in removed if _looks_up(use)}
+    has_edited = False
+    for use in following:
+        has_edited |= use.call.tool in claude_code.EDIT_TOOLS and not use.failed
+        if _reads(use.call) and use.call.path in had and not use.failed:
+            had.remove(use.call.path)
+            yield use
+        # Once files have changed, running a check again is only good sense.
+        elif not has_edited and use.key in answers:
+            yield use
+
+
+def last_result(unseen: Iterable[ToolUse], after: Context) -> Iterator[Loss]:
+    """A failure that arrived just before the compaction, so that the agent never saw it."""
+    for use in unseen:
+        line = telling_line(use.result.text) if use.failed else ""
+        if line and not after.says(Claim(line)).kept:
+            detail = "This call failed just before the compaction, so only the summariser saw how."
+            yield Loss("last result", MISSING, detail, use.quote(line), use.result.id, 2.5, "", line)
             return
-        detail += f" It read the file again at call {again.number:,}."
-    lines = [line for line in sentences(result.text) if len(line) > 10]
-    verdicts = {line: remains.judge(line) for line in lines[:LINES] + lines[LINES:][-LINES:]}
-    lost = [line for line, verdict in verdicts.items() if verdict == MISSING]
-    telling = [line for line in lost if failed or not remains.names.issuperset(names(line))]
-    # A summary can give the upshot of an ordinary result in few words, so more of it must be gone.
-    if telling and len(lost) >= (0.5 if failed or _reads(call) else 0.75) * len(verdicts):
-        line = next(filter(_TROUBLE.search, telling if call.tool == "Bash" else ()), telling[0])
-        counts = Counter(verdicts.values())
-        verdict = overall(counts)
-        detail += f" Its lines: {tally(counts)}."
-        yield Loss("last result", verdict, detail, exchange.quote(line), result.id, 2.4 + failed)
 
 
-def went_wrong(removed: Sequence[Exchange], following: Sequence[Exchange]) -> Iterator[Loss]:
+def went_wrong(removed: Sequence[ToolUse], following: Sequence[ToolUse]) -> Iterator[Loss]:
     """Only trouble that points back at something removed: tests fail for reasons of their own."""
-    paths = {exchange.call.path for exchange in removed} - {""}
-    unread = [e for e in following if e.failed and _UNREAD.search(e.result.text[:500])]
-    if unread := [exchange for exchange in unread if exchange.call.path in paths]:
-        why = "The agent edited a file whose contents had left the context."
-        yield _row("failed call", unread, why, 3.2)
-    earlier = {exchange.key for exchange in removed}
-    again = [e for e in following if e.key in earlier and e not in unread]
-    if failed := [exchange for exchange in again if exchange.failed]:
-        yield _row("failed call", failed, "It had failed in the same way before.", 3.4)
-    # Once files have changed, running a check again is only good sense.
-    unchanged = takewhile(lambda e: not re.search("Edit|^Write", e.call.tool), following)
-    if looked := [e for e in unchanged if e.key in earlier and _fetches(e)]:
-        yield _row("repeated call", looked, "It had given the same output before.", 2.2)
+    failed = [use for use in following if use.failed]
+    paths = {use.call.path for use in removed} - {""}
+    unread = [u for u in failed if u.call.path in paths and _UNREAD.search(u.result.text[:500])]
+    if unread:
+        yield _row(unread, "The agent edited a file whose contents had left the context.", 2)
+    earlier = {use.key for use in removed if use.failed}
+    if again := [use for use in failed if use.key in earlier and use not in unread]:
+        yield _row(again, "It had failed in the same way before the compaction.", 3.4)
 
 
 def _reads(call: Block) -> bool:
-    return call.tool.casefold() == "read" and bool(call.path)
+    return call.tool.title() in claude_code.READ_TOOLS and bool(call.path)
 
 
-def _fetches(exchange: Exchange) -> bool:
-    """Whether a call was made to learn something that stays true. Re-reads are counted apart."""
-    call = exchange.call
-    routine = _RECEIPT.search(call.tool) or _HABIT.match(call.text) or _reads(call)
-    return not routine and not exchange.failed and len(exchange.result.text) > 40
+def _looks_up(use: ToolUse) -> bool:
+    """Whether a call other than a read was made to learn something that stays true."""
+    routine = use.call.tool in _ONLY_CONFIRM or _HABIT.match(use.call.text) or _reads(use.call)
+    return not routine and not use.failed and len(use.result.text) > 40
 
 
-def _row(what: str, exchanges: list[Exchange], why: str, weight: float) -> Loss:
-    first, others = exchanges[0], len(exchanges) - 1
+def _row(uses: list[ToolUse], why: str, weight: float) -> Loss:
+    first, others = uses[0], len(uses) - 1
     more = f", and {counted(others, 'other')} like it" if others else ""
     detail = f"At call {first.number:,}{more}. {why}"
-    return Loss(what, "afterwards", detail, first.quote(), first.result.id, weight)
+    return Loss("failed call", AFTERWARDS, detail, first.quote(), first.result.id, weight)
 
 
 def dropped_names(
-    removed: Sequence[Block], remains: Remains, following: Sequence[Exchange]
-) -> tuple[int, list[str]]:
+    removed: Iterable[Block], left: Iterable[Block], following: Sequence[ToolUse]
+) -> tuple[int, tuple[str, ...]]:
     """How many names and numbers left the context, and those that later calls used again."""
     dropped = {name for block in removed for name in names(block.text)}
-    dropped -= remains.names
+    dropped -= {name for block in left for name in names(block.text)}
     # A number alone on its line is an argument such as a timeout, and nothing recalled.
-    lines = (line for e in following for line in e.call.text.splitlines() if not line.isdigit())
+    lines = (line for use in following for line in use.call.text.splitlines() if not line.isdigit())
     again = (name for line in lines for name in names(line) if name in dropped)
-    return len(dropped), list(dict.fromkeys(again))
+    return len(dropped), tuple(dict.fromkeys(again))

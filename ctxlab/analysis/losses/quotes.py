@@ -1,0 +1,53 @@
+"""Quoting an item so that it can be read alone, and pasted back into the session."""
+
+from ctxlab.summary.items import Item
+from ctxlab.summary.passages import is_prose
+from ctxlab.text import cues
+from ctxlab.text.display import one_line
+from ctxlab.text.sentences import is_question
+
+QUOTE_CHARS = 420
+ASKED_CHARS = 160  # of what the agent had said, before the user's answer to it
+SHORT_REPLY = 25  # words; a message this short leans on what came before it
+
+
+def quote_of(story: list[Item], at: int) -> str:
+    """The item, with its neighbours, after its heading or the words that it answers."""
+    item, asked = story[at], one_line(_what_it_answers(story, at), ASKED_CHARS)
+    first = last = at
+    room = QUOTE_CHARS - len(item.text) - len(asked)
+    while first > 0 and _joins(story[first - 1], story[first]) and len(story[first - 1].text) < room:
+        first -= 1
+        room -= len(story[first].text) + 1
+    while last + 1 < len(story) and _joins(story[last], story[last + 1]) and len(story[last + 1].text) < room:
+        last += 1
+        room -= len(story[last].text) + 1
+    text = " ".join(each.text for each in story[first : last + 1])
+    lead = story[first].lead
+    while lead and room > 30:
+        text, room = f"{one_line(lead.text, room)} {text}", room - len(lead.text) - 1
+        lead = lead.lead
+    text = text.replace(".: ", ". ").replace(": - ", ": ").removeprefix("- ")
+    if item.note.startswith("refusing"):
+        return f"({one_line(item.note, 80)}) {text}"
+    return f"Agent: {asked} You: {text}" if asked else text
+
+
+def _joins(one: Item, following: Item) -> bool:
+    """Whether two items are read together: the user's whole message, or the agent's paragraph."""
+    if (one.source, one.who) != (following.source, following.who):
+        return False
+    if one.who == "User" and {one.kind, following.kind} <= {"rule", "later", "request"}:
+        return following.same_line or is_prose(one.text + following.text) and "rule" not in (one.kind, following.kind)
+    return following.same_line and not cues.STEP.opens(following.words)
+
+
+def _what_it_answers(story: list[Item], at: int) -> str:
+    """The agent's words that a short message of the user's replies to, if it is such a reply."""
+    item = story[at]
+    if offers := [other.text for other in item.needs if other.who == "Agent"]:
+        return " ".join(offers)
+    before = story[at - 1] if at else item
+    objects = cues.NEGATION.opens(item.words) or cues.CORRECTION.opens(item.words)
+    is_reply = item.who == "User" and before.who == "Agent" and len(item.words) <= SHORT_REPLY
+    return before.text if is_reply and item.kind != "rule" and (objects or is_question(before.text)) else ""
