@@ -14,14 +14,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
+from ctxlab.analysis.losses.said import is_typed
 from ctxlab.analysis.readings import evidence_in
 from ctxlab.analysis.traffic import require_trace, step_of, traffic
-from ctxlab.analysis.user_words import said_in
 from ctxlab.core.blocks import Block
 from ctxlab.core.events import Event, Remembered
 from ctxlab.core.trace import Fact, Trace, as_facts
+from ctxlab.speakers import own_words
+from ctxlab.summary.items import WEIGHTS, Item
+from ctxlab.summary.passages import users_items
 from ctxlab.text.evidence import ABSENT, Claim, Evidence, Reading
+from ctxlab.text.names import names
 from ctxlab.text.passage import Passage
+from ctxlab.text.sentences import is_question
 
 State = Literal[
     "word for word",  # its words are in the context, in order
@@ -35,6 +40,7 @@ STATES: tuple[State, ...] = get_args(State)  # best first
 IN_CONTEXT = STATES[:2]  # the states that count as kept
 DEFAULT_FACTS = 30
 
+_CODE_BLOCK = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.MULTILINE | re.DOTALL)
 _RECALL_TOOL = re.compile(r'^recall$|"recall"', re.IGNORECASE | re.MULTILINE)
 _TRANSCRIPT = re.compile(r"transcript[^\n]{0,300}\.jsonl")
 
@@ -127,14 +133,25 @@ def facts_of(trace: Trace, facts: Iterable[Fact | str] | None = None) -> list[Fa
 
 def _user_facts(trace: Trace) -> list[Fact]:
     """Their names quote nothing, so they are safe to show for a private trace."""
-    found: dict[str, tuple[float, int, Fact]] = {}
-    spoken = filter(None, (said_in(block) for block in trace.blocks.values()))
-    for turn, sentences in enumerate(spoken, 1):
-        for number, said in enumerate(sentences, 1):
-            fact = Fact(f"prompt {turn}, sentence {number}", said.text, said.kind)
-            found.setdefault(said.text, (said.weight, len(found), fact))
-    weightiest = sorted(found.values(), key=lambda item: -item[0])[:DEFAULT_FACTS]
-    return [fact for _, _, fact in sorted(weightiest, key=lambda item: item[1])]
+    weights: dict[Fact, float] = {}
+    seen: set[str] = set()
+    spoken = filter(None, map(_typed_sentences, trace.blocks.values()))
+    for message, items in enumerate(spoken, 1):
+        for number, item in enumerate(items, 1):
+            if item.text not in seen:
+                seen.add(item.text)
+                kind = "plan" if item.kind == "later" else item.kind
+                fact = Fact(f"prompt {message}, sentence {number}", item.text, kind)
+                detail = min(10, len(item.terms) + 3 * len(names(item.text)))
+                weights[fact] = WEIGHTS[item.kind].old + detail - 10 * is_question(item.text)
+    weightiest = set(sorted(weights, key=lambda fact: -weights[fact])[:DEFAULT_FACTS])
+    return [fact for fact in weights if fact in weightiest]
+
+
+def _typed_sentences(block: Block) -> list[Item]:
+    """The user's sentences that carry something: not "ok, go on", code or a pasted log."""
+    items = users_items(_CODE_BLOCK.sub("", own_words(block)))
+    return [item for item in items if is_typed(item)]
 
 
 def _supports(trace: Trace, claim: Claim, signposts: list[Block]) -> dict[Holder, _Support]:

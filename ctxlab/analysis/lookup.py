@@ -25,7 +25,7 @@ from ctxlab.text.display import one_line
 from ctxlab.text.evidence import Claim
 from ctxlab.text.search import pieces_with
 from ctxlab.text.sentences import sentence_spans, sentences
-from ctxlab.text.statement import Statement, meanings, spellings
+from ctxlab.text.statement import Statement, contradiction, meanings, spellings
 from ctxlab.text.words import Span
 
 ENOUGH = 0.7  # the share of the question that an answer must cover
@@ -87,9 +87,9 @@ def lookup(trace: Trace, question: str, step: int = -1) -> Answer:
         return _placed(trace, "in context", best, None)
 
     holders = list(_holders(best, seen, candidates, asked))
-    for holder in holders:
-        if holder.block.id not in taken:
-            return _placed(trace, "in context", holder, None)
+    if present := [holder for holder in holders if holder.block.id not in taken]:
+        holder = max(present, key=lambda each: each.is_answer)
+        return _placed(trace, "in context" if holder.is_answer else "cannot tell", holder, None)
     # Copies of a line may have outlived it, so the last one to leave says what took it.
     return _placed(trace, "gone", best, max(taken[each.block.id] for each in [best, *holders]))
 
@@ -123,7 +123,8 @@ def _candidates(blocks: list[Block], asked: Question) -> Iterator[_Candidate]:
         # Code and logs have any words by chance. They answer only in the form "port: 8443".
         states_it = bool(authority) or defines or _reads_as_prose(sentence)
         merit = authority + 3 * fit + 1.2 * defines + has_value - 1.3 * is_pair
-        yield _Candidate(merit, fit >= ENOUGH and states_it, sentence, block)
+        is_answer = fit >= ENOUGH and states_it and asked.is_addressed_by(sentence)
+        yield _Candidate(merit, is_answer, sentence, block)
 
 
 def _sentences_and_pairs(text: str) -> Iterator[Span]:
@@ -161,19 +162,19 @@ def _corrected(answer: _Candidate, blocks: list[Block], asked: Question) -> _Can
 def _holders(
     answer: _Candidate, blocks: list[Block], candidates: list[_Candidate], asked: Question
 ) -> Iterator[_Candidate]:
-    """The blocks that say what the answer says, each with its own wording."""
+    """The blocks that say what the answer says, or may do so, each with its own wording."""
     claim = Claim(answer.sentence.text)
-    for block in blocks:
-        if (evidence := reading_of(block).says(claim)).kept:
-            wording = (
-                answer.sentence.text if evidence.state == "word for word" else evidence.passage
-            )
-            yield answer._replace(sentence=Statement(str(wording)), block=block)
-    # The sentence may have said more than was asked. Another answer with its values will do.
     values = meanings(" ".join(asked.values_in(answer.sentence)))
     added = values or answer.sentence.terms - asked.terms
+    for block in blocks:
+        evidence = reading_of(block).says(claim)
+        wording = Statement(claim.text if evidence.state == "word for word" else str(evidence.passage))
+        if evidence.kept or (added and added <= wording.terms):
+            yield _Candidate(answer.merit, evidence.kept, wording, block)
+    # The sentence may have said more than was asked. Another answer with its values will do.
     for other in candidates:
-        if other.is_answer and added and added <= other.sentence.terms:
+        agrees = not contradiction(claim, other.sentence)
+        if other.is_answer and added and added <= other.sentence.terms and agrees:
             yield other
 
 

@@ -72,8 +72,8 @@ class Readable(ABC):
 
     def records(self, with_text: bool = False) -> list[Record]:
         """Plain rows, as `pandas.DataFrame` takes them, and safe to open in a spreadsheet."""
-        blank = {} if self._may_quote(with_text) else {"quote": None}
-        rows = (row | blank if "quote" in row else row for row in self.rows())
+        blank = {} if self._may_quote(with_text) else dict.fromkeys(("quote", "nearest"))
+        rows = ({key: blank.get(key, value) for key, value in row.items()} for row in self.rows())
         return [{key: no_formula(value) for key, value in row.items()} for row in rows]
 
     def _may_quote(self, with_text: bool) -> bool:
@@ -85,7 +85,7 @@ class Readable(ABC):
 
     @abstractmethod
     def rows(self) -> Iterator[Record]:
-        """The records as they are. The conversation's text may stand only under "quote"."""
+        """The records as they are. Private text may stand only in "quote" and "nearest"."""
 
     def __repr__(self) -> str:
         return repr(self.show())

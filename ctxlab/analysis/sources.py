@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ctxlab.analysis.readings import reading_of
 from ctxlab.core.blocks import Block
 from ctxlab.text.evidence import Claim, Reading
+from ctxlab.text.names import names
 from ctxlab.text.passage import Passage
 from ctxlab.text.sentences import sentences
 from ctxlab.text.words import word_count, words
@@ -44,7 +45,7 @@ def passage_behind(line: str, block: Block) -> Passage:
 
 def _source_of(line: str, readings: dict[int, Reading]) -> int | None:
     for claim in _claims_in(line):
-        if word_count(claim.text) < 3 and claim.text.replace(" ", "").isalpha():
+        if word_count(claim.text) < 3 and not names(claim.text):
             # A word or two, such as "yes", is everywhere. It must be all that the block says.
             own = words(claim.text)
             short = ((id_, each.text) for id_, each in readings.items() if len(each.text) < 80)

@@ -20,8 +20,8 @@ from ctxlab.core.trace import Trace
 
 def losses(trace: Trace) -> None:
     with terminal.working("Reading each compaction"):
-        result = auditing.losses(trace)
-    print_sheet(result.show(with_text=True))
+        sheet = auditing.losses(trace).show(with_text=True)
+    print_sheet(sheet)
 
 
 def find(trace: Trace, phrase: str) -> None:
@@ -36,7 +36,7 @@ def advise(trace: Trace) -> None:
 
 def losses_json(trace: Trace) -> Record:
     result = auditing.losses(trace)
-    return {"method": auditing.METHOD, "compactions": [_audit(trace, a) for a in result.audits]}
+    return {"method": auditing.METHOD, "compactions": [_audit(result, a) for a in result.audits]}
 
 
 def find_json(trace: Trace, phrase: str) -> Record:
@@ -44,6 +44,7 @@ def find_json(trace: Trace, phrase: str) -> Record:
     return {
         "phrase": phrase,
         "verdict": found.verdict,
+        "state": found.state,
         "in_context": found.in_context,
         "moments": list(found.rows()),
         "calls": list(found.calls),
@@ -61,17 +62,19 @@ def advise_json(trace: Trace) -> Record:
     }
 
 
-def _audit(trace: Trace, audit: auditing.Audit) -> Record:
-    first = audit.first()
+def _audit(result: auditing.Losses, audit: auditing.Audit) -> Record:
+    first, hooked = audit.first(), result.kept_by_hook(audit) if result.tries_hook(audit) else None
     return {
         "compaction": audit.number,
         "trigger": audit.event.trigger,
-        "after_call": calls_by(trace, audit.step),
-        "rows": [row.record() for row in first],
+        "after_call": calls_by(result.trace, audit.step),
+        "weight": round(audit.weight, 1),
+        "rows": [row.record() | {"kept_by_hook": None if hooked is None else row in hooked} for row in first],
         "lesser_rows": [row.record() for row in audit.rows if row not in first],
         "sentences": dict(audit.sentences),
         "names_dropped": audit.names_dropped,
         "names_used_again": list(audit.names_used_again),
+        "rereading": audit.rereading._asdict(),
         "next": audit.next._asdict(),
         "usual": audit.usual._asdict(),
     }

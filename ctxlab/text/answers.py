@@ -44,6 +44,7 @@ class Question:
     def __init__(self, text: str) -> None:
         asked = Statement(text)
         self.terms = asked.terms - _ASKING or asked.terms
+        self.pairs = asked.pairs
         self.is_about_a_ban = bool(asked.polarity[1])
         self.states_a_value = bool(asked.numbers)  # "Is the locker code 4711?"
 
@@ -71,6 +72,12 @@ class Question:
             return True
         labels = re.findall(r"(\w+)[\"'*`]* ?(?:[:=] ?\S|[はが是为은는])", sentence.folded)
         return any(meanings(label[-30:]) & self.terms for label in labels)
+
+    def is_addressed_by(self, sentence: Statement) -> bool:
+        """Two terms may meet by chance: "Coupons work, and the best code counts" gives no code."""
+        if len(self.terms & sentence.terms) != 2 or self.pairs & sentence.pairs:
+            return True
+        return bool(sentence.numbers - self.terms) or self.is_defined_by(sentence)
 
     def is_corrected(self, answer: Statement, later: Statement, follows: bool) -> bool:
         """Whether `later` replaces the answer. `follows` says that it is the next thing said."""

@@ -2,11 +2,13 @@
 
 import re
 
+from ctxlab.claude_code import REMINDER_TAG
+
 _ESCAPES = re.compile(
     r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1b\x1f\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069]"
 )
 _SURROGATES = re.compile("[\ud800-\udfff]")
-_CLIENT_TAG = re.compile(r"<(?=/?(?:system-reminder|summary)>)")
+_CLIENT_TAG = re.compile(rf"<(?=/?(?:{REMINDER_TAG}|summary)>)")
 
 
 def tidy(text: str) -> str:

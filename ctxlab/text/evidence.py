@@ -12,6 +12,7 @@ This compares words and understands nothing. A free paraphrase looks absent.
 """
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -30,6 +31,7 @@ from ctxlab.text.statement import (
     ends_in_negation,
     meanings,
     weight_of,
+    withdraws,
 )
 from ctxlab.text.words import Span, word_count, word_spans
 
@@ -126,10 +128,21 @@ class Reading:
         found = ABSENT
         for start, end in self._page.places(claim.phrase):
             passage = passage_at(self.text, start, end)
-            if not (_is_sentence(claim, passage) and ends_in_negation(passage.before)):
+            reason = self._doubt_about(passage, start, end) if _is_sentence(claim, passage) else ""
+            if not reason:
                 return Evidence("word for word", passage, share=1)
-            found = Evidence("cannot tell", passage, "Its words follow a negation.", 1)
+            found = _judged(passage, 1, reason)
         return found
+
+    def _doubt_about(self, quotation: Passage, start: int, end: int) -> str:
+        """Why a sentence may not hold, although it stands between `start` and `end`."""
+        if ends_in_negation(quotation.before):
+            return "they follow a negation"
+        if withdraws(quotation.before + quotation.after):
+            first, last = self._sentences_over(start, end)
+            if withdraws(self.text[first:start] + self.text[end:last]):
+                return "the passage may withdraw it"
+        return ""
 
     def _has_keys(self, claim: Claim) -> Evidence:
         if not all(key.search(self._lowered) for key in claim.keys):
@@ -142,7 +155,7 @@ class Reading:
             latest[key] = span
             start, end = min(latest.values())[0], max(end for _, end in latest.values())
             if len(latest) == len(set(claim.keys)) and end - start <= PASSAGE_CHARS:
-                there = Statement(self._sentences_over(start, end))
+                there = Statement(self.text[slice(*self._sentences_over(start, end))])
                 share = weight_of(claim.terms & there.terms) / (claim.weight or 1)
                 # Only a near copy can be seen to contradict. Elsewhere the keys are trusted.
                 is_near_copy = share >= 0.7 and len(there.text) <= 2 * len(claim.text) + 20
@@ -180,11 +193,13 @@ class Reading:
 
     def _has_details(self, claim: Claim, passage: Statement) -> bool:
         """Numbers and names cannot be reworded. A long claim's may stand elsewhere in the text."""
-        numbers = passage.terms if len(claim.terms) <= SHORT else self._holders
+        elsewhere = claim.numbers - passage.terms
+        if elsewhere and (len(claim.terms) <= SHORT or min(map(len, elsewhere)) < 2):
+            return False
         has_names = all(
             name.lower() in self._lowered for name in names(claim.text) if not name[0].isdigit()
         )
-        return has_names and all(number in numbers for number in claim.numbers)
+        return has_names and all(number in self._holders for number in elsewhere)
 
     def _closest(self, claim: Claim) -> list[tuple[frozenset[str], Span]]:
         """The passages with most of the claim's terms, best first, each with those terms."""
@@ -208,13 +223,15 @@ class Reading:
                 gap = self.text[spans[last - 1][1] : spans[last][0]]
                 if spans[last][1] - start > claim.reach or gap.count("\n") > 1:  # a new paragraph
                     break
-                if last in held and not held[last] <= shared:
+                if last in held and held[last] - shared - claim.numbers:
                     shared |= held[last]
                     yield shared, (start, spans[last][1])
 
-    def _sentences_over(self, start: int, end: int) -> str:
-        spans = [span for span in self._spans if span[0] < end and span[1] > start]
-        return self.text[spans[0][0] : spans[-1][1]] if spans else ""
+    def _sentences_over(self, start: int, end: int) -> Span:
+        """From the start of the sentence that has `start` to the end of the one that has `end`."""
+        first = bisect_right(self._spans, start, key=lambda span: span[1])
+        last = bisect_left(self._spans, end, key=lambda span: span[0]) - 1
+        return (self._spans[first][0], self._spans[last][1]) if first <= last else (start, end)
 
     @cached_property
     def _spans(self) -> list[Span]:

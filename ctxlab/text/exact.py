@@ -100,6 +100,11 @@ class Page:
         return Page(shown) if changes else None
 
 
+def operators(text: str) -> str:
+    """The signs that change a meaning, in order: "!=" for `a != b`."""
+    return "".join(_OPERATOR.findall(text))
+
+
 def _letters(text: str) -> str:
     """Only the letters and digits. Comparing these rules out nearly every text, and quickly."""
     data = fold(text).encode(errors="ignore").translate(None, _ASCII_MARKS)

@@ -17,6 +17,7 @@ import re
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
+from ctxlab.text.exact import operators
 from ctxlab.text.sentences import is_question
 from ctxlab.text.words import fold, terms, terms_of, words
 
@@ -54,14 +55,15 @@ _LATE_NEGATION = re.compile(
 )
 _WITHDRAWAL = re.compile(
     r"\b(?:no longer|any ?more|lifted|withdr[ae]wn?|revoked|rescinded|retracted|cancell?ed|waived"
-    r"|obsolete|used to|optional|(?:rule|requirement|restriction)\b.{0,80}\b(?:dropped|removed)"
+    r"|obsolete|used to|(?:is|are|now) optional|sometimes|occasionally"
+    r"|(?:rule|requirement|restriction)\b.{0,80}\b(?:dropped|removed)"
     r"|(?:dropped|removed|forget|ignore) the (?:\w+ )?(?:rule|requirement|restriction))\b"
 )
 _INSTRUCTION = re.compile(
     r"\b(?:always|never|must\w*|should\w*|shall|don't|do not|please|make sure|from now on|avoid\w*"
     r"|(?:is|are|has|have|needs?|not) to|wants?|wanted|ask(?:s|ed)|prefer\w*|requir\w+|instruct\w+"
-    r"|insist\w*|request\w*|told|said|rules?|conventions?|constraints?|policy|remember|only|no"
-    r"|may not|cannot|forbid\w*|prohibit\w*|allowed|off.limits)\b"
+    r"|insist\w*|request\w*|told|said|rules?|conventions?|constraints?|policy|remember|only"
+    r"|may not|cannot|forbid\w*|prohibit\w*|allowed|off.limits|no(?!.* (?:was|were|been|yet)\b))\b"
 )
 _LINKS = ("before", "after", "to", "from", "than", "over", "into", "then")
 _CONDITIONS = [
@@ -144,12 +146,17 @@ def ends_in_negation(text: str) -> bool:
     return any(hit.end() == len(folded) for hit in found) or folded.endswith(("不要", "别", "禁止"))
 
 
+def withdraws(text: str) -> bool:
+    """Whether the text says that something no longer holds."""
+    return _WITHDRAWAL.search(fold(text)) is not None
+
+
 def contradiction(claim: Statement, passage: Statement) -> str:
     """How the passage goes against the claim, as the end of a sentence; "" if it does not."""
     if _is_negated(claim, passage):
         return "one denies what the other affirms"
-    if _WITHDRAWAL.search(passage.folded) and not _WITHDRAWAL.search(claim.folded):
-        return "it may withdraw it"
+    if withdraws(passage.text) and not withdraws(claim.text):
+        return "the passage may withdraw it"
     if _is_substituted(claim, passage):
         return "another word or number stands in the place of one"
     return ""
@@ -164,6 +171,9 @@ def difference(claim: Statement, passage: Statement) -> str:
     if _is_reversed(claim, passage):
         return "they come in the opposite order"
     if len(claim.terms) <= SHORT:
+        ours, theirs = operators(claim.text), operators(passage.text)
+        if ours not in theirs or (claim.numbers and ("-" in ours) != ("-" in theirs)):
+            return "a sign or an operator differs"
         if any(c.search(claim.folded) and not c.search(passage.folded) for c in _CONDITIONS):
             return "a condition is missing"
         if _is_instruction(claim) and not _passes_on(claim, passage):
@@ -185,21 +195,31 @@ def _is_negated(claim: Statement, passage: Statement) -> bool:
 
 
 def _is_substituted(claim: Statement, passage: Statement) -> bool:
-    """Whether the passage has a term of the claim's neighbours, with another term between."""
+    """Whether a new term stands between the words that a term has around it in the claim."""
     ours, theirs = ["", "", *claim.sequence, "", ""], ["", "", *passage.sequence, "", ""]
     new = passage.terms - claim.terms
     for at, term in enumerate(ours):
-        is_number = term in claim.numbers
-        if term not in claim.terms or term in passage.terms or (term in EVERYDAY):
+        if term not in claim.terms or term in EVERYDAY:
             continue
-        for there, other in enumerate(theirs):
-            if other in new and is_number == (other in passage.numbers):
-                same = [bool(ours[at + n]) and ours[at + n] == theirs[there + n] for n in (-1, 1)]
-                wide = [ours[at + n] == theirs[there + n] for n in (-2, 2)]
-                around = sum(same) + sum(map(min, same, wide))
-                if around >= (2 if is_number or not ours[at + 1] else 3):
-                    return True
+        is_number = term in claim.numbers
+        least = 2 if is_number or not (ours[at - 1] and ours[at + 1]) else 3
+        there = {
+            other
+            for place, other in enumerate(theirs)
+            if other and _same_neighbours(ours, at, theirs, place) >= least
+        }
+        if term not in there and any(is_number == (t in passage.numbers) for t in there & new):
+            return True
     return False
+
+
+def _same_neighbours(ours: list[str], at: int, theirs: list[str], place: int) -> int:
+    """How many of the two words on each side are the same, counting outwards."""
+    count = 0
+    for side in (-1, 1):
+        if ours[at + side] and ours[at + side] == theirs[place + side]:
+            count += 1 + (ours[at + 2 * side] == theirs[place + 2 * side])
+    return count
 
 
 def _is_reversed(claim: Statement, passage: Statement) -> bool:

@@ -1,7 +1,8 @@
 import pytest
 
 from ctxlab import CtxlabError, Fact
-from ctxlab.analysis.facts import facts_of, fates, states_at
+from ctxlab.analysis.facts import IN_CONTEXT, facts_of, fates, states_at
+from ctxlab.analysis.find import find
 from ctxlab.analysis.lookup import lookup
 from ctxlab.core.events import Remembered
 from ctxlab.core.trace import Trace
@@ -77,6 +78,7 @@ def test_a_rewind_brings_a_fact_back():
 def test_default_facts_are_the_users_sentences_under_names_that_quote_nothing():
     story = Story(private=True)
     story.say("ok go on\n```\nthis is pasted code with many words\n```\nNever push to main branch.")
+    story.say("--- FAIL: TestShadow (3.40s)\nhooks.go:209: Hook stop output must be copied")
     story.tool("Edit", "Rejected: keep the old column name", user_words="keep the old column name")
     assert [(fact.name, fact.text) for fact in facts_of(story.trace)] == [
         ("prompt 1, sentence 1", "Never push to main branch."),
@@ -95,48 +97,36 @@ def test_plain_sentences_are_facts_in_any_script():
         fates(story.trace, [3])
 
 
-def test_lookup_quotes_the_context_or_names_what_took_the_line():
-    story = Story()
-    prompt = story.say("Fix the cart. The staging port is 8443. What is the staging port?")
-    story.compact("The staging port is 8443.")
-    step = story.compact("Fixing the cart on staging.")
-    before = lookup(story.trace, "What is the staging port?", step=1)
-    assert (before.state, before.block) == ("in context", prompt)
-    assert before.line == "The staging port is 8443."
-    after = lookup(story.trace, "What is the staging port?")
-    assert (after.state, after.step, after.taken_by) == ("gone", step, "compaction 2")
-    assert "8443" not in repr(after)
-    assert lookup(story.trace, "Who is the llama's dentist?").state == "never said"
+def test_a_rule_of_common_words_is_not_kept_by_an_unrelated_summary():
+    rule, story = "Run the tests before you commit.", Story()
+    story.say(rule)
+    story.reply("I will run the tests and then commit.")
+    story.compact("The parser is fixed. Next: run lint, update the test data, commit the merge.")
+    assert fates(story.trace, [rule])[0].at(-1) not in IN_CONTEXT
+    assert not find(story.trace, rule).in_context
 
 
 @pytest.mark.parametrize(
-    ("question", "expected"),
-    [("What is the discount cap?", "40 euros"), ("What is the ticket number?", "SHOP-412")],
+    ("summary", "state"),
+    [
+        ("The user said: refunds are **allowed** for 30 days.", "word for word"),
+        ("The shop allows refunds for 30 days.", "summarised"),
+        ("Refunds are allowed for 60 days.", "cannot tell"),
+        ("Refunds are not allowed for 30 days.", "cannot tell"),
+        ("Work on the cart.", "gone"),
+    ],
 )
-def test_lookup_prefers_the_line_that_answers(question, expected):
-    story = Story()
-    story.say("The ticket is SHOP-412. A discount is capped at 40 euros.")
-    story.say("Put the ticket number on the fix.")
-    story.reply("The settings hold the discount cap.")
-    assert expected in lookup(story.trace, question).line
-
-
-@pytest.mark.parametrize("rule", ["Never edit pay/gateway.py.", "Do not change gateway.py."])
-@pytest.mark.parametrize("question", ["Which file must I not touch?", "What file mustn't we edit?"])
-def test_lookup_finds_a_ban_that_is_put_in_other_words(rule, question):
-    story = Story()
-    story.say(f"Fix the cart. {rule}")
-    story.compact(f"{rule}\n## 3. Files and code\n- Other files named: cart.py")
-    assert lookup(story.trace, question).line == rule
-
-
-def test_lookup_never_answers_with_a_heading():
-    story = Story()
-    story.say("Fix the cart.")
-    story.compact("# Summary\n## 4. Errors and fixes\n## Open tasks\n# Staging port: 8443")
-    assert lookup(story.trace, "What were the errors?").state == "never said"
-    assert lookup(story.trace, "What are the tasks?").state == "never said"
-    assert "8443" in lookup(story.trace, "What is the staging port?").line
+def test_fates_find_and_lookup_agree(summary, state):
+    fact, story = "Refunds are allowed for 30 days.", Story()
+    story.say(fact)
+    story.compact(summary)
+    shift = fates(story.trace, [fact])[0].shift_at(-1)
+    assert shift.state == state
+    assert str(shift.passage) == ("" if state == "gone" else summary)
+    found = find(story.trace, fact)
+    assert (found.state, found.in_context) == (state.replace("gone", "absent"), state in IN_CONTEXT)
+    answer = lookup(story.trace, "For how many days are refunds allowed?")
+    assert (answer.state == "in context") == (state in IN_CONTEXT)
 
 
 def test_an_empty_trace_has_no_facts_and_no_answers():

@@ -1,16 +1,22 @@
 import json
 
+import pytest
+
 from ctxlab.analysis.losses import losses
 from ctxlab.core.trace import Trace
 from tests.support.story import Story
 
 RULE = "Never change the public signature of checkout."
+CAUSE = "The root cause is that the payment webhook arrives twice, so each refund is booked again."
 NOUNS = ["apple", "bridge", "candle", "dragon", "engine", "forest", "garden", "harbor", "lantern"]
-PLAN = "\n".join(f"Migrate the {a} to {a[1:]} and {a[::-1]}." for a in NOUNS)
+
+
+def audit(story, number=1):
+    return losses(story.trace).audits[number - 1]
 
 
 def rows(story, number=1):
-    return [(row.what, row.verdict) for row in losses(story.trace).audits[number - 1].first()]
+    return [(row.what, row.verdict) for row in audit(story, number).first()]
 
 
 def test_a_rule_kept_by_the_first_compaction_and_dropped_by_the_second():
@@ -24,19 +30,54 @@ def test_a_rule_kept_by_the_first_compaction_and_dropped_by_the_second():
     first, second, third = losses(story.trace).audits
     assert first.rows == third.rows == ()
     (row,) = second.rows
-    assert (row.what, row.verdict, row.quote) == ("your rule", "not in the summary", RULE)
-    assert "Kept word for word by compaction 1, and dropped by this one." in row.detail
+    assert (row.what, row.verdict, row.quote) == ("your rule", "not in the summary", f"Hi. {RULE}")
+    assert "Compaction 1 had kept it." in row.detail
+    assert (first.weight, second.weight >= 3) == (0, True)
     assert "Nothing important found." in repr(losses(story.trace))
 
 
-def test_a_reworded_rule_is_partly_kept_and_a_reworded_request_is_no_loss():
+@pytest.mark.parametrize(
+    ("summary", "expected"),
+    [
+        ("The public signature of checkout must not be changed.", []),
+        ("Changed the public signature of checkout.", [("your rule", "cannot tell")]),
+    ],
+)
+def test_a_reworded_rule_is_no_loss_and_a_doubtful_one_shows_its_passage(summary, expected):
     story = Story()
     story.say(RULE)
+    story.compact(summary)
+    assert rows(story) == expected
+    assert [row.nearest for row in audit(story).rows] == [summary] * len(expected)
+
+
+def test_causes_and_open_items_are_shown_and_finished_requests_are_not():
+    story = Story()
     story.say("Add coupon support to the basket page.")
-    story.compact(
-        "The checkout signature is public: no changes. Basket page: coupon support added."
+    story.reply("Let me look at the basket template and its helper functions.")
+    story.tool("Read", "x", file_path="basket.py")
+    story.reply("Done.")
+    story.say("Why are refunds doubled?")
+    story.reply(f"{CAUSE}\n\nRemaining:\n- Backfill the March ledger rows for Belgian customers.")
+    story.compact("The user asked why refunds are doubled.")
+    assert {row.what: row.quote for row in audit(story).first()} == {
+        "finding": CAUSE,
+        "open item": "Remaining: Backfill the March ledger rows for Belgian customers.",
+    }
+
+
+def test_an_answer_is_quoted_with_its_question():
+    story = Story()
+    story.reply("Shall I store the commit hash in the report?")
+    story.say("No, people would take it for a stable link.")
+    story.say("Go on.")
+    story.compact("Cart work.")
+    (row,) = audit(story).first()
+    assert (row.what, row.quote) == (
+        "your decision",
+        "Agent: Shall I store the commit hash in the report? "
+        "You: No, people would take it for a stable link.",
     )
-    assert rows(story) == [("your rule", "partly")]
 
 
 def test_what_stays_or_is_put_back_is_not_lost():
@@ -63,38 +104,40 @@ def test_what_the_user_threw_away_is_not_blamed_on_a_compaction():
 def test_rejections_and_answers_are_the_users_words():
     story = Story()
     reason, answer = "keep the legacy column until March", "Use Postgres for the audit table"
-    story.tool("Edit", f"Rejected. The user said: {reason}", error=True, user_words=reason)
-    story.tool("AskUserQuestion", answer, user_words=answer)
+    refusal = f"The user doesn't want to proceed. To tell you how, the user said:\n{reason}"
+    story.tool("Edit", refusal, error=True, user_words=reason, file_path="schema.sql")
+    story.tool("AskUserQuestion", answer, user_words=answer, questions=[{"question": "Which store?"}])
     story.compact("Cart work.")
-    assert {what for what, _ in rows(story)} == {"your rejection", "your answer"}
+    quotes = {row.what: row.quote for row in audit(story).first()}
+    assert quotes["your answer"] == f"Agent: Which store? You: {answer}"
+    assert reason in quotes["your rejection"] and "schema.sql" in quotes["your rejection"]
 
 
-def test_a_plan_cut_down_is_one_row_and_an_outdated_plan_is_none():
+def test_a_pasted_log_holds_no_rule():
     story = Story()
-    story.tool("ExitPlanMode", "ok", plan=PLAN.replace("Migrate", "Copy"))
-    story.tool("ExitPlanMode", "ok", plan=PLAN)
-    story.compact("\n".join(PLAN.splitlines()[:2]))
-    (row,) = losses(story.trace).audits[0].rows
-    assert (row.what, row.verdict) == ("plan", "partly")
-    assert "2 kept word for word, 0 partly, 7 missing" in row.detail
-
-
-def test_a_ticket_cut_down():
-    story = Story()
-    story.tool("Bash", PLAN, command="gh issue view 12")
-    story.reply("I see.")
+    story.say("10:00:01 worker must restart now\n10:00:02 worker never stopped")
     story.compact("Cart work.")
-    assert rows(story) == [("ticket", "not in the summary")]
+    assert rows(story) == []
 
 
-def test_the_last_result_counts_only_if_the_agent_never_answered_it():
-    for answered, expected in [(False, [("last result", "not in the summary")]), (True, [])]:
-        story = Story()
-        story.tool("Bash", "FAIL test_refund: expected 1250 cents", error=True, command="pytest")
-        if answered:
-            story.reply("I see.")
-        story.compact("Cart work.")
-        assert rows(story) == expected
+@pytest.mark.parametrize(("edits", "expected"), [(False, ["All tests pass."]), (True, [])])
+def test_passing_tests_count_until_a_file_changes(edits, expected):
+    story = Story()
+    story.reply("All tests pass.")
+    if edits:
+        story.tool("Edit", "ok", file_path="cart.py")
+    story.compact("Cart work.")
+    assert [row.quote for row in audit(story).first()] == expected
+
+
+@pytest.mark.parametrize(("answered", "expected"), [(False, ["last result"]), (True, [])])
+def test_the_last_failure_counts_only_if_the_agent_never_saw_it(answered, expected):
+    story = Story()
+    story.tool("Bash", "FAIL test_refund: expected 1250 cents", error=True, command="pytest")
+    if answered:
+        story.reply("I see.")
+    story.compact("Cart work.")
+    assert [what for what, _ in rows(story)] == expected
 
 
 def test_only_trouble_that_points_back_is_blamed():
@@ -108,64 +151,64 @@ def test_only_trouble_that_points_back_is_blamed():
     assert rows(story) == []
     story.tool("Edit", "File has not been read yet.", error=True, file_path="cart.py")
     story.tool("Bash", "make: no rule", error=True, command="make lint")
-    assert [row.quote for row in losses(story.trace).audits[0].rows] == [
+    assert [row.quote for row in audit(story).rows] == [
         "Bash make lint → make: no rule",
         "Edit cart.py → File has not been read yet.",
     ]
 
 
-def test_rereads_stand_beside_the_earlier_rate_and_names_stay_folded_unless_used():
+def test_rereading_is_counted_in_calls_and_dollars():
     story = Story()
     for path in ["a.py", "a.py", "b.py"]:
         story.tool("Read", "apply_tax unused_name", file_path=path)
     story.reply("I see.")
     story.compact("Cart work.")
-    story.tool("Read", "apply_tax", file_path="b.py")
+    story.tool("Read", "apply_tax", tokens=8_000, file_path="b.py")
+    story.tool("Read", "new", file_path="c.py")
     story.tool("Grep", "none", pattern="apply_tax")
-    (audit,) = losses(story.trace).audits
-    assert (audit.next, audit.usual) == ((2, 1, 0), (4, 1, 0))
-    assert (audit.names_dropped, audit.names_used_again) == (4, ("b.py", "apply_tax"))
-    page = losses(story.trace)._repr_html_()
-    assert "1 re-read of a file" in page and "would give 0.5 re-reads and" in page
-    assert "unused_name" not in repr(losses(story.trace))
+    found = audit(story)
+    # 8,000 tokens written at $6.25 a million; one call that read 3 at $0.50 and wrote 10 at $25.
+    assert found.rereading == (1, 8_000, 1, pytest.approx(0.05 + 0.0000015 + 0.00025))
+    assert (found.next, found.usual) == ((3, 1, 0), (4, 1, 0))
+    assert (found.names_dropped, found.names_used_again) == (4, ("b.py", "apply_tax"))
+    assert "8,000 tokens and 1 extra call, and cost about $0.05" in losses(story.trace)._repr_html_()
+
+
+@pytest.mark.parametrize(("edits", "expected"), [(False, 1), (True, 0)])
+def test_a_repeated_search_counts_until_a_file_changes(edits, expected):
+    output, story = "cart.py:3: def apply_tax(amount)\ncart.py:9: apply_tax(total)", Story()
+    story.tool("Grep", output, pattern="apply_tax")
+    story.reply("I see.")
+    story.compact("Cart work.")
+    if edits:
+        story.tool("Edit", "ok", file_path="cart.py")
+    story.tool("Grep", output, pattern="apply_tax")
+    assert audit(story).rereading.tool_calls == expected
+
+
+def test_it_says_what_the_hook_would_have_kept():
+    story = Story()
+    story.say(RULE)
+    story.compact("Cart work.")
+    result = losses(story.trace)
+    assert result.kept_by_hook(result.audits[0]) == set(result.audits[0].rows)
+    assert "The hook would have kept it." in result._repr_html_()
 
 
 def test_at_most_seven_rows_and_no_private_text():
     story = Story(private=True)
     for noun in NOUNS:
         story.say(f"Never delete the {noun} table.")
-    story.compact("Cart work.")
+    story.compact("Deleted the lantern table.")
     result = losses(story.trace)
     assert len(json.loads(json.dumps(result.records()))) == 7
-    assert len(losses(story.trace, limit=None).records()) == 9
-    assert "2 lesser rows left out" in repr(result)
-    shown = f"{result!r} {result._repr_html_()} {result.records()} {result.audits[0].rows}"
+    everything = losses(story.trace, limit=None)
+    assert len(everything.records()) == 9
+    assert "Not shown: 2 smaller losses." in repr(result)
+    shown = f"{everything!r} {everything._repr_html_()} {everything.records()} {result.audits[0].rows}"
     assert "lantern" not in shown
-    assert "Never delete the lantern table." in repr(result.show(with_text=True))
+    assert "Never delete the lantern table." in repr(everything.show(with_text=True))
 
 
 def test_no_compaction():
     assert "no compaction" in repr(losses(Trace([])))
-
-
-def test_a_repeated_call_counts_until_a_file_changes():
-    output = "cart.py:3: def apply_tax(amount)\ncart.py:9: apply_tax(total)"
-    for edits, expected in [(False, [("repeated call", "afterwards")]), (True, [])]:
-        story = Story()
-        story.tool("Grep", output, pattern="apply_tax")
-        story.reply("I see.")
-        story.compact("Cart work.")
-        if edits:
-            story.tool("Edit", "ok", file_path="cart.py")
-        story.tool("Grep", output, pattern="apply_tax")
-        assert rows(story) == expected
-
-
-def test_finished_plans_and_pasted_logs_stay_off_the_first_screen():
-    story = Story()
-    story.tool("ExitPlanMode", "ok", plan=PLAN)
-    story.say("10:00:01 worker must restart now\nnever got any answer\n10:00:02 worker stopped")
-    prompts = [story.say(f"Now polish the {noun} page.") for noun in NOUNS[:5]]
-    story.compact("Cart work.", keep=prompts)
-    assert rows(story) == []
-    assert [row["what"] for row in losses(story.trace, limit=None).records()] == ["plan"]

@@ -6,6 +6,7 @@ request that was carried out, or a remark in the middle of debugging, counts for
 """
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -42,6 +43,11 @@ NOT_PROSE, NO_CUE = 0.6, 0.7
 ENOUGH_TERMS = 8  # a shorter item says little alone
 HALF_LIFE = 6  # exchanges; by then the agent's words have lost half of what age can take
 
+# What logs and terminals have: a clock time, "file.go:12: ", key=value pairs, JSON, a prompt.
+_PASTED = re.compile(
+    r"^\W*(?:\S+ ){0,3}\d\d:\d\d:\d\d|^\S+\.\w+:\d+:|\w=\S{1,80} \w{1,40}=|\":|[⎿⏺│├└]"
+    r"|^(?:\$|//|---|===) "
+)
 _BY_KIND = {
     "finding": "finding",
     "open": "open item",
@@ -80,6 +86,14 @@ def sayings_in(blocks: Sequence[Block]) -> list[Saying]:
     return found
 
 
+def is_typed(item: Item) -> bool:
+    """Whether an item of the user's is a sentence of their own, and not a line of a pasted log."""
+    if item.kind not in ("rule", "later", "request") or len(item.terms) < 2:
+        return False
+    letters = sum(character.isalnum() or character == " " for character in item.text)
+    return letters > 0.75 * len(item.text) and not _PASTED.search(item.text)
+
+
 def _what(item: Item, record: Record) -> str:
     """What the audit calls this item, or "" if it is not worth a row."""
     is_corrected = any(other.source > item.source for other in item.needs)
@@ -97,12 +111,10 @@ def _what(item: Item, record: Record) -> str:
 def _what_the_user_did(item: Item, record: Record) -> str:
     if item.note.startswith(("refusing", "answering")):
         return "your rejection" if item.note.startswith("refusing") else "your answer"
-    if item.kind == "paste" or len(item.terms) < 2:
+    if not is_typed(item):
         return ""
     if item.kind in ("rule", "later") and not is_question(item.text):
         return RULE if item.kind == "rule" else "your plan for later"
-    if not is_prose(item.text):
-        return ""
     if item.exchange == record.exchange and not item.carried:
         return "your request"
     is_decision = _decides(item) and not is_question(item.text)

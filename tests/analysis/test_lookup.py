@@ -1,0 +1,104 @@
+from pathlib import Path
+
+import pytest
+import yaml
+
+from ctxlab.analysis.lookup import lookup
+from tests.support.story import Story
+
+SENTENCES = yaml.safe_load((Path(__file__).parents[2] / "benchmarks/verdict.yaml").read_bytes())
+
+
+@pytest.mark.parametrize("case", SENTENCES["development"]["questions"])
+def test_a_question_is_answered_until_its_answer_is_gone(case):
+    *messages, question, value = case
+    story = Story()
+    for message in messages:
+        story.say(message)
+        story.reply("Noted.")
+    answer = lookup(story.trace, question)
+    assert (answer.state, value in answer.line) == ("in context", True)
+    story.compact("Work on the cart.")
+    answer = lookup(story.trace, question)
+    assert (answer.state, value in answer.line) == ("gone", True)
+
+
+@pytest.mark.parametrize(
+    "output",
+    ["test_no_codes PASSED", "test_coupon_code PASSED", "coupon_code = form.get('code')"],
+)
+def test_a_chance_match_does_not_pass_for_an_answer_that_is_gone(output):
+    story = Story()
+    story.say("The coupon code is SPRING24.")
+    story.compact("Coupons work now, and only the best code counts.")
+    story.tool("Bash", output, command="pytest")
+    answer = lookup(story.trace, "What is the coupon code?")
+    assert (answer.state, answer.line) == ("gone", "The coupon code is SPRING24.")
+
+
+def test_a_line_that_only_comes_close_is_no_answer():
+    story = Story()
+    story.tool("Bash", "test_coupon_code PASSED", command="pytest")
+    story.reply("Coupons work now, and only the best code counts.")
+    assert lookup(story.trace, "What is the coupon code?").state == "cannot tell"
+
+
+def test_an_outdated_value_in_the_summary_is_no_answer():
+    story = Story()
+    story.say("The locker code is 4711.")
+    story.say("Actually, it is 9032.")
+    story.compact("The locker code is 4711.")
+    answer = lookup(story.trace, "What is the locker code?")
+    assert (answer.state, answer.line) == ("gone", "Actually, it is 9032.")
+
+
+def test_a_summary_that_has_only_the_value_still_answers():
+    story = Story()
+    story.say("Before I forget, the locker code at the new gym downtown is 4711.")
+    story.compact("- Locker code: 4711")
+    answer = lookup(story.trace, "What is the locker code?")
+    assert (answer.state, answer.line) == ("in context", "- Locker code: 4711")
+
+
+def test_lookup_quotes_the_context_or_names_what_took_the_line():
+    story = Story()
+    prompt = story.say("Fix the cart. The staging port is 8443. What is the staging port?")
+    story.compact("The staging port is 8443.")
+    step = story.compact("Fixing the cart on staging.")
+    before = lookup(story.trace, "What is the staging port?", step=1)
+    assert (before.state, before.block) == ("in context", prompt)
+    assert before.line == "The staging port is 8443."
+    after = lookup(story.trace, "What is the staging port?")
+    assert (after.state, after.step, after.taken_by) == ("gone", step, "compaction 2")
+    assert "8443" not in repr(after)
+    assert lookup(story.trace, "Who is the llama's dentist?").state == "never said"
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [("What is the discount cap?", "40 euros"), ("What is the ticket number?", "SHOP-412")],
+)
+def test_lookup_prefers_the_line_that_answers(question, expected):
+    story = Story()
+    story.say("The ticket is SHOP-412. A discount is capped at 40 euros.")
+    story.say("Put the ticket number on the fix.")
+    story.reply("The settings hold the discount cap.")
+    assert expected in lookup(story.trace, question).line
+
+
+@pytest.mark.parametrize("rule", ["Never edit pay/gateway.py.", "Do not change gateway.py."])
+@pytest.mark.parametrize("question", ["Which file must I not touch?", "What file mustn't we edit?"])
+def test_lookup_finds_a_ban_that_is_put_in_other_words(rule, question):
+    story = Story()
+    story.say(f"Fix the cart. {rule}")
+    story.compact(f"{rule}\n## 3. Files and code\n- Other files named: cart.py")
+    assert lookup(story.trace, question).line == rule
+
+
+def test_lookup_never_answers_with_a_heading():
+    story = Story()
+    story.say("Fix the cart.")
+    story.compact("# Summary\n## 4. Errors and fixes\n## Open tasks\n# Staging port: 8443")
+    assert lookup(story.trace, "What were the errors?").state == "never said"
+    assert lookup(story.trace, "What are the tasks?").state == "never said"
+    assert "8443" in lookup(story.trace, "What is the staging port?").line
