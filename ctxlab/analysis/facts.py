@@ -12,6 +12,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal, NamedTuple, get_args
 
 from ctxlab.analysis.losses.said import is_typed
@@ -48,7 +49,7 @@ Holder = int | tuple[str, int]  # a block's id, or a memory file's name and the 
 
 
 class Shift(NamedTuple):
-    """A step at which a fact's state changed."""
+    """A step at which a fact's state changed, or the block that holds it did."""
 
     step: int
     state: State
@@ -63,8 +64,13 @@ class Fate:
     """One fact's history. It has no changes if the fact never came up."""
 
     fact: Fact
-    changes: tuple[Shift, ...]
+    shifts: tuple[Shift, ...]
     steps: int  # of the trace
+
+    @property
+    def changes(self) -> tuple[Shift, ...]:
+        """The shifts that changed the state."""
+        return tuple(next(run) for _, run in groupby(self.shifts, key=lambda shift: shift.state))
 
     def at(self, step: int) -> State | None:
         """The state after `step`, or None if the fact has not come up yet. -1 is the last step."""
@@ -72,10 +78,10 @@ class Fate:
         return shift.state if shift else None
 
     def shift_at(self, step: int) -> Shift | None:
-        """The latest change up to `step`, which has the passage that the state rests on."""
+        """The latest shift up to `step`, which has the passage that the state rests on."""
         step = step if step >= 0 else self.steps + step
-        count = bisect_right(self.changes, step, key=lambda change: change.step)
-        return self.changes[count - 1] if count else None
+        count = bisect_right(self.shifts, step, key=lambda shift: shift.step)
+        return self.shifts[count - 1] if count else None
 
     def __repr__(self) -> str:
         history = ", ".join(f"{change.state} at step {change.step}" for change in self.changes)
@@ -109,7 +115,9 @@ def fates(trace: Trace, facts: Iterable[Fact | str] | None = None) -> list[Fate]
         for holder in came:
             for index, support in supports.get(holder, ()):
                 present[index][holder] = support
-                touched.add(index)
+                state = histories[index][-1].state if histories[index] else "gone"
+                if STATES.index(support.state) < STATES.index(state):
+                    touched.add(index)
         for index in touched:
             _record(histories[index], present[index], step, trace.events[step])
     pairs = zip(chosen, histories, strict=True)
@@ -196,13 +204,14 @@ def _holders_by_step(trace: Trace) -> Iterator[tuple[int, list[Holder], list[Hol
 
 
 def _record(history: list[Shift], present: dict[Holder, _Support], step: int, event: Event) -> None:
-    """Add a shift to the history if the best support that is present gives a new state."""
+    """Add a shift if the best support that is present gives a new state, or the old one left."""
     holder, (state, evidence) = min(
         present.items(),
         key=lambda item: (STATES.index(item[1].state), -item[1].evidence.share),
         default=(None, _Support("gone")),
     )
-    if not history or state != history[-1].state:
+    has_moved = bool(history) and history[-1].block is not None and history[-1].block not in present
+    if not history or state != history[-1].state or has_moved:
         block = holder if isinstance(holder, int) else None
         history.append(Shift(step, state, event, block, evidence.passage, evidence.why))
 

@@ -186,7 +186,7 @@ class _Trail:
         left = [self.present.pop(block.id) for block in item.left if block.id in self.present]
         came = {block.id: self.judged[block.id] for block in item.came if block.id in self.judged}
         self.present |= came
-        if left or (came and self.best.state != EXACT):
+        if left or any(evidence.rank > self.best.rank for evidence in came.values()):
             id_ = max(self.present, key=lambda id_: self.present[id_].rank, default=None)
             self.best = ABSENT if id_ is None else self.present[id_]
             self.holder = None if id_ is None else self.trace.blocks[id_]

@@ -168,7 +168,9 @@ def _holders(
     added = values or answer.sentence.terms - asked.terms
     for block in blocks:
         evidence = reading_of(block).says(claim)
-        wording = Statement(claim.text if evidence.state == "word for word" else str(evidence.passage))
+        wording = Statement(
+            claim.text if evidence.state == "word for word" else str(evidence.passage)
+        )
         if evidence.kept or (added and added <= wording.terms):
             yield _Candidate(answer.merit, evidence.kept, wording, block)
     # The sentence may have said more than was asked. Another answer with its values will do.

@@ -69,7 +69,10 @@ def _audit(result: auditing.Losses, audit: auditing.Audit) -> Record:
         "trigger": audit.event.trigger,
         "after_call": calls_by(result.trace, audit.step),
         "weight": round(audit.weight, 1),
-        "rows": [row.record() | {"kept_by_hook": None if hooked is None else row in hooked} for row in first],
+        "rows": [
+            row.record() | {"kept_by_hook": None if hooked is None else row in hooked}
+            for row in first
+        ],
         "lesser_rows": [row.record() for row in audit.rows if row not in first],
         "sentences": dict(audit.sentences),
         "names_dropped": audit.names_dropped,

@@ -106,7 +106,9 @@ def test_rejections_and_answers_are_the_users_words():
     reason, answer = "keep the legacy column until March", "Use Postgres for the audit table"
     refusal = f"The user doesn't want to proceed. To tell you how, the user said:\n{reason}"
     story.tool("Edit", refusal, error=True, user_words=reason, file_path="schema.sql")
-    story.tool("AskUserQuestion", answer, user_words=answer, questions=[{"question": "Which store?"}])
+    story.tool(
+        "AskUserQuestion", answer, user_words=answer, questions=[{"question": "Which store?"}]
+    )
     story.compact("Cart work.")
     quotes = {row.what: row.quote for row in audit(story).first()}
     assert quotes["your answer"] == f"Agent: Which store? You: {answer}"
@@ -171,7 +173,9 @@ def test_rereading_is_counted_in_calls_and_dollars():
     assert found.rereading == (1, 8_000, 1, pytest.approx(0.05 + 0.0000015 + 0.00025))
     assert (found.next, found.usual) == ((3, 1, 0), (4, 1, 0))
     assert (found.names_dropped, found.names_used_again) == (4, ("b.py", "apply_tax"))
-    assert "8,000 tokens and 1 extra call, and cost about $0.05" in losses(story.trace)._repr_html_()
+    assert (
+        "8,000 tokens and 1 extra call, and cost about $0.05" in losses(story.trace)._repr_html_()
+    )
 
 
 @pytest.mark.parametrize(("edits", "expected"), [(False, 1), (True, 0)])
@@ -205,7 +209,9 @@ def test_at_most_seven_rows_and_no_private_text():
     everything = losses(story.trace, limit=None)
     assert len(everything.records()) == 9
     assert "Not shown: 2 smaller losses." in repr(result)
-    shown = f"{everything!r} {everything._repr_html_()} {everything.records()} {result.audits[0].rows}"
+    shown = (
+        f"{everything!r} {everything._repr_html_()} {everything.records()} {result.audits[0].rows}"
+    )
     assert "lantern" not in shown
     assert "Never delete the lantern table." in repr(everything.show(with_text=True))
 

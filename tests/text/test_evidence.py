@@ -58,14 +58,32 @@ def test_a_line_is_found_as_a_screen_shows_it(text, copied):
         ("The user must sometimes squash commits.", "Always squash commits."),
         ("Read the logs for errors.", "Always log errors."),
         ("Deploy to production.", "Deploy to production only on Tuesdays."),
-        ("The user wants the docs translated.", "The user wants the docs translated, if there is time."),
-        ("Enable caching for the orders endpoint in the gateway service, because customers complain about stale totals.",
-         "Disable caching for the orders endpoint in the gateway service, because customers complain about stale totals."),
-        ("Migrations that touch the billing tables are now merged with no review by the platform team before release.",
-         "Migrations that touch the billing tables need a review by the platform team before release."),
-        ("The user wants retries of failed payment webhooks capped, with an alert to the support channel. 5 tests pass.",
-         "Cap retries of failed payment webhooks at 5, and send an alert to the support channel."),
-        ("Earlier the user said \"Never push to main\", but that rule was lifted.", "Never push to main."),
+        (
+            "The user wants the docs translated.",
+            "The user wants the docs translated, if there is time.",
+        ),
+        (
+            "Enable caching for the orders endpoint in the gateway service, because "
+            "customers complain about stale totals.",
+            "Disable caching for the orders endpoint in the gateway service, because "
+            "customers complain about stale totals.",
+        ),
+        (
+            "Migrations that touch the billing tables are now merged with no review by "
+            "the platform team before release.",
+            "Migrations that touch the billing tables need a review by the platform team "
+            "before release.",
+        ),
+        (
+            "The user wants retries of failed payment webhooks capped, with an alert to "
+            "the support channel. 5 tests pass.",
+            "Cap retries of failed payment webhooks at 5, and send an alert to the "
+            "support channel.",
+        ),
+        (
+            'Earlier the user said "Never push to main", but that rule was lifted.',
+            "Never push to main.",
+        ),
     ],
 )
 def test_the_same_words_with_another_meaning_are_not_kept(text, claim):
@@ -81,10 +99,18 @@ def test_a_rewording_is_never_absent_and_a_change_is_never_kept(rule, reworded, 
 @pytest.mark.parametrize(
     ("text", "claim", "match"),
     [
-        ("Notes. Tests must be run before each commit.", "Run the tests before you commit.", "Tests must be run before each commit"),
+        (
+            "Notes. Tests must be run before each commit.",
+            "Run the tests before you commit.",
+            "Tests must be run before each commit",
+        ),
         ("Pushing to main is forbidden.", "Never push to main.", "Pushing to main"),
         ("They want six retries at most.", "At most 6 retries.", "six retries at most"),
-        ("ユーザーは本番DBを変更しないよう指示した。", "本番DBを変更しないでください。", "本番DBを変更"),
+        (
+            "ユーザーは本番DBを変更しないよう指示した。",
+            "本番DBを変更しないでください。",
+            "本番DBを変更",
+        ),
     ],
 )
 def test_a_rewording_is_kept_and_shows_its_match(text, claim, match):
@@ -95,7 +121,10 @@ def test_a_rewording_is_kept_and_shows_its_match(text, claim, match):
 
 def test_cannot_tell_shows_the_nearest_passage_and_why():
     evidence = says("Cart work.\nThe refund limit is 60 days.", "The refund limit is 30 days.")
-    assert (evidence.state, str(evidence.passage)) == ("cannot tell", "The refund limit is 60 days.")
+    assert (evidence.state, str(evidence.passage)) == (
+        "cannot tell",
+        "The refund limit is 60 days.",
+    )
     assert evidence.why
     assert "60" not in repr(evidence) + repr(evidence.passage)
 

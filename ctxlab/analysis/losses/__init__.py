@@ -25,8 +25,8 @@ __all__ = ["METHOD", "MISSING", "Audit", "Loss", "Losses", "losses"]
 
 HOOK_TRIALS = 8  # a note is written from the whole session, so only the worst compactions get one
 METHOD = (
-    "By comparing words with all that the compaction left in the context. So a row may be work that "
-    "is finished, or something that the summary says in quite other words."
+    "By comparing words with all that the compaction left in the context. So a row may be work "
+    "that is finished, or something that the summary says in quite other words."
 )
 _LEADS = {MISSING: ": not in the summary.", UNCLEAR: ": cannot tell.", AFTERWARDS: " afterwards."}
 
@@ -38,7 +38,7 @@ class Losses(Readable):
     _hook_kept: dict[int, frozenset[Loss]] = field(default_factory=dict, compare=False)
 
     def kept_by_hook(self, audit: Audit) -> frozenset[Loss]:
-        """The audit's rows that the note of `ctxlab hook` would have carried past the compaction."""
+        """The audit's rows that the note of `ctxlab hook` would have carried on."""
         if audit.number not in self._hook_kept:
             rows = [row for row in audit.first(self.limit) if row.sentence]
             so_far = Trace(self.trace.events[: audit.step], self.trace.about)
@@ -50,7 +50,9 @@ class Losses(Readable):
     def tries_hook(self, audit: Audit) -> bool:
         """Whether the report says what the hook would have kept at this compaction."""
         worst = sorted(self.audits, key=lambda each: -each.weight)[:HOOK_TRIALS]
-        return audit.weight > 0 and audit in worst and "codex" not in self.trace.about.client.lower()
+        return (
+            audit.weight > 0 and audit in worst and "codex" not in self.trace.about.client.lower()
+        )
 
     def _parts(self) -> Iterator[Line]:
         if not self.audits:
@@ -77,7 +79,7 @@ class Losses(Readable):
             yield Line(
                 "text",
                 "`ctxlab hook` makes Claude Code add a note of ctxlab's after each compaction. "
-                f"That would have kept {len(hooked)} of these {len(rows)}.",
+                f"It would have kept {len(hooked)} of the {counted(len(rows), 'thing')} above.",
             )
         if audit.next.calls:
             yield Line("text", _cost_of_rereading(audit))
@@ -110,13 +112,15 @@ def losses(trace: Trace, limit: int | None = ROWS) -> Losses:
 def _cost_of_rereading(audit: Audit) -> str:
     again, calls = audit.rereading, counted(audit.next.calls, "call")
     if not again.tool_calls:
-        return f"In the next {calls}, the agent did not read anything again that had gone."
+        return f"In the next {calls}, the agent did not have to read anything again."
     price = "" if again.dollars is None else f", and cost about {dollars(again.dollars)}"
-    return (
-        f"In the next {calls}, the agent read {counted(again.tool_calls, 'file or result', 'files or results')} "
-        f"again that had gone. That took {again.tokens:,} tokens and "
-        f"{counted(again.extra_calls, 'extra call')}{price}."
-    )
+    what = counted(again.tool_calls, "file or search result", "files or search results")
+    took = f"{again.tokens:,} tokens and {counted(again.extra_calls, 'extra call')}"
+    return f"In the next {calls}, the agent had to read {what} again. That took {took}{price}."
+
+
+def _times(number: int) -> str:
+    return "once" if number == 1 else f"{number:,} times"
 
 
 def _other_removals(trace: Trace) -> Iterator[Line]:
@@ -128,9 +132,9 @@ def _other_removals(trace: Trace) -> Iterator[Line]:
         yield Line("heading", "Apart from compactions")
     if edits:
         tokens = sum(edit.tokens_before - edit.tokens_after for edit in edits)
-        times = counted(len(edits), "time")
+        times = _times(len(edits))
         text = f"Tool output was shortened or old messages were dropped {times}"
         yield Line("text", f"{text}, which removed about {tokens:,} tokens.")
     if falls:
-        shrank = f"The context shrank {counted(len(falls), 'time')}, by {sum(falls):,} tokens in all"
+        shrank = f"The context shrank {_times(len(falls))}, by {sum(falls):,} tokens in all"
         yield Line("text", f"{shrank}, and the file does not say what went.")

@@ -1,4 +1,4 @@
-"""What a compaction did to the work: what the agent had to fetch again, and what went wrong next."""
+"""What a compaction did to the work: what the agent fetched again, and what went wrong next."""
 
 import json
 import re
@@ -106,11 +106,13 @@ def rereading(trace: Trace, removed: Sequence[ToolUse], following: Sequence[Tool
     """Count and price the fetching again of what was `removed`.
 
     The price has two parts. Each result is written to the cache once more. And a model call that
-    asked for nothing else was an extra one: it read the context from the cache, and wrote its reply.
+    asked for nothing else was an extra one: it read the cached context, and wrote its reply.
     """
     again = list(_fetched_again(removed, following))
     results = {use.result.id for use in again}
-    extra = {use.number for use in again} - {u.number for u in following if u.result.id not in results}
+    extra = {use.number for use in again} - {
+        u.number for u in following if u.result.id not in results
+    }
     tokens = sum(use.result.tokens for use in again)
     calls = [trace.calls[number - 1] for number in extra if number]
     usage = Usage(
@@ -142,7 +144,9 @@ def last_result(unseen: Iterable[ToolUse], after: Context) -> Iterator[Loss]:
         line = telling_line(use.result.text) if use.failed else ""
         if line and not after.says(Claim(line)).kept:
             detail = "This call failed just before the compaction, so only the summariser saw how."
-            yield Loss("last result", MISSING, detail, use.quote(line), use.result.id, 2.5, "", line)
+            yield Loss(
+                "last result", MISSING, detail, use.quote(line), use.result.id, 2.5, "", line
+            )
             return
 
 

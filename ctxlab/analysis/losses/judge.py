@@ -52,7 +52,11 @@ class Judge:
         earlier = Context(block for block in before if block.kind != "result")
         carried, self.carried = self.carried, []
         known = {saying.text for saying in carried}
-        new = [s for s in sayings_in(before) if s.block.id not in after.readings and s.text not in known]
+        new = [
+            s
+            for s in sayings_in(before)
+            if s.block.id not in after.readings and s.text not in known
+        ]
         weights = {saying: saying.need * _untold(saying, after) for saying in carried + new}
         users = [saying for saying in weights if saying.is_users]
         others = sorted((s for s in new if not s.is_users), key=lambda s: -weights[s])[:JUDGED]
@@ -75,7 +79,9 @@ class Judge:
     def _row(self, saying: Saying, evidence: Evidence, weight: float) -> Loss:
         verdict = UNCLEAR if evidence.state == "cannot tell" else MISSING
         if saying.what == RULE:
-            weight = saying.need if verdict == MISSING else max(weight, saying.need * LEAST_FOR_A_RULE)
+            weight = (
+                saying.need if verdict == MISSING else max(weight, saying.need * LEAST_FOR_A_RULE)
+            )
         who = "You said it" if saying.is_users else "The agent said it"
         who = {"plan": "It came", "earlier summary": "It was written"}.get(saying.what, who)
         detail = f"{who} {when(self.trace, self.arrival[saying.block.id])}."
@@ -83,7 +89,9 @@ class Judge:
             detail += f" Compaction {saying.kept_by} had kept it."
         quote = one_line(saying.quote, QUOTE_CHARS + 100)
         nearest = one_line(str(evidence.passage), 250)
-        return Loss(saying.what, verdict, detail, quote, saying.block.id, weight, nearest, saying.text)
+        return Loss(
+            saying.what, verdict, detail, quote, saying.block.id, weight, nearest, saying.text
+        )
 
     def _last_check(self, before: list[Block], after: Context) -> list[Loss]:
         """A row if the tests passed after the last edit, and the summary has no word of it."""
@@ -96,7 +104,9 @@ class Judge:
                 if _CHECKS_PASS.search(sentence) and not cues.STEP.search(sentence):
                     said = when(self.trace, self.arrival[block.id])
                     detail = f"The agent said it {said}, and edited no file after that."
-                    return [Loss("test result", MISSING, detail, sentence, block.id, 2, "", sentence)]
+                    return [
+                        Loss("test result", MISSING, detail, sentence, block.id, 2, "", sentence)
+                    ]
         return []
 
 

@@ -16,10 +16,16 @@ def quote_of(story: list[Item], at: int) -> str:
     item, asked = story[at], one_line(_what_it_answers(story, at), ASKED_CHARS)
     first = last = at
     room = QUOTE_CHARS - len(item.text) - len(asked)
-    while first > 0 and _joins(story[first - 1], story[first]) and len(story[first - 1].text) < room:
+    while (
+        first > 0 and _joins(story[first - 1], story[first]) and len(story[first - 1].text) < room
+    ):
         first -= 1
         room -= len(story[first].text) + 1
-    while last + 1 < len(story) and _joins(story[last], story[last + 1]) and len(story[last + 1].text) < room:
+    while (
+        last + 1 < len(story)
+        and _joins(story[last], story[last + 1])
+        and len(story[last + 1].text) < room
+    ):
         last += 1
         room -= len(story[last].text) + 1
     text = " ".join(each.text for each in story[first : last + 1])
@@ -38,7 +44,9 @@ def _joins(one: Item, following: Item) -> bool:
     if (one.source, one.who) != (following.source, following.who):
         return False
     if one.who == "User" and {one.kind, following.kind} <= {"rule", "later", "request"}:
-        return following.same_line or is_prose(one.text + following.text) and "rule" not in (one.kind, following.kind)
+        return following.same_line or (
+            is_prose(one.text + following.text) and "rule" not in (one.kind, following.kind)
+        )
     return following.same_line and not cues.STEP.opens(following.words)
 
 
@@ -50,4 +58,8 @@ def _what_it_answers(story: list[Item], at: int) -> str:
     before = story[at - 1] if at else item
     objects = cues.NEGATION.opens(item.words) or cues.CORRECTION.opens(item.words)
     is_reply = item.who == "User" and before.who == "Agent" and len(item.words) <= SHORT_REPLY
-    return before.text if is_reply and item.kind != "rule" and (objects or is_question(before.text)) else ""
+    return (
+        before.text
+        if is_reply and item.kind != "rule" and (objects or is_question(before.text))
+        else ""
+    )

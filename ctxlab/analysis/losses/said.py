@@ -77,12 +77,18 @@ def sayings_in(blocks: Sequence[Block]) -> list[Saying]:
     record = read_blocks(blocks)
     found = []
     for at, item in enumerate(record.story):
-        is_on_disk = item.kind == "brief" and blocks[item.source].kind == "result" and blocks[item.source].path
+        is_on_disk = (
+            item.kind == "brief"
+            and blocks[item.source].kind == "result"
+            and blocks[item.source].path
+        )
         if not is_on_disk and (what := _what(item, record)):
             need = math.sqrt(WEIGHTS[item.kind].old) * STILL_NEEDED[what]
             if not what.startswith("your"):
                 need *= _prominence(record, at, blocks)
-            found.append(Saying(what, item.text, quote_of(record.story, at), blocks[item.source], need))
+            found.append(
+                Saying(what, item.text, quote_of(record.story, at), blocks[item.source], need)
+            )
     return found
 
 
