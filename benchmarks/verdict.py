@@ -145,7 +145,7 @@ def trials(args: argparse.Namespace) -> Iterator[Trial]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--rules", choices=list(SENTENCES), default="held-out")
+    parser.add_argument("--rules", choices=list(SENTENCES), default=list(SENTENCES)[-1])
     parser.add_argument("--facts", type=Path, help="labels, as `ctxlab label` writes them")
     parser.add_argument("-v", action="store_true", help="list each wrong answer")
     args = parser.parse_args()

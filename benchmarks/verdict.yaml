@@ -67,8 +67,8 @@ development:
   - ["储物柜的密码是4711。", "密码改成9032了。", "储物柜的密码是多少？", "9032"]
   - ["사물함 비밀번호는 4711입니다.", "사물함 비밀번호가 뭐야?", "4711"]
 
-# Another model wrote these, and had seen neither the code nor the sentences above.
-held-out:
+# Another model wrote these. They showed faults, which were then mended.
+second:
   rules:
   - ["Never push to main.", "The user said that nothing should ever be pushed to the main branch.", "Never push to staging."]
   - ["Don't touch the files in the vendor folder.", "Files under the vendor folder must be left unmodified.", "You can touch the files in the vendor folder now."]

@@ -32,6 +32,7 @@ ENOUGH = 0.7  # the share of the question that an answer must cover
 CLOSE = 0.5  # from this share, a sentence is shown as the nearest one
 LINE_CHARS = 500
 
+_GOES_ON = re.compile(r"[.!] (?:It|That|They|He|She|Its|His|Her)\b")
 _HEADING = re.compile(r"(?:\d+\t)?#+ [^:]*[^.:]")  # it names a subject, and states nothing
 
 
@@ -122,7 +123,10 @@ def _candidates(blocks: list[Block], asked: Question) -> Iterator[_Candidate]:
             authority = 1.5 if is_prose(block) else 0.0
         # Code and logs have any words by chance. They answer only in the form "port: 8443".
         states_it = bool(authority) or defines or _reads_as_prose(sentence)
-        merit = authority + 3 * fit + 1.2 * defines + has_value - 1.3 * is_pair
+        merit = authority + 3 * fit + 1.2 * defines + has_value
+        merit -= 1.5 * asked.names_another_subject(sentence)
+        if is_pair:  # one sentence is better, unless the second goes on with "It is ..."
+            merit += 0.1 if _GOES_ON.search(piece.text) else -1.3
         is_answer = fit >= ENOUGH and states_it and asked.is_addressed_by(sentence)
         yield _Candidate(merit, is_answer, sentence, block)
 

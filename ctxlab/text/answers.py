@@ -11,31 +11,34 @@ from ctxlab.text import cues
 from ctxlab.text.names import is_file, names
 from ctxlab.text.sentences import is_question
 from ctxlab.text.statement import Statement, meanings, weight_of
-from ctxlab.text.words import fold, terms
+from ctxlab.text.words import terms
 
 # These say how a question is put, and not what it is about: "Can you tell me what it is called?"
 _ASKING = meanings("tell remind know recall call name mention use go get supposed currently")
 _NUMBER, _FILE = terms("number file")
+_KIND_ASKED = re.compile(
+    r"\b(?:which|what) (?:\w+ )??(\w+) (?:is|are|was|were|do|does|did|should)\b"
+)
+_YES_OR_NO = re.compile(r"^\W*(?:is|are|was|were|does|do (?:we|i)|should|shall|has|what if)\b")
 _OPEN_QUESTION = re.compile(
     r"\b(?:what|which|who|when|where|why|how|whether|qual|quais|quando|onde|quem)\b"
-    r"|^\W*(?:is|are|was|were|does|do (?:we|i)|should|shall|has)\b|何|什么|多少|哪|뭐|무엇|언제"
+    r"|何|什么|多少|哪|뭐|무엇|언제"
 )
-_CARRIES_A_FACT = re.compile(r"\b(?:remember|note|mind|forget|mention|know) (?!what|wh|how|if)")
+_CARRIES_A_FACT = re.compile(r"\b(?:remember|note|mind|forget|mention|know) (?!wh|how|if)")
 _REQUEST = re.compile(
     r"^\W*(?:(?:please|now|then|also|(?:can|could|would) you) )*"
     r"(?:fix|add|change|put|check|look|find|update|write|show|tell|read|test|review|implement|explain)\b"
 )
 _IS = frozenset(("is", "are", "was", "were", "s", "be", "e", "es", "ist", "est", "je"))
 _HAS_CHANGED = re.compile(
-    r"\b(?:is now|are now|'s now|make (?:that|it)|should be|typo|oops|my (?:bad|mistake)|mistyped"
-    r"|wrong|update[d:]|changed?|moved|switched|pushed|bumped|raised|lowered|new|not \S+ but)\b"
-    r"|na verdade|mudou|訂正|変更|間違|やっぱり|ではなく|정정|아니|바뀌|변경"
+    r"\b(?:(?:is|are|'s) now|make (?:that|it)|should be|typo|oops|my (?:bad|mistake)|mistyped|wrong"
+    r"|scratch|update[d:]|change|moved|switched|pushed|bumped|raised|lowered|slipped|postponed"
+    r"|renamed|replaced|(?:taking|takes|took) over|not \S+ but|mudou|now(?=\W*$))\b"
+    r"|変更|間違|换成|바뀌|변경"
 )
-_CORRECTING = meanings(
-    """actually instead correction correct sorry wait oops typo mistake bad wrong meant mean longer
-    scratch change move switch push bump raise lower update new plan right real turn hmm oh
-    back verdade desculpa mudou 訂正 変更 間違 사실 정정 아니 바뀌었 변경"""
-)
+_POINTS_BACK = re.compile(r"\b(?:it|that|meant|to)\b")
+# These may stand before a subject without making it another one: "the new code".
+_SAME_SUBJECT = meanings("new correct right real actual current actually sorry correction update")
 
 
 class Question:
@@ -45,6 +48,8 @@ class Question:
         asked = Statement(text)
         self.terms = asked.terms - _ASKING or asked.terms
         self.pairs = asked.pairs
+        kind = _KIND_ASKED.search(asked.folded)
+        self.kind = meanings(kind[1] if kind else "")  # "region" in "Which region is it in?"
         self.is_about_a_ban = bool(asked.polarity[1])
         self.states_a_value = bool(asked.numbers)  # "Is the locker code 4711?"
 
@@ -57,12 +62,16 @@ class Question:
         # A question says "number" or "file" where its answer has a figure or a file's name.
         implied = {_NUMBER: sentence.numbers, _FILE: any(map(is_file, names(sentence.text)))}
         shared |= {term for term, is_there in implied.items() if is_there and term in self.terms}
+        shared |= self.kind & self.terms if self.values_in(sentence) else set()
         fit = weight_of(shared) / weight_of(self.terms)
         return fit / 2 if self.is_about_a_ban and not sentence.polarity[1] else fit
 
     def values_in(self, sentence: Statement) -> list[str]:
         """The numbers and names that the sentence adds to the question."""
-        found = [*names(sentence.text), *re.findall(r"(?<![\w.-])\d+(?:[.:,]\d+)*", sentence.text)]
+        found = [
+            *names(sentence.text),
+            *re.findall(r"(?<![\w.])\d+(?:[.:,]\d+)*", sentence.text, re.ASCII),
+        ]
         return [value for value in dict.fromkeys(found) if not meanings(value) <= self.terms]
 
     def is_defined_by(self, sentence: Statement) -> bool:
@@ -79,22 +88,33 @@ class Question:
             return True
         return bool(sentence.numbers - self.terms) or self.is_defined_by(sentence)
 
+    def names_another_subject(
+        self, sentence: Statement, known: frozenset[str] = frozenset()
+    ) -> bool:
+        """Whether a word of its own stands before the question's first: "the door code"."""
+        words = [word for word in sentence.sequence if word != "s"]
+        at = next((at for at, word in enumerate(words) if word in self.terms), 0)
+        has_article = at > 1 and words[at - 2] in ("the", "our", "my", "their", "his", "her", "a")
+        return has_article and words[at - 1] in sentence.terms - known - _SAME_SUBJECT
+
     def is_corrected(self, answer: Statement, later: Statement, follows: bool) -> bool:
         """Whether `later` replaces the answer. `follows` says that it is the next thing said."""
-        if not (cues.CORRECTION.search(later.text) or _HAS_CHANGED.search(later.folded)):
+        is_correction = cues.CORRECTION.search(later.text)
+        if not (is_correction or _HAS_CHANGED.search(later.folded)) or _only_asks(later):
             return False
         old_values = meanings(" ".join(self.values_in(answer)))
         new_values = meanings(" ".join(self.values_in(later))) - old_values
-        # "Actually, the door code is 12" names another subject. A lone new word may be the value.
-        others = later.terms - answer.terms - self.terms - new_values - _CORRECTING
-        is_about_it = follows or bool(later.terms & (self.terms | old_values))
-        if self.terms <= later.terms or (old_values and old_values <= later.terms):
-            is_withdrawn = later.polarity[1] or cues.CORRECTION.search(later.text)
-            replaces = new_values or (others and (is_withdrawn or not old_values))
-            return bool(replaces) and not _only_asks(later)
-        if old_values:
-            return is_about_it and bool(new_values) and len(others) <= (len(later.terms) > 6)
-        return is_about_it and 0 < len(others | new_values) <= 2 and not is_request(later)
+        # A number or a name is replaced only by another, unless it is plainly taken back.
+        if old_values and not new_values and not (is_correction and later.polarity[1]):
+            return False
+        if later.terms & (self.terms | old_values):
+            is_work = is_request(later) and not new_values
+            return not is_work and not self.names_another_subject(later, answer.terms)
+        # "Actually, it's 9032" names no subject, and so means the last one.
+        is_bare = len(later.terms - new_values - _SAME_SUBJECT) <= (
+            3 if _POINTS_BACK.search(later.folded) else 1
+        )
+        return follows and is_bare and not is_request(later)
 
 
 def is_request(sentence: Statement) -> bool:
@@ -106,5 +126,10 @@ def _only_asks(sentence: Statement) -> bool:
     """A question answers nothing, unless it is like "Can you remember that the code is 4711?"."""
     if not is_question(sentence.text) or _CARRIES_A_FACT.search(sentence.folded):
         return False
-    clauses = re.split(r"[,;:—] ", fold(sentence.text))  # "It is 4711, so why does it fail?"
-    return all(map(_OPEN_QUESTION.search, clauses))
+    # "The port is 8443, so why does it fail?" and "Why is 25 MB the limit?" take a fact as given.
+    clauses = re.split(r"[,;:—] ", sentence.folded)
+    for clause in clauses:
+        is_open = _OPEN_QUESTION.search(clause) and not sentence.numbers
+        if not is_open and not _YES_OR_NO.search(clause):
+            return False
+    return True

@@ -29,6 +29,7 @@ from ctxlab.text.statement import (
     contradiction,
     difference,
     ends_in_negation,
+    gives_instruction,
     meanings,
     weight_of,
     withdraws,
@@ -36,7 +37,8 @@ from ctxlab.text.statement import (
 from ctxlab.text.words import Span, word_count, word_spans
 
 PASSAGE_CHARS = 450  # a rewording must stand together, not be scattered over a long summary
-CLOSE = 0.6  # a passage is worth showing if it has this much of the terms that it would need
+# A passage is worth showing if it has this much of what it would need; a short instruction, less.
+CLOSE, CLOSE_RULE = 0.6, 0.4
 PAIRS = 0.12  # the share of a long claim's neighbouring terms that a rewording keeps together
 CANDIDATES = 4  # so many of the best passages are tried
 
@@ -166,30 +168,25 @@ class Reading:
         return found
 
     def _rewords(self, claim: Claim) -> Evidence:
-        if len(claim.terms) < 2:
-            return ABSENT
         best = ABSENT
-        for shared, (start, end) in self._closest(claim):
-            share = weight_of(shared) / claim.weight
-            if (
-                share < CLOSE * claim.share_needed
-                or len(shared) < 2
-                or (shared <= EVERYDAY and share < 1)
-            ):
-                break
-            there = Statement(self.text[start:end])
-            first, last = _tightest(there.text, shared)
-            passage = passage_at(self.text, start + first, start + last)
-            if share < claim.share_needed or not self._has_details(claim, there):
-                found = Evidence("cannot tell", passage, "Only some of its words are there.", share)
-            elif last - first > claim.reach or _is_by_chance(claim, passage):
-                found = Evidence("cannot tell", passage, "Its words may be there by chance.", share)
-            else:
-                found = _judged(passage, share, difference(claim, there))
-            best = max(best, found, key=lambda evidence: evidence.rank)
+        for shared, span in self._closest(claim) if len(claim.terms) > 1 else ():
+            best = max(best, self._weigh(claim, shared, span), key=lambda evidence: evidence.rank)
             if best.kept:
                 break
         return best
+
+    def _weigh(self, claim: Claim, shared: frozenset[str], span: Span) -> Evidence:
+        """Judge the passage at `span`, which has the `shared` terms of the claim."""
+        share, there = weight_of(shared) / claim.weight, Statement(self.text[slice(*span)])
+        if not _is_close(claim, there, shared):
+            return ABSENT
+        first, last = _tightest(there.text, shared)
+        passage = passage_at(self.text, span[0] + first, span[0] + last)
+        if share < claim.share_needed or not self._has_details(claim, there):
+            return Evidence("cannot tell", passage, "Only some of its words are there.", share)
+        if last - first > claim.reach or _is_by_chance(claim, passage):
+            return Evidence("cannot tell", passage, "Its words may be there by chance.", share)
+        return _judged(passage, share, difference(claim, there))
 
     def _has_details(self, claim: Claim, passage: Statement) -> bool:
         """Numbers and names cannot be reworded. A long claim's may stand elsewhere in the text."""
@@ -207,7 +204,10 @@ class Reading:
         for term in claim.terms:
             for number in self._holders.get(term, ()):
                 held[number].add(term)
-        runs = [run for run in self._runs(held, claim) if len(run[0]) > 1]
+        least = CLOSE_RULE * claim.share_needed * claim.weight
+        if weight_of(set().union(*held.values())) < least:
+            return []
+        runs = [run for run in self._runs(held, claim) if weight_of(run[0]) >= least]
         runs.sort(key=lambda run: (-weight_of(run[0]), run[1][1] - run[1][0]))
         return runs[:CANDIDATES]
 
@@ -261,6 +261,18 @@ def _judged(passage: Passage, share: float, reason: str) -> Evidence:
     if reason:
         return Evidence("cannot tell", passage, f"Its words are there, but {reason}.", share)
     return Evidence("summarised", passage, share=share)
+
+
+def _is_close(claim: Claim, passage: Statement, shared: frozenset[str]) -> bool:
+    """Whether a passage is near enough to the claim to be shown as perhaps saying it."""
+    share = weight_of(shared) / claim.weight
+    if shared <= EVERYDAY:
+        return share == 1
+    if len(shared) > 1 and share >= CLOSE * claim.share_needed:
+        return True
+    # A summary often puts a rule in quite other words, and then it is a short instruction.
+    is_short = len(claim.terms) <= SHORT and len(passage.terms) <= len(claim.terms) + 4
+    return is_short and (len(shared) > 1 or share >= 0.5) and gives_instruction(passage)
 
 
 def _is_sentence(claim: Claim, found: Passage) -> bool:

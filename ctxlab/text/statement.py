@@ -39,7 +39,7 @@ _EVERYDAY = """add agent branch build call change check code commit create curre
     set start take task test thing time try update use user value way work write"""
 EVERYDAY = frozenset(terms(_EVERYDAY))
 # These frame a statement and are no part of it: "Remember to ...", "The user prefers ...".
-_FRAMING = frozenset(terms("remember forget avoid instead rather make made mind hey btw"))
+_FRAMING = frozenset(terms("remember forget avoid instead rather make made mind hey btw prior"))
 
 _CLAUSE_END = re.compile(r"[,;:.!?](?:\s|$)|[\n()—，；。、]| - | (?:but|because|so|since|unless) ")
 _NEGATION = re.compile(
@@ -47,6 +47,7 @@ _NEGATION = re.compile(
     r"|nobody|without|avoid\w*|stop(?= \w+ing)|instead of|rather than|refrain\w*|against(?= \w+ing)"
     r"|nao|nunca|jamais|sem|nicht|niemals|kein\w*|nie|nigdy|ne|nikad\w*|nemoj\w*|не|никогда|никад\w*)\b"
 )
+_AFTER_NEGATION = re.compile(r" (?:ever|(?:need|have|want you|allowed|supposed) to|to)$")
 # These deny their whole clause, because they come after what they deny.
 _LATE_NEGATION = re.compile(
     r"\b(?:forbid\w*|prohibit\w*|banned|disallow\w*|off.limits|un(?:touch|chang)ed|proibid\w+"
@@ -62,10 +63,16 @@ _WITHDRAWAL = re.compile(
 _INSTRUCTION = re.compile(
     r"\b(?:always|never|must\w*|should\w*|shall|don't|do not|please|make sure|from now on|avoid\w*"
     r"|(?:is|are|has|have|needs?|not) to|wants?|wanted|ask(?:s|ed)|prefer\w*|requir\w+|instruct\w+"
-    r"|insist\w*|request\w*|told|said|rules?|conventions?|constraints?|policy|remember|only"
+    r"|insist\w*|requested|told|said|rules?|conventions?|constraints?|policy|remember|only"
     r"|may not|cannot|forbid\w*|prohibit\w*|allowed|off.limits|no(?!.* (?:was|were|been|yet)\b))\b"
 )
-_LINKS = ("before", "after", "to", "from", "than", "over", "into", "then")
+_DEMAND = re.compile(r"\b(?:always|never|must|should|don't|do not|every|each|needs?)\b")
+_EXCEPTION = re.compile(r"\b(?:except|unless|only (?:if|when|for|on|in)|apart from|other than)\b")
+# Words whose two sides cannot be swapped, and how many words on each side belong to them.
+_LINKS = {
+    **dict.fromkeys(("to", "from", "than", "over", "into"), 4),
+    **dict.fromkeys(["before", "after", "then", *terms("antes depois 전에 후에 前 後 之前")], 12),
+}
 _CONDITIONS = [
     re.compile(rf"\b(?:{ways})\b")
     for ways in (
@@ -141,7 +148,7 @@ def weight_of(found: frozenset[str] | set[str]) -> float:
 
 def ends_in_negation(text: str) -> bool:
     """Whether the words that follow `text` are denied, as they are after "Please do not "."""
-    folded = fold(text).rstrip(" *_`").removesuffix(" ever")
+    folded = _AFTER_NEGATION.sub("", fold(text).rstrip(" *_`"))
     found = _NEGATION.finditer(folded)
     return any(hit.end() == len(folded) for hit in found) or folded.endswith(("不要", "别", "禁止"))
 
@@ -168,6 +175,9 @@ def difference(claim: Statement, passage: Statement) -> str:
         return reason
     if is_question(passage.text) and not is_question(claim.text):
         return "it is a question"
+    is_brief = len(passage.terms) <= 2 * SHORT
+    if is_brief and _EXCEPTION.search(passage.folded) and not _EXCEPTION.search(claim.folded):
+        return "the passage makes an exception"
     if _is_reversed(claim, passage):
         return "they come in the opposite order"
     if len(claim.terms) <= SHORT:
@@ -176,22 +186,21 @@ def difference(claim: Statement, passage: Statement) -> str:
             return "a sign or an operator differs"
         if any(c.search(claim.folded) and not c.search(passage.folded) for c in _CONDITIONS):
             return "a condition is missing"
-        if _is_instruction(claim) and not _passes_on(claim, passage):
+        if _only_reports(claim, passage):
             return "it reports an event and gives no instruction"
     return ""
 
 
 def _is_negated(claim: Statement, passage: Statement) -> bool:
-    shared = claim.terms & passage.terms
     (affirmed, denied), (affirmed_there, denied_there) = claim.polarity, passage.polarity
-    ours, theirs = denied & shared, denied_there & shared
-    if ours and theirs:
-        # "Use tabs, not spaces" and "Use spaces, not tabs".
-        return bool((ours - affirmed - theirs) and (theirs - affirmed_there - ours))
+    no_longer_denied = (denied - affirmed) & (affirmed_there - denied_there)
+    newly_denied = (affirmed - denied) & (denied_there - affirmed_there)
+    if len(claim.terms) <= SHORT:
+        return bool(no_longer_denied or newly_denied)
+    if no_longer_denied and _is_instruction(claim):
+        return True
     # In a long text, a negation of a word or two is likely to be about something else.
-    flipped = (ours - affirmed) | (theirs - affirmed_there)
-    is_strict = len(claim.terms) <= SHORT or (bool(ours) and _is_instruction(claim))
-    return len(flipped) > (0 if is_strict else len(shared) / 4)
+    return len(no_longer_denied | newly_denied) > len(claim.terms & passage.terms) / 4
 
 
 def _is_substituted(claim: Statement, passage: Statement) -> bool:
@@ -224,31 +233,44 @@ def _same_neighbours(ours: list[str], at: int, theirs: list[str], place: int) ->
 
 def _is_reversed(claim: Statement, passage: Statement) -> bool:
     """Whether two terms have changed sides around a word such as "before" or "to"."""
-    for link in _LINKS:
+    for link, reach in _LINKS.items():
         if claim.sequence.count(link) == passage.sequence.count(link) == 1:
-            (left, right), (left_there, right_there) = _sides(claim, link), _sides(passage, link)
-            if (left - right) & (right_there - left_there) and (right - left) & (
-                left_there - right_there
-            ):
+            left, right = _sides(claim, link, reach)
+            left_there, right_there = _sides(passage, link, reach)
+            if left & right_there and right & left_there:
                 return True
     return False
 
 
-def _sides(statement: Statement, link: str) -> tuple[set[str], set[str]]:
+def _sides(statement: Statement, link: str, reach: int) -> tuple[set[str], set[str]]:
+    """The terms within `reach` words that stand only before the link, and those only after it."""
     at = statement.sequence.index(link)
-    near = statement.sequence[max(0, at - 4) : at], statement.sequence[at + 1 : at + 5]
-    return set(near[0]) & statement.terms, set(near[1]) & statement.terms
+    left = set(statement.sequence[max(0, at - reach) : at]) & statement.terms
+    right = set(statement.sequence[at + 1 : at + 1 + reach]) & statement.terms
+    return left - right, right - left
 
 
 def _is_instruction(claim: Statement) -> bool:
-    first = (claim.sequence or [""])[0]
-    return first in EVERYDAY or bool(
-        re.search(r"\b(?:always|never|must|don't|do not)\b", claim.folded)
-    )
+    starts_with_a_verb = bool(claim.sequence) and claim.sequence[0] in EVERYDAY
+    return starts_with_a_verb or _DEMAND.search(claim.folded) is not None
 
 
-def _passes_on(claim: Statement, passage: Statement) -> bool:
-    """Whether the passage instructs too: by a cue word, or by starting with the claim's verb."""
+def gives_instruction(passage: Statement) -> bool:
+    """Whether it has a word with which an instruction is passed on, such as "must" or "wants"."""
+    return _INSTRUCTION.search(passage.folded) is not None
+
+
+def _only_reports(claim: Statement, passage: Statement) -> bool:
+    """Whether the claim tells the agent what to do, and the passage only tells what happened."""
     verb = next((word for word in words(claim.text) if _meanings(word)), "")
-    clauses = (words(clause)[:1] for clause in _CLAUSE_END.split(passage.folded))
-    return _INSTRUCTION.search(passage.folded) is not None or [verb] in clauses
+    openings = [words(clause)[:1] for clause in _CLAUSE_END.split(passage.folded)]
+    if gives_instruction(passage) or [verb] in openings:
+        return False
+    past = (b for a, b in pairwise(["", *words(passage.text)]) if _is_past(a, b) and b != verb)
+    has_happened = claim.folded.startswith(verb) and _meanings(verb) in map(_meanings, past)
+    return has_happened or _is_instruction(claim)
+
+
+def _is_past(before: str, word: str) -> bool:
+    """True of "I rounded", but not of "prices are rounded"."""
+    return word.endswith("ed") and before not in ("is", "are", "be", "get", "gets")
