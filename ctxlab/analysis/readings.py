@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
+from ctxlab.analysis.traffic import traffic
 from ctxlab.core.blocks import Block
 from ctxlab.core.trace import Trace
 from ctxlab.text.evidence import ABSENT, Claim, Evidence, Reading
 from ctxlab.text.statement import meanings
 
-# Someone who searches a trace once is likely to search it again.
-_READINGS: WeakKeyDictionary[Trace, dict[int, Reading]] = WeakKeyDictionary()
+# Someone who searches a trace once is likely to search it again. So each trace keeps a reading
+# of each block, and the ids of the blocks that leave its context.
+_READINGS: WeakKeyDictionary[Trace, tuple[dict[int, Reading], set[int]]] = WeakKeyDictionary()
 
 
 def is_prose(block: Block) -> bool:
@@ -25,11 +27,23 @@ def reading_of(block: Block) -> Reading:
 
 
 def evidence_in(trace: Trace, claim: Claim) -> dict[int, Evidence]:
-    """What each block makes of the claim, by the block's id. "Absent" is left out."""
+    """What each block makes of the claim, by the block's id. "Absent" is left out.
+
+    Once a block that never leaves has it word for word, no rewording can change the claim's fate.
+    So later blocks are asked only for its exact words.
+    """
     if trace not in _READINGS:
-        _READINGS[trace] = {id_: reading_of(block) for id_, block in trace.blocks.items()}
-    judged = ((id_, reading.says(claim)) for id_, reading in _READINGS[trace].items())
-    return {id_: evidence for id_, evidence in judged if evidence is not ABSENT}
+        readings = {id_: reading_of(block) for id_, block in trace.blocks.items()}
+        _READINGS[trace] = readings, {block.id for item in traffic(trace) for block in item.left}
+    readings, leaving = _READINGS[trace]
+    judged: dict[int, Evidence] = {}
+    is_settled = False
+    for id_, reading in readings.items():
+        evidence = reading.quotes(claim) if is_settled else reading.says(claim)
+        if evidence is not ABSENT:
+            judged[id_] = evidence
+            is_settled |= evidence.state == "word for word" and id_ not in leaving
+    return judged
 
 
 class Context:

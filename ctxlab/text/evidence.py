@@ -34,7 +34,7 @@ from ctxlab.text.statement import (
     weight_of,
     withdraws,
 )
-from ctxlab.text.words import Span, word_count, word_spans
+from ctxlab.text.words import Span, word_count
 
 PASSAGE_CHARS = 450  # a rewording must stand together, not be scattered over a long summary
 # A passage is worth showing if it has this much of what it would need; a short instruction, less.
@@ -112,10 +112,11 @@ class Reading:
     def __init__(self, text: str, is_prose: bool = True) -> None:
         self.text, self.is_prose = text, is_prose
         self._page = Page(text)
+        self._passages: dict[Span, Statement] = {}
 
     def says(self, claim: Claim) -> Evidence:
         """Whether the text says what the claim says, and where."""
-        quoted = self._quotes(claim)
+        quoted = self.quotes(claim)
         if quoted.kept:
             return quoted
         if claim.keys and (keyed := self._has_keys(claim)) != ABSENT:
@@ -126,7 +127,8 @@ class Reading:
             return reworded._replace(state="cannot tell", why=why) if reworded.kept else quoted
         return reworded if reworded.kept or quoted == ABSENT else quoted
 
-    def _quotes(self, claim: Claim) -> Evidence:
+    def quotes(self, claim: Claim) -> Evidence:
+        """Whether the text has the claim word for word. This is much quicker than `says`."""
         found = ABSENT
         for start, end in self._page.places(claim.phrase):
             passage = passage_at(self.text, start, end)
@@ -177,10 +179,12 @@ class Reading:
 
     def _weigh(self, claim: Claim, shared: frozenset[str], span: Span) -> Evidence:
         """Judge the passage at `span`, which has the `shared` terms of the claim."""
-        share, there = weight_of(shared) / claim.weight, Statement(self.text[slice(*span)])
+        if span not in self._passages:
+            self._passages[span] = Statement(self.text[slice(*span)])
+        share, there = weight_of(shared) / claim.weight, self._passages[span]
         if not _is_close(claim, there, shared):
             return ABSENT
-        first, last = _tightest(there.text, shared)
+        first, last = _tightest(there, shared)
         passage = passage_at(self.text, span[0] + first, span[0] + last)
         if share < claim.share_needed or not self._has_details(claim, there):
             return Evidence("cannot tell", passage, "Only some of its words are there.", share)
@@ -290,13 +294,15 @@ def _is_by_chance(claim: Claim, found: Passage) -> bool:
     return claim.weight < 4 and len(there.terms - claim.terms) > max(0, claim.weight - 1.5)
 
 
-def _tightest(text: str, wanted: frozenset[str]) -> Span:
-    """The shortest part of `text` that has all of the wanted terms."""
-    best, latest = (0, len(text)), dict[str, int]()
-    for word, (start, end) in word_spans(text):
-        latest.update(dict.fromkeys(meanings(word) & wanted, start))
-        if len(latest) == len(wanted) and end - min(latest.values()) < best[1] - best[0]:
-            best = min(latest.values()), end
+def _tightest(passage: Statement, wanted: frozenset[str]) -> Span:
+    """The shortest part of a passage that has all of the wanted terms."""
+    best = 0, len(passage.text)
+    latest: dict[str, int] = {}
+    for term, (start, end) in passage.places:
+        if term in wanted:
+            latest[term] = start
+            if len(latest) == len(wanted) and end - min(latest.values()) < best[1] - best[0]:
+                best = min(latest.values()), end
     return best
 
 

@@ -19,7 +19,7 @@ from itertools import pairwise
 
 from ctxlab.text.exact import operators
 from ctxlab.text.sentences import is_question
-from ctxlab.text.words import fold, terms, terms_of, words
+from ctxlab.text.words import Span, fold, terms, terms_of, word_spans, words
 
 SHORT = 8  # terms; up to so many, a statement has no word to spare
 
@@ -99,6 +99,11 @@ class Statement:
     @cached_property
     def terms(self) -> frozenset[str]:
         return meanings(self.text)
+
+    @cached_property
+    def places(self) -> list[tuple[str, Span]]:
+        """Each term, with the place of its word in the text."""
+        return [(term, span) for word, span in word_spans(self.text) for term in _meanings(word)]
 
     @cached_property
     def pairs(self) -> set[frozenset[str]]:

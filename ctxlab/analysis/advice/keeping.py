@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from ctxlab.analysis.advice.settings import Trial, is_claude_code
 from ctxlab.analysis.advice.tip import HABITS, Tip
 from ctxlab.analysis.losses import MISSING, Loss, Losses
-
 from ctxlab.core.trace import Trace
 from ctxlab.speakers import own_words
 from ctxlab.text.display import one_line
