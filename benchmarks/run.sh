@@ -46,6 +46,8 @@ if [ $# -gt 0 ]; then
   python -m benchmarks.history_speed "$1" ${history_peers[@]+"${history_peers[@]}"}
   title "The cache model"
   python -m benchmarks.cache_model "$1"
+  title "Does the context still say that?"
+  python -m benchmarks.verdict "$1"
   title "What a summary keeps"
   python -m ctxlab score "$1"
   title "Re-reading after a compaction"

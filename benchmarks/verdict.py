@@ -1,6 +1,6 @@
 """How often "does the context still say that?" is answered rightly.
 
-    python -m benchmarks.verdict FOLDER [--rules development|held-out] [--facts FILE] [-v]
+    python -m benchmarks.verdict FOLDER [--rules SET] [--facts FILE] [-v]
 
 FOLDER holds transcripts. docs/verdict.md explains each figure.
 """

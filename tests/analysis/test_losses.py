@@ -66,6 +66,15 @@ def test_causes_and_open_items_are_shown_and_finished_requests_are_not():
     }
 
 
+def test_what_the_agent_only_took_note_of_is_not_finished():
+    story = Story()
+    story.say("The staging locker code is 4711.")
+    story.reply("Noted.")
+    story.say("Go on.")
+    story.compact("Cart work.")
+    assert rows(story) == [("your remark", "not in the summary")]
+
+
 def test_an_answer_is_quoted_with_its_question():
     story = Story()
     story.reply("Shall I store the commit hash in the report?")

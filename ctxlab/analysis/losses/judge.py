@@ -27,7 +27,7 @@ from ctxlab.text.statement import meanings
 
 JUDGED = 30  # of the sayings that are not the user's
 RETOLD, UNTOLD = 0.18, 0.45  # shares of missing terms: from "surely told" to "surely not"
-LEAST_FOR_A_RULE = 0.35  # a rule's wording matters, so one that is in doubt is still shown
+RULE_IN_DOUBT = 0.35  # a rule's wording matters, so one that is in doubt is still shown
 
 _CHECKS_PASS = re.compile(
     r"\b(?:tests?|checks?|lint\w*|suite|ci)\b[^.\n]{0,60}\b(?:pass\w*|green|clean|succe\w+)\b"
@@ -52,11 +52,8 @@ class Judge:
         earlier = Context(block for block in before if block.kind != "result")
         carried, self.carried = self.carried, []
         known = {saying.text for saying in carried}
-        new = [
-            s
-            for s in sayings_in(before)
-            if s.block.id not in after.readings and s.text not in known
-        ]
+        removed = (said for said in sayings_in(before) if said.block.id not in after.readings)
+        new = [saying for saying in removed if saying.text not in known]
         weights = {saying: saying.need * _untold(saying, after) for saying in carried + new}
         users = [saying for saying in weights if saying.is_users]
         others = sorted((s for s in new if not s.is_users), key=lambda s: -weights[s])[:JUDGED]
@@ -79,9 +76,7 @@ class Judge:
     def _row(self, saying: Saying, evidence: Evidence, weight: float) -> Loss:
         verdict = UNCLEAR if evidence.state == "cannot tell" else MISSING
         if saying.what == RULE:
-            weight = (
-                saying.need if verdict == MISSING else max(weight, saying.need * LEAST_FOR_A_RULE)
-            )
+            weight = max(weight, saying.need * (1 if verdict == MISSING else RULE_IN_DOUBT))
         who = "You said it" if saying.is_users else "The agent said it"
         who = {"plan": "It came", "earlier summary": "It was written"}.get(saying.what, who)
         detail = f"{who} {when(self.trace, self.arrival[saying.block.id])}."
@@ -112,9 +107,6 @@ class Judge:
 
 def _untold(saying: Saying, after: Context) -> float:
     """From 0 to 1: how likely it is that the context does not tell this in other words."""
-    shares = []
-    for text in (saying.text, saying.quote):
-        own = meanings(text)
-        shares.append(len(own - after.terms) / (len(own) + 1))
-    share = sum(shares) / 2
+    sentence, quote = meanings(saying.text), meanings(saying.quote)
+    share = sum(len(own - after.terms) / (len(own) + 1) for own in (sentence, quote)) / 2
     return min(1, max(0.1, (share - RETOLD) / (UNTOLD - RETOLD)))

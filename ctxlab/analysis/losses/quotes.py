@@ -14,21 +14,9 @@ SHORT_REPLY = 25  # words; a message this short leans on what came before it
 def quote_of(story: list[Item], at: int) -> str:
     """The item, with its neighbours, after its heading or the words that it answers."""
     item, asked = story[at], one_line(_what_it_answers(story, at), ASKED_CHARS)
-    first = last = at
-    room = QUOTE_CHARS - len(item.text) - len(asked)
-    while (
-        first > 0 and _joins(story[first - 1], story[first]) and len(story[first - 1].text) < room
-    ):
-        first -= 1
-        room -= len(story[first].text) + 1
-    while (
-        last + 1 < len(story)
-        and _joins(story[last], story[last + 1])
-        and len(story[last + 1].text) < room
-    ):
-        last += 1
-        room -= len(story[last].text) + 1
+    first, last = _passage_around(story, at, QUOTE_CHARS - len(asked))
     text = " ".join(each.text for each in story[first : last + 1])
+    room = QUOTE_CHARS - len(asked) - len(text)
     lead = story[first].lead
     while lead and room > 30:
         text, room = f"{one_line(lead.text, room)} {text}", room - len(lead.text) - 1
@@ -39,15 +27,30 @@ def quote_of(story: list[Item], at: int) -> str:
     return f"Agent: {asked} You: {text}" if asked else text
 
 
+def _passage_around(story: list[Item], at: int, room: int) -> tuple[int, int]:
+    """The first and the last of the neighbours that are read with an item, as far as they fit."""
+    first = last = at
+    room -= len(story[at].text)
+    while first > 0 and _joins(story[first - 1], story[first]):
+        if len(story[first - 1].text) >= room:
+            break
+        first -= 1
+        room -= len(story[first].text) + 1
+    while last + 1 < len(story) and _joins(story[last], story[last + 1]):
+        if len(story[last + 1].text) >= room:
+            break
+        last += 1
+        room -= len(story[last].text) + 1
+    return first, last
+
+
 def _joins(one: Item, following: Item) -> bool:
-    """Whether two items are read together: the user's whole message, or the agent's paragraph."""
+    """Whether two items are read together: a paragraph, or the lines of a request."""
     if (one.source, one.who) != (following.source, following.who):
         return False
-    if one.who == "User" and {one.kind, following.kind} <= {"rule", "later", "request"}:
-        return following.same_line or (
-            is_prose(one.text + following.text) and "rule" not in (one.kind, following.kind)
-        )
-    return following.same_line and not cues.STEP.opens(following.words)
+    if following.same_line:
+        return one.who == "User" or not cues.STEP.opens(following.words)
+    return one.kind == following.kind == "request" and is_prose(one.text + following.text)
 
 
 def _what_it_answers(story: list[Item], at: int) -> str:
@@ -58,8 +61,5 @@ def _what_it_answers(story: list[Item], at: int) -> str:
     before = story[at - 1] if at else item
     objects = cues.NEGATION.opens(item.words) or cues.CORRECTION.opens(item.words)
     is_reply = item.who == "User" and before.who == "Agent" and len(item.words) <= SHORT_REPLY
-    return (
-        before.text
-        if is_reply and item.kind != "rule" and (objects or is_question(before.text))
-        else ""
-    )
+    leans_on_it = item.kind != "rule" and (objects or is_question(before.text))
+    return before.text if is_reply and leans_on_it else ""

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 from ctxlab.analysis.losses.quotes import quote_of
 from ctxlab.core.blocks import Block
+from ctxlab.speakers import own_words
 from ctxlab.summary.items import WEIGHTS, Item, Record
 from ctxlab.summary.passages import is_prose
 from ctxlab.summary.read import read_blocks
@@ -27,7 +28,9 @@ STILL_NEEDED = {
     "your answer": 1.2,
     "your decision": 1.1,
     "your request": 0.9,  # the one in hand
-    "your earlier request": 0.4,
+    "your remark": 0.7,
+    "your earlier request": 0.35,
+    "your long message": 0.5,
     "finding": 1.4,
     "open item": 1.8,
     "conclusion": 1.4,
@@ -41,13 +44,15 @@ DECIDES = 1.25  # it denies or corrects something, which is what a decision or a
 IN_THE_MIDDLE = 0.75  # of a long reply, whose point is at its start or its end
 NOT_PROSE, NO_CUE = 0.6, 0.7
 ENOUGH_TERMS = 8  # a shorter item says little alone
+PASTED_FROM = 800  # characters; a longer message is mostly a plan, a review or a log
 HALF_LIFE = 6  # exchanges; by then the agent's words have lost half of what age can take
 
 # What logs and terminals have: a clock time, "file.go:12: ", key=value pairs, JSON, a prompt.
 _PASTED = re.compile(
-    r"^\W*(?:\S+ ){0,3}\d\d:\d\d:\d\d|^\S+\.\w+:\d+:|\w=\S{1,80} \w{1,40}=|\":|[⎿⏺│├└]"
-    r"|^(?:\$|//|---|===) "
+    r"^\W*(?:\S+ +){0,3}\d\d:\d\d:\d\d|^\S+\.\w+:\d+:|\w=\S{1,80} \w{1,40}=|\":|[⎿⏺│├└]"
+    r"|^(?:\$|//|---|===|\S+ =) "
 )
+_SIGNS_OF_WORK = ("deed", "step", "remark", "error", "file", "action", "command", "lookup")
 _BY_KIND = {
     "finding": "finding",
     "open": "open item",
@@ -75,21 +80,25 @@ class Saying:
 def sayings_in(blocks: Sequence[Block]) -> list[Saying]:
     """All that was said in these blocks and could be worth a row."""
     record = read_blocks(blocks)
+    worked = {item.exchange for item in record.items if item.kind in _SIGNS_OF_WORK}
     found = []
     for at, item in enumerate(record.story):
-        is_on_disk = (
-            item.kind == "brief"
-            and blocks[item.source].kind == "result"
-            and blocks[item.source].path
-        )
-        if not is_on_disk and (what := _what(item, record)):
+        block = blocks[item.source]
+        if item.kind == "brief" and block.kind == "result" and block.path:
+            continue  # a file, which is still on disk
+        what = _what(item, record, worked)
+        if what == RULE and len(own_words(block)) > PASTED_FROM and not _is_command(item):
+            what = "your long message"
+        if what:
             need = math.sqrt(WEIGHTS[item.kind].old) * STILL_NEEDED[what]
-            if not what.startswith("your"):
-                need *= _prominence(record, at, blocks)
-            found.append(
-                Saying(what, item.text, quote_of(record.story, at), blocks[item.source], need)
-            )
+            need *= 1 if item.who == "User" and what != "plan" else _prominence(record, at, blocks)
+            found.append(Saying(what, item.text, quote_of(record.story, at), block, need))
     return found
+
+
+def _is_command(item: Item) -> bool:
+    """Whether it opens with a word such as "never" or "always"."""
+    return cues.RULE.among(item.words[:2])
 
 
 def is_typed(item: Item) -> bool:
@@ -100,13 +109,13 @@ def is_typed(item: Item) -> bool:
     return letters > 0.75 * len(item.text) and not _PASTED.search(item.text)
 
 
-def _what(item: Item, record: Record) -> str:
-    """What the audit calls this item, or "" if it is not worth a row."""
+def _what(item: Item, record: Record, worked: set[int]) -> str:
+    """What the audit calls this item, or "". `worked` has the exchanges that used tools."""
     is_corrected = any(other.source > item.source for other in item.needs)
     if is_corrected or not item.terms or not item.boost:
         return ""
     if item.who == "User" and item.kind != "brief":
-        return _what_the_user_did(item, record)
+        return _what_the_user_did(item, record, item.exchange in worked)
     is_statement = len(item.terms) >= 4 and not item.text.endswith((":", "："))
     is_settled = is_question(item.text) and item.exchange < record.exchange
     if not is_statement or is_settled or cues.STEP.opens(item.words):
@@ -114,7 +123,7 @@ def _what(item: Item, record: Record) -> str:
     return _BY_KIND.get(item.kind, "")
 
 
-def _what_the_user_did(item: Item, record: Record) -> str:
+def _what_the_user_did(item: Item, record: Record, led_to_work: bool) -> str:
     if item.note.startswith(("refusing", "answering")):
         return "your rejection" if item.note.startswith("refusing") else "your answer"
     if not is_typed(item):
@@ -123,8 +132,12 @@ def _what_the_user_did(item: Item, record: Record) -> str:
         return RULE if item.kind == "rule" else "your plan for later"
     if item.exchange == record.exchange and not item.carried:
         return "your request"
-    is_decision = _decides(item) and not is_question(item.text)
-    return "your decision" if is_decision else "your earlier request"
+    if is_question(item.text):
+        return "your earlier request"
+    if _decides(item):
+        return "your decision"
+    # What the agent only took note of was no task, and so it is not finished either.
+    return "your earlier request" if led_to_work else "your remark"
 
 
 def _prominence(record: Record, at: int, blocks: Sequence[Block]) -> float:
