@@ -73,8 +73,9 @@ def search(texts: Iterable[str], query: str, limit: int = 10) -> list[Match]:
             quoted.add((piece.source, span))
             fits = piece.span[1] - piece.span[0] < PIECE_CHARS
             passage = passage_at(text, *span, around=PIECE_CHARS if fits else PIECE_CHARS // 2)
-            line_number = text.count("\n", 0, span[0]) + 1
-            matches.setdefault(str(passage), Match(piece.source, line_number, passage, score))
+            if str(passage) not in matches:
+                line_number = text.count("\n", 0, span[0]) + 1
+                matches[str(passage)] = Match(piece.source, line_number, passage, score)
     return list(matches.values())
 
 
