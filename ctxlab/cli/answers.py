@@ -11,7 +11,7 @@ from rich.text import Text
 from ctxlab.analysis import advice
 from ctxlab.analysis import find as finding
 from ctxlab.analysis import losses as auditing
-from ctxlab.analysis.compare import CAVEAT, Setting
+from ctxlab.analysis.compare import Setting
 from ctxlab.analysis.sheet import INDENTS, Line, Record, Sheet, Table
 from ctxlab.analysis.traffic import calls_by
 from ctxlab.cli import terminal
@@ -57,7 +57,7 @@ def advise_json(trace: Trace) -> Record:
     result = advice.advise(trace, progress=_announce)
     return {
         "settings": list(result.comparison.rows()),
-        "caveat": CAVEAT,
+        "caveat": result.comparison.caveat,
         "advice": list(result.rows()),
     }
 
