@@ -50,12 +50,15 @@ class Context:
     """The blocks that are in the context at one moment, asked together."""
 
     def __init__(self, blocks: Iterable[Block]) -> None:
+        blocks = list(blocks)
         self.readings = {block.id: reading_of(block) for block in blocks}
+        self.summaries = [self.readings[block.id] for block in blocks if block.kind == "summary"]
 
     def says(self, claim: Claim) -> Evidence:
         """The strongest answer that any of the blocks gives."""
         answers = (reading.says(claim) for reading in self.readings.values())
-        return max(answers, key=lambda evidence: evidence.rank, default=ABSENT)
+        found = (evidence for evidence in answers if evidence is not ABSENT)
+        return max(found, key=lambda evidence: evidence.rank, default=ABSENT)
 
     @cached_property
     def terms(self) -> frozenset[str]:

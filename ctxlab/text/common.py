@@ -33,6 +33,8 @@ _BY_LANGUAGE = {
     "Japanese": "何 私",
 }
 COMMON = frozenset(word for listed in _BY_LANGUAGE.values() for word in listed.split())
+# Words of a letter or two, such as "a" and "no", belong to several languages.
+LANGUAGE_OF = {w: name for name, listed in _BY_LANGUAGE.items() for w in listed.split() if w[2:]}
 
 COMMON_CHINESE = re.compile(
     "我们|你们|这个|那个|一下|一个|可以|不要|需要|什么|多少|哪个|哪里|怎么|已经|必须|永远"

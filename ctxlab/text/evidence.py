@@ -8,12 +8,12 @@
    such as a negation or another number (see statement.py).
 4. A passage that comes close and falls short gives **cannot tell**. With none, it is **absent**.
 
-This compares words and understands nothing. A free paraphrase looks absent.
+This compares words and understands nothing. A free paraphrase can look absent.
 """
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -34,7 +34,7 @@ from ctxlab.text.statement import (
     weight_of,
     withdraws,
 )
-from ctxlab.text.words import Span, word_count
+from ctxlab.text.words import Span, language_of, word_count
 
 PASSAGE_CHARS = 450  # a rewording must stand together, not be scattered over a long summary
 # A passage is worth showing if it has this much of what it would need; a short instruction, less.
@@ -175,7 +175,22 @@ class Reading:
             best = max(best, self._weigh(claim, shared, span), key=lambda evidence: evidence.rank)
             if best.kept:
                 break
-        return best
+        return self._may_translate(claim) if best is ABSENT else best
+
+    def is_in_another_language(self, claim: Statement) -> bool:
+        """Claude Code often summarises a Portuguese or a Korean session in English."""
+        return bool(claim.language and self._language) and claim.language != self._language
+
+    def _may_translate(self, claim: Claim) -> Evidence:
+        """A translation shares little but names, so one shared term makes a sentence close."""
+        shared = [term for term in claim.terms - EVERYDAY if term in self._holders]
+        if not shared or not self.is_in_another_language(claim):
+            return ABSENT
+        number, _ = Counter(n for term in sorted(shared) for n in self._holders[term]).most_common(
+            1
+        )[0]
+        passage = passage_at(self.text, *self._spans[number])
+        return Evidence("cannot tell", passage, "The text is in another language.")
 
     def _weigh(self, claim: Claim, shared: frozenset[str], span: Span) -> Evidence:
         """Judge the passage at `span`, which has the `shared` terms of the claim."""
@@ -236,6 +251,10 @@ class Reading:
         first = bisect_right(self._spans, start, key=lambda span: span[1])
         last = bisect_left(self._spans, end, key=lambda span: span[0]) - 1
         return (self._spans[first][0], self._spans[last][1]) if first <= last else (start, end)
+
+    @cached_property
+    def _language(self) -> str:
+        return language_of(self.text)
 
     @cached_property
     def _spans(self) -> list[Span]:

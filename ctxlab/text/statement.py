@@ -19,7 +19,7 @@ from itertools import pairwise
 
 from ctxlab.text.exact import operators
 from ctxlab.text.sentences import is_question
-from ctxlab.text.words import Span, fold, terms, terms_of, word_spans, words
+from ctxlab.text.words import Span, fold, language_of, terms, terms_of, word_spans, words
 
 SHORT = 8  # terms; up to so many, a statement has no word to spare
 
@@ -99,6 +99,10 @@ class Statement:
     @cached_property
     def terms(self) -> frozenset[str]:
         return meanings(self.text)
+
+    @cached_property
+    def language(self) -> str:
+        return language_of(self.text)
 
     @cached_property
     def places(self) -> list[tuple[str, Span]]:

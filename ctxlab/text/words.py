@@ -3,8 +3,8 @@
     words("Don't round the PRICES")  ->  ["don't", "round", "the", "prices"]
     terms("Don't round the PRICES")  ->  ["round", "pric"]
 
-A term is the stem of a word that says what a text is about. No language is detected, because a
-short question must get the same terms as the long text that answers it. The script decides:
+A term is the stem of a word that says what a text is about. A short question must get the same
+terms as the long text that answers it, so the script decides, and not a guess at the language:
 
     Latin, Cyrillic, Greek   a Snowball stem, without accents or final vowels
     Chinese, Thai            each two characters in a row, as there are no spaces to go by
@@ -13,6 +13,7 @@ short question must get the same terms as the long text that answers it. The scr
 """
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
@@ -20,7 +21,7 @@ from itertools import pairwise
 import regex
 import Stemmer
 
-from ctxlab.text.common import COMMON, COMMON_CHINESE, KOREAN_PARTICLES
+from ctxlab.text.common import COMMON, COMMON_CHINESE, KOREAN_PARTICLES, LANGUAGE_OF
 
 Span = tuple[int, int]  # where something starts and ends in a text
 
@@ -76,7 +77,7 @@ def terms_of(word: str) -> tuple[str, ...]:
         return ()
     if not word.isalpha() and word.isascii():
         return (word.replace(",", ""),)  # a number or an id has no ending to remove
-    script = next(_SCRIPT.finditer(word)).lastgroup
+    script = _script_of(word)
     if script == "hiragana":
         return ()
     if script == "unspaced":
@@ -89,6 +90,22 @@ def terms_of(word: str) -> tuple[str, ...]:
     stem: str = Stemmer.Stemmer(script, 0).stemWord(word)
     # Most endings of the Romance and Slavic languages are vowels: "desconto", "popusta".
     return (_FINAL_VOWELS.sub("", stem),)
+
+
+def language_of(text: str) -> str:
+    """A rough name for the text's language, by its script or its common words; "" if unclear."""
+    votes: Counter[str] = Counter()
+    for word in words(text):
+        if word in LANGUAGE_OF and word.isascii():
+            votes[LANGUAGE_OF[word]] += 1
+        elif not word.isascii() and (script := _script_of(word)) != "english":
+            votes["unspaced" if script == "hiragana" else script] += 1
+    return votes.most_common(1)[0][0] if votes else ""
+
+
+def _script_of(word: str) -> str:
+    """The name of a group in `_SCRIPT`. Any script that is not listed there counts as English."""
+    return next(_SCRIPT.finditer(word)).lastgroup or "english"
 
 
 def word_count(text: str) -> float:

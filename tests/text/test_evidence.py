@@ -129,6 +129,14 @@ def test_cannot_tell_shows_the_nearest_passage_and_why():
     assert "60" not in repr(evidence) + repr(evidence.passage)
 
 
+def test_a_summary_in_another_language_cannot_be_judged():
+    rule = "Nunca mostre a chave da OpenAI para os usuários, nem nas configurações."
+    summary = "The cart is done.\nThe OpenAI key must stay hidden from them."
+    evidence = says(summary, rule)
+    assert (evidence.state, str(evidence.passage)) == ("cannot tell", summary.split("\n")[1])
+    assert says("The cart is done.", rule).state == "absent"
+
+
 def test_keys_decide_unless_a_near_copy_contradicts_them():
     rule, keys = "Never round prices before adding tax.", ["round", ("tax", "vat")]
     assert says("VAT comes first, rounding last.", rule, keys).state == "summarised"

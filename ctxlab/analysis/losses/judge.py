@@ -22,8 +22,9 @@ from ctxlab.core.trace import Trace
 from ctxlab.text import cues
 from ctxlab.text.display import one_line
 from ctxlab.text.evidence import Claim, Evidence, Strength
+from ctxlab.text.names import names
 from ctxlab.text.sentences import sentences
-from ctxlab.text.statement import meanings
+from ctxlab.text.statement import Statement, meanings
 
 JUDGED = 30  # of the sayings that are not the user's
 RETOLD, UNTOLD = 0.18, 0.45  # shares of missing terms: from "surely told" to "surely not"
@@ -107,6 +108,10 @@ class Judge:
 
 def _untold(saying: Saying, after: Context) -> float:
     """From 0 to 1: how likely it is that the context does not tell this in other words."""
-    sentence, quote = meanings(saying.text), meanings(saying.quote)
+    whole = Statement(saying.quote)
+    sentence, quote = meanings(saying.text), whole.terms
+    if any(summary.is_in_another_language(whole) for summary in after.summaries):
+        # Only names and `code` come through a translation.
+        sentence = quote = meanings(" ".join([*names(whole.text), *whole.text.split("`")[1::2]]))
     share = sum(len(own - after.terms) / (len(own) + 1) for own in (sentence, quote)) / 2
     return min(1, max(0.1, (share - RETOLD) / (UNTOLD - RETOLD)))

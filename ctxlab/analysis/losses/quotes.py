@@ -56,10 +56,12 @@ def _joins(one: Item, following: Item) -> bool:
 def _what_it_answers(story: list[Item], at: int) -> str:
     """The agent's words that a short message of the user's replies to, if it is such a reply."""
     item = story[at]
+    if item.who != "User":
+        return ""
     if offers := [other.text for other in item.needs if other.who == "Agent"]:
         return " ".join(offers)
     before = story[at - 1] if at else item
     objects = cues.NEGATION.opens(item.words) or cues.CORRECTION.opens(item.words)
-    is_reply = item.who == "User" and before.who == "Agent" and len(item.words) <= SHORT_REPLY
+    is_reply = before.who == "Agent" and len(item.words) <= SHORT_REPLY
     leans_on_it = item.kind != "rule" and (objects or is_question(before.text))
     return before.text if is_reply and leans_on_it else ""

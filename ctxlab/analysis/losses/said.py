@@ -81,6 +81,9 @@ def sayings_in(blocks: Sequence[Block]) -> list[Saying]:
     """All that was said in these blocks and could be worth a row."""
     record = read_blocks(blocks)
     worked = {item.exchange for item in record.items if item.kind in _SIGNS_OF_WORK}
+    for item in record.story:
+        if item.kind == "goal":  # a summary opens with the first request, even if it is long done
+            item.kind = "request"
     found = []
     for at, item in enumerate(record.story):
         block = blocks[item.source]
@@ -144,7 +147,7 @@ def _prominence(record: Record, at: int, blocks: Sequence[Block]) -> float:
     """A factor for where and how an item that is not the user's was said."""
     item, story = record.story[at], record.story
     factor = (DECIDES if _decides(item) else 1) * (1 if is_prose(item.text) else NOT_PROSE)
-    factor *= min(1, len(item.terms) / ENOUGH_TERMS) ** 0.5
+    factor *= math.sqrt(min(1, len(item.terms) / ENOUGH_TERMS))
     freshness = HALF_LIFE / (HALF_LIFE + record.exchange - item.exchange)
     factor *= 0.6 + 0.4 * freshness
     if item.who != "Agent":  # a plan or a summary, most of whose lines tell of work that is done
