@@ -20,7 +20,7 @@ from ctxlab.text.numbers import counted
 from ctxlab.text.statement import meanings
 
 ROWS = 7
-LEAST_WEIGHT = 1.5  # of a row that is worth the first screen
+LEAST_WEIGHT = 1.0  # of a row that is worth the first screen
 PER_MESSAGE = 3  # rows, so that one long review does not fill the screen
 
 

@@ -29,7 +29,7 @@ STILL_NEEDED = {
     "your decision": 1.1,
     "your request": 0.9,  # the one in hand
     "your remark": 0.7,
-    "your earlier request": 0.35,
+    "your earlier request": 0.3,
     "your long message": 0.5,
     "finding": 1.4,
     "open item": 1.8,
