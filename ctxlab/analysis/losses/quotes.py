@@ -8,6 +8,8 @@ from ctxlab.text.sentences import is_question
 
 QUOTE_CHARS = 420
 ASKED_CHARS = 160  # of what the agent had said, before the user's answer to it
+STANDS_ALONE = 6  # terms; a shorter sentence of the user's is quoted with its neighbours
+NEIGHBOURS_CHARS = 150
 SHORT_REPLY = 25  # words; a message this short leans on what came before it
 
 
@@ -31,6 +33,8 @@ def _passage_around(story: list[Item], at: int, room: int) -> tuple[int, int]:
     """The first and the last of the neighbours that are read with an item, as far as they fit."""
     first = last = at
     room -= len(story[at].text)
+    if story[at].who == "User":  # the summary may well have kept the user's other sentences
+        room = 0 if len(story[at].terms) >= STANDS_ALONE else min(room, NEIGHBOURS_CHARS)
     while first > 0 and _joins(story[first - 1], story[first]):
         if len(story[first - 1].text) >= room:
             break

@@ -42,7 +42,9 @@ LASTING = (RULE, "your rejection", "your plan for later", "your answer", "your d
 MID_WORK = 0.7  # said between two calls, and mostly dealt with by the next few
 DECIDES = 1.25  # it denies or corrects something, which is what a decision or a limit does
 IN_THE_MIDDLE = 0.75  # of a long reply, whose point is at its start or its end
-NOT_PROSE, NO_CUE = 0.6, 0.7
+NOT_PROSE = 0.6
+NO_CUE = 0.7  # a line of a plan or a summary with no sign of a rule, a cause or open work
+CARRIED_OUT = 0.3  # such a line of a plan, two exchanges later
 ENOUGH_TERMS = 8  # a shorter item says little alone
 PASTED_FROM = 800  # characters; a longer message is mostly a plan, a review or a log
 HALF_LIFE = 6  # exchanges; by then the agent's words have lost half of what age can take
@@ -152,8 +154,10 @@ def _prominence(record: Record, at: int, blocks: Sequence[Block]) -> float:
     factor *= 0.6 + 0.4 * freshness
     if item.who != "Agent":  # a plan or a summary, most of whose lines tell of work that is done
         lasts = any(cue.among(item.words) for cue in (cues.RULE, cues.FINDING, cues.OPEN))
-        is_heard = item.kind == "earlier" and is_question(item.text)
-        return factor * (1 if (lasts or _decides(item)) and not is_heard else NO_CUE)
+        if (lasts or _decides(item)) and not is_question(item.text):
+            return factor
+        is_carried_out = item.kind == "brief" and item.exchange < record.exchange - 1
+        return factor * (CARRIED_OUT if is_carried_out else NO_CUE)
     later = (blocks[n].kind for n in range(item.source + 1, len(blocks)))
     if next((kind for kind in later if kind not in ("reply", "thinking")), "") == "call":
         factor *= MID_WORK
