@@ -22,6 +22,7 @@ from ctxlab.text.statement import meanings
 ROWS = 7
 LEAST_WEIGHT = 1.0  # of a row that is worth the first screen
 PER_MESSAGE = 3  # rows, so that one long review does not fill the screen
+PER_SUMMARY = 5  # the previous summary is one message, but stands for all that went before it
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,7 +48,8 @@ class Audit:
         shown: list[Loss] = []
         for row in takewhile(lambda row: row.weight >= LEAST_WEIGHT, self.rows):
             from_there = sum(other.block == row.block for other in shown)
-            if from_there < PER_MESSAGE or row.what == said.RULE:
+            most = PER_SUMMARY if row.what == "earlier summary" else PER_MESSAGE
+            if from_there < most or row.what == said.RULE:
                 shown.append(row)
         return shown[:limit]
 
