@@ -18,6 +18,7 @@ from ctxlab.core.frozen import Json
 from ctxlab.core.protocols import Model
 from ctxlab.core.trace import Trace
 from ctxlab.session import Session
+from ctxlab.text.numbers import counted
 
 SECONDS_PER_PROMPT = 45
 COMMANDS = ("/compact", "/clear")
@@ -148,4 +149,4 @@ class Play:
 
     def __repr__(self) -> str:
         state = "blocked" if self.blocked else "done" if self.done else "under way"
-        return f"<Play, {state}: {len(self.trace.calls)} calls>"
+        return f"<Play, {state}: {counted(len(self.trace.calls), 'call')}>"

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from ctxlab.core.errors import CtxlabError
 from ctxlab.memory.files import MAX_FILE_BYTES, resolve
 from ctxlab.memory.markdown import plain
+from ctxlab.text.numbers import counted
 
 
 class Workspace:
@@ -41,4 +42,4 @@ class Workspace:
         return dict(self._files)
 
     def __repr__(self) -> str:
-        return f"<Workspace of {len(self._files)} files>"
+        return f"<Workspace of {counted(len(self._files), 'file')}>"

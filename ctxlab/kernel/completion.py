@@ -1,10 +1,14 @@
-"""What Tab offers on a line that starts with a slash."""
+"""What Tab offers on a line that starts with a slash.
+
+JupyterLab waits one second for an answer, and importing the commands can take longer. So names of
+commands and of files, which are what a fresh kernel is asked for, come without that import.
+"""
 
 import os
 from contextlib import suppress
 
-from ctxlab.kernel.commands import COMMANDS
-
+NAMES = """say ask recall fill step run context show memory lab compact clear resume rewind policy
+window autocompact cache wait model new fork load save back help"""
 TAKE_A_FILE = ("/load", "/save")
 MOST_FILES = 200
 
@@ -13,13 +17,15 @@ def completions(line: str) -> tuple[str, list[str]]:
     """The word being typed, and what it could become."""
     name, space, rest = line.partition(" ")
     if not space:
-        return name, [command for command in COMMANDS if command.startswith(name.lower())]
+        return name, [f"/{each}" for each in NAMES.split() if f"/{each}".startswith(name.lower())]
     name, typed = name.lower(), rest.rpartition(" ")[2]
     if name in TAKE_A_FILE and not typed.startswith("--"):
         return _file_names(rest.lstrip().removeprefix("--overwrite").lstrip(" '\""))
+    from ctxlab.kernel.commands import COMMANDS
+
     words = COMMANDS[name].words if name in COMMANDS else ()
     if name == "/help":
-        words = [command[1:] for command in COMMANDS]
+        words = NAMES.split()
     return typed, [word for word in words if word.startswith(typed.lower())]
 
 

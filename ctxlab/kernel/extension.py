@@ -15,6 +15,7 @@ from IPython.core.magic import Magics, line_magic, magics_class, no_var_expand
 from IPython.display import display
 
 from ctxlab.core.errors import CtxlabError
+from ctxlab.kernel.completion import TAKE_A_FILE, completions
 from ctxlab.kernel.syntax import transform
 
 if TYPE_CHECKING:
@@ -72,11 +73,11 @@ class SlashCommands(Magics):
             if line.endswith("session."):
                 self.offer_session()
             return {"completions": []}
-        from ctxlab.kernel.completion import completions
-
         typed, words = completions(line)
         # IPython heeds "suppress" only if there is a completion, so a word may complete to itself.
-        kind = "path" if line.lower().startswith(("/load ", "/save ")) else "keyword"
+        kind = (
+            "path" if line.lower().partition(" ")[0] in TAKE_A_FILE and " " in line else "keyword"
+        )
         found = [SimpleCompletion(word, type=kind) for word in words or [typed]]
         return {"completions": found, "matched_fragment": typed, "suppress": True}
 

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ctxlab.transcripts import load, write_sample
-from tests.support.jupyter import browser, jupyter  # noqa: F401
+from tests.support.jupyter import PANEL, browser, jupyter  # noqa: F401
 
 pytestmark = pytest.mark.browser
 FACT = "The staging locker code is 4711."
@@ -36,6 +36,26 @@ def test_say_fill_compact_ask_and_recall(jupyter):  # noqa: F811
     notebook.page.keyboard.press("Tab")
     expect(notebook.page.locator(".jp-Completer")).to_contain_text("/recall", timeout=30_000)
     assert notebook.errors == []
+    notebook.close()
+
+
+def test_work_goes_on_after_a_restart(jupyter):  # noqa: F811
+    cells = ["/memory add Use tabs.\n/step 5\n/save work.jsonl  # for later", "", "/step\n/memory"]
+    notebook = jupyter.open([*cells, "print(len(session.trace.calls))"], kernel="ctxlab")
+    notebook.run(0)
+    page = notebook.page
+    page.evaluate(f"async () => {{ await {PANEL}.sessionContext.restartKernel() }}")
+    assert notebook.printed(1, "import sys; print('ctxlab.agent' in sys.modules)") == "False"
+
+    editor = page.locator(".jp-Cell .cm-content").nth(1)
+    editor.fill("/load wo")
+    page.keyboard.press("Tab")
+    expect(page.locator(".jp-Completer")).to_contain_text("work.jsonl", timeout=30_000)
+    page.keyboard.press("Enter")
+    expect(editor).to_have_text("/load work.jsonl")
+    notebook.run(1)
+    expect(notebook.run(2)).to_contain_text("Use tabs.")
+    expect(notebook.run(3)).to_contain_text("6")
     notebook.close()
 
 

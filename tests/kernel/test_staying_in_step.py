@@ -115,6 +115,11 @@ def test_what_was_said_after_a_rewind_outlives_its_undoing(cells):
     assert [block.text for block in cells.session.prompts] == ["one", "three"]
 
 
+def test_an_undone_rewind_leaves_nothing_to_resume(cells):
+    cells("/say old\n/clear\n/say one\n/say two\n/rewind 2\n/rewind undo\n/resume")
+    assert [block.text for block in cells.session.prompts] == ["old"]
+
+
 def test_a_partial_summary_can_be_undone(cells):
     cells("/step 14")
     before = cells.session.view.messages()

@@ -1,8 +1,11 @@
 """Making room, and going back: the commands that Claude Code has too."""
 
+from collections.abc import Sequence
+
 from ctxlab.analysis.sheet import Line
+from ctxlab.core.blocks import Block
 from ctxlab.core.errors import CtxlabError
-from ctxlab.core.events import Edited
+from ctxlab.core.events import Added, Edited
 from ctxlab.kernel import arguments
 from ctxlab.kernel.commands.base import Parts, note, quoted, said
 from ctxlab.kernel.desk import Desk
@@ -56,8 +59,7 @@ def resume(desk: Desk, text: str) -> Parts:
     else:
         _undo_rewind(session, step)
     yield said(f"Resumed, with {counted(len(session.view.messages()), 'message')}.")
-    for first in session.prompts[:1]:
-        yield from quoted(one_line(own_words(first), 90))
+    yield from _first_and_last(session.view.blocks)
     yield from _others(session)
     if progress.place != place:
         yield note("The script and the files that it edits are back at that point too.")
@@ -109,8 +111,10 @@ def _rewinds(session: Session) -> list[int]:
 
 
 def _undo_rewind(session: Session, step: int) -> None:
-    # As a /resume, so that what was said since the rewind can be resumed in its turn.
-    session.conversation.restore(step, "/resume", "The user undid a rewind.")
+    # The session keeps what a /resume leaves, so that whatever was said since can be resumed too.
+    went_on = any(isinstance(event, Added) for event in session.trace.events[step:])
+    command = "/resume" if went_on else "/rewind undo"
+    session.conversation.restore(step, command, "The user undid a rewind.")
 
 
 def _left_behind(session: Session) -> list[int]:
@@ -127,5 +131,13 @@ def _others(session: Session) -> Parts:
         view = trace.view_at(step - 1)
         size = f"{counted(len(view.messages()), 'message')}, {view.tokens:,} tokens"
         yield Line("item", f"{size}, left by {trace.events[step].stage}", f"/resume {number}:")
-        for first in [block for block in view.blocks if block.kind == "prompt"][:1]:
-            yield from quoted(one_line(own_words(first), 90))
+        yield from _first_and_last(view.blocks)
+
+
+def _first_and_last(blocks: Sequence[Block]) -> Parts:
+    """The prompts that tell a conversation from others. Two branches share their first."""
+    prompts = [one_line(own_words(block), 90) for block in blocks if block.kind == "prompt"]
+    if prompts:
+        yield Line("quote", prompts[0])
+    if prompts[1:]:
+        yield Line("quote", prompts[-1], "Last:")
