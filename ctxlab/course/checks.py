@@ -1,19 +1,22 @@
 """Checks an exercise: draws the target beside the learner's result, and gives one hint."""
 
+import inspect
 import re
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from html import escape
 from typing import Any, NamedTuple
 
 from ctxlab.charts.palette import AMBER, GREEN, SLATE
 from ctxlab.core.errors import CtxlabError
-from ctxlab.course.case import Case
+from ctxlab.course.case import Case, WrongKind
 from ctxlab.course.exercises import EXERCISES
 from ctxlab.course.shown import card
 
 BAR, LONGEST = 110, 90  # pixels; characters
+STAGE_EXERCISE = "forget_old_tests"  # the only one whose answer is a stage
 
 
 class Row(NamedTuple):
@@ -24,15 +27,33 @@ class Row(NamedTuple):
 
 
 def check(answer: Callable[..., Any]) -> "Report":
-    """The function's name says which exercise it answers. A wrong answer raises nothing."""
-    name = getattr(answer, "__name__", repr(answer))
-    if name not in EXERCISES:
-        raise CtxlabError(f"No exercise is called {name}: keep the name that the lesson gave.")
+    """Try an answer on its exercise's cases. A wrong answer raises nothing.
+
+    Args:
+        answer: A function, or any callable object, under the name that the lesson gave it.
+    """
+    caller = inspect.stack(context=0)[1].frame
+    name = _exercise_of(answer, caller.f_globals | caller.f_locals)
     return Report(tuple(_tried(case, answer) for case in EXERCISES[name](answer)))
+
+
+def _exercise_of(answer: Callable[..., Any], variables: dict[str, Any]) -> str:
+    """The exercise that is named like the function, or like a variable that holds the answer."""
+    own_name = getattr(answer, "__name__", type(answer).__name__)
+    for name in EXERCISES:
+        if name == own_name or (name in variables and variables[name] is answer):
+            return name
+    with suppress(TypeError, ValueError):  # it is not callable, or has no signature
+        code = answer.__call__ if isinstance(answer, type) else answer
+        if list(inspect.signature(code).parameters)[-1:] == ["turn"]:
+            return STAGE_EXERCISE
+    raise CtxlabError(f"No exercise is called {own_name}: keep the name that the lesson gave.")
 
 
 @dataclass(frozen=True, repr=False)
 class Report:
+    """How each case went. It shows as a table, with the hint for the first case that failed."""
+
     rows: tuple[Row, ...]
 
     @property
@@ -64,8 +85,11 @@ def _tried(case: Case, answer: Callable[..., Any]) -> Row:
     try:
         yours = case.run()
         return Row(case, yours, yours is not None and bool(case.passes(yours, case.target)))
+    except WrongKind as error:
+        return Row(case, None, False, str(error))
     except Exception as error:  # the other cases, and the cells below, still run
-        code = getattr(answer, "__code__", None)
+        function = answer if inspect.isfunction(answer) else type(answer).__call__
+        code = getattr(function, "__code__", None)
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame.line for frame in frames if code and frame.filename == code.co_filename]
         what = f"{type(error).__name__}: {error}"

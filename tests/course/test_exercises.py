@@ -1,5 +1,7 @@
 """The stubs and solutions are read from the notebooks, so these are the ones that learners get."""
 
+from dataclasses import dataclass
+
 import pytest
 
 from ctxlab import CtxlabError
@@ -21,27 +23,51 @@ SLIPS = {
         (", re.IGNORECASE", "", "capital"),
         (r"\b(never|always)\b", "never|always", "Nevertheless"),
         ("for s in sentences", "for s in prompts", "only the sentences"),
+        (r"\b(never|always)\b", r"(never|always)\b", "whenever"),
+        (r"\b(never|always)\b", r"\b(never|always) ", "anywhere"),
     ],
-    "effective_length": [("0.85 * base", "85", "own base"), ("max(", "min(", "longest")],
+    "effective_length": [
+        ("0.85 * base", "85", "own base"),
+        ("max(", "min(", "longest"),
+        (">=", ">", "on it"),
+        ("0.85", "0.845", "exactly 85%"),
+    ],
     "thin_test_run": [
         ("[*failed, count]", "failed", "last line"),
         ("[*failed, count]", "[*lines, count]", "anywhere"),
         ('"\\n".join([*failed, count])[-chars:]', "text", "passed"),
+        ('"\\n".join([*failed, count])[-chars:]', "text.splitlines()", "one string"),
+        ("[-chars:]", "", "do not fit"),
     ],
     "files_to_restore": [
         ("dict.fromkeys(reversed(used))", "reversed(used)", "counts once"),
         ("reversed(used)", "p for p in reversed(used) if tokens[p] <= 5000", "five places"),
+        ("5_000", "1_000", "over 5,000"),
+        ("5_000", "4_500", "over 5,000"),
+        ("5_000", "6_000", "over 5,000"),
     ],
     "drop_oldest": [
         ("latest = latest[1:]", "pass", "lost its call"),
         ("[messages[0], *latest]", "latest", "task"),
         ("[messages[0], *latest]", "[messages[0], *latest[-2:]]", "only if you must"),
+        (
+            "messages[1:][-keep:]",
+            "messages[1:][len(messages) - 1 - keep :][:11]",
+            "all of them fit",
+        ),
     ],
-    "mend": [("not all(", "not any(", "any one"), ("not all(", "True or all(", "only what")],
+    "mend": [
+        ("not all(", "not any(", "any one"),
+        ("not all(", "True or all(", "only what"),
+        ("[note, *(fact.text for fact in missing)]", "f.text for f in facts", "Keep the note as"),
+    ],
     "calls_to_pay_off": [(" + 5 * summary", "", "summary"), ("(1.25 - 0.1)", "0", "extra")],
     "remind": [
         ('== "compact"', '== "startup"', "compact"),
         ('== "compact"', '!= "startup"', "clean"),
+        ('== "compact"', 'in ("compact", "resume")', "Answer only to a compaction"),
+        ('== "compact"', 'in ("compact", "fork")', "Answer only to a compaction"),
+        ("else None", 'else "Hello."', "clean"),
     ],
     "tokens_sent": [
         ("tokens_sent(child)", "sum(c.context_tokens for c in child.calls)", "subagents too"),
@@ -55,6 +81,8 @@ SLIPS = {
         ("1_500", "0", "Wait until"),
         ("runs[:-1]", "runs", "never the latest"),
         (' and b.tool == "RunTests"', "", "Touch only"),
+        ("1_500", "1_000", "Wait until"),
+        ('"[An old test run.]"', "run.text[:-1]", "Shorten each"),
     ],
 }
 
@@ -89,6 +117,46 @@ def test_a_plausible_slip_fails_with_its_hint(name, right, wrong, hint):
     report = checked(name, stub, solution.replace(right, wrong))
     assert not report.passed
     assert hint in report.verdict
+
+
+@pytest.mark.parametrize(
+    ("name", "usual", "other"),
+    [
+        ("converse", '"content": prompt', '"content": [{"type": "text", "text": prompt}]'),
+        ("converse", "replies[-1]}", '[{"type": "text", "text": replies[-1]}]}'),
+        ("converse", "return replies", "return tuple(replies)"),
+        ("standing_rules", "return [s for", 'return ["- " + s for'),
+        (
+            "files_to_restore",
+            "[path for path in latest if tokens[path] <= 5_000]",
+            "(p for p in latest if tokens[p] < 5001)",
+        ),
+        ("remind", "else None", 'else ""'),
+    ],
+)
+def test_another_right_answer_passes(name, usual, other):
+    stub, solution = BY_NAME[name]
+    assert usual in solution
+    report = checked(name, stub, solution.replace(usual, other))
+    assert report.passed, report
+
+
+def test_an_answer_may_be_an_object_or_a_lambda():
+    namespace = {}
+    exec(BY_NAME["forget_old_tests"][1], namespace)
+
+    @dataclass
+    class Tidy:
+        broken: bool = False
+
+        def __call__(self, turn):
+            return turn.blcks if self.broken else namespace["forget_old_tests"](turn)
+
+    assert check(Tidy()).passed
+    assert "Your line `return turn.blcks" in check(Tidy(broken=True)).verdict
+    assert "an instance" in check(Tidy).verdict
+    remind = lambda payload: "SHOP-412" if payload["source"] == "compact" else None  # noqa: E731
+    assert check(remind).passed
 
 
 @pytest.mark.parametrize("name", EXERCISES)

@@ -25,7 +25,39 @@ def test_a_verdict_is_folded_until_the_bet_is_placed():
 
 @pytest.mark.parametrize(("answer", "option"), [(0, 1), (3, 1), (4, 10), (31, 10), (5_000, 100)])
 def test_a_number_goes_to_the_option_with_the_nearest_ratio(answer, option):
-    assert repr(Bet("How many?", 1, 10, 100).settle(answer)) == f"About {option}."
+    assert repr(Bet("How many?", 1, 10, 100).settle(answer)) == f"“About {option}” is nearest."
+
+
+def test_only_a_number_that_is_close_is_about_its_option():
+    assert repr(Bet("How much?", 25, 60, unit="percent").settle(26.1)) == "About 25 percent."
+
+
+def test_a_verdict_follows_a_bet_that_is_run_again():
+    first = Bet("Again?")
+    verdict = first.settle(True)
+    first.choice.value = "Yes"
+    Bet("Another?").choice.value = "No"
+    assert "You were right" in shown(verdict)
+    Bet("Again?")
+    assert "<details>" in shown(verdict)
+    Bet("Again?").choice.value = "No"
+    assert "You bet “No”" in shown(verdict)
+
+
+def test_a_verdict_is_withdrawn_when_its_bets_cell_asks_something_else(monkeypatch):
+    monkeypatch.setattr("ctxlab.course.bets._running_cell", lambda: ("cell", "run 1"))
+    verdicts = [Bet(question).settle(True) for question in ("Is A kept?", "Is B kept?")]
+    assert all("<details>" in shown(verdict) for verdict in verdicts)
+    monkeypatch.setattr("ctxlab.course.bets._running_cell", lambda: ("cell", "run 2"))
+    Bet("Is C kept?")
+    assert all("Run this cell again" in shown(verdict) for verdict in verdicts)
+
+
+def test_a_bet_that_cannot_be_settled_is_neither_won_nor_lost():
+    bet = Bet("Is the rule kept?")
+    verdict = bet.settle(None, "Text alone cannot tell.")
+    bet.choice.value = "No"
+    assert "cannot settle" in shown(verdict) and "You " not in shown(verdict)
 
 
 def test_a_bet_takes_only_its_own_options():

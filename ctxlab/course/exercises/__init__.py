@@ -1,5 +1,6 @@
-"""Each exercise is a function from the learner's answer to its cases, named as the answer is.
+"""The exercises. Each is a function that is given the learner's answer, and yields its cases.
 
+An exercise has the name that the lesson gives the answer.
 Targets come from the engine or from a publication. The solutions are in the notebooks.
 """
 

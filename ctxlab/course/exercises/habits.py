@@ -11,19 +11,22 @@ from ctxlab.core.clock import Clock
 from ctxlab.core.frozen import Json
 from ctxlab.core.tokens import count_tokens
 from ctxlab.core.trace import About, Fact, Trace
-from ctxlab.course.case import Case
+from ctxlab.course.case import Case, returned, shop_day
 from ctxlab.course.experiments import FORTY, kept, long_day, note_on
 from ctxlab.memory import Hooks
 from ctxlab.session import Session
 from ctxlab.summary import stand_in
 from ctxlab.transcripts import sample
 
+# The exercise takes it that the compacted context is cached. Opus 4.6 needs 4,096 tokens for that.
+CACHES_LITTLE = "claude-sonnet-4-5"
+
 
 def mend(answer: Callable[[str, list[Fact]], str]) -> Iterator[Case]:
     # As an agent might write it: no plans, and a line that names a thing but not its number.
     present = [fact for fact in FORTY if fact.kind != "plan" and fact.name != "last pickup"]
     draft = f"{note_on(present)}\n- The pickup is in the afternoon."
-    mended = cache(lambda: answer(draft, list(FORTY)))
+    mended = cache(lambda: returned(answer(draft, list(FORTY)), str, "the note, as one string"))
 
     def after_compaction() -> int:
         session = long_day(stand_in)
@@ -43,6 +46,12 @@ def mend(answer: Callable[[str, list[Fact]], str]) -> Iterator[Case]:
         lambda: sum(mended().count(fact.text) > 1 for fact in FORTY),
         "Add only what is missing. Compare in lower case.",
     )
+    yield Case(
+        "Lines of the agent's note that are still there",
+        len(draft.splitlines()),
+        lambda: sum(line in mended() for line in draft.splitlines()),
+        "Keep the note as it is, and only add to it.",
+    )
 
 
 def calls_to_pay_off(answer: Callable[[int, int, int], float]) -> Iterator[Case]:
@@ -57,10 +66,14 @@ def calls_to_pay_off(answer: Callable[[int, int, int], float]) -> Iterator[Case]
         yield Case(label, target, yours, hint, lambda yours, target: abs(yours - target) <= 1)
 
 
+@cache
 def _paid_off(calls: int) -> tuple[int, int, int, int]:
-    """Go on in two sessions, one compacted, until it has been the cheaper of the two."""
-    plain = Session(policy="none", clock=Clock(), about=About("scenario"))
-    for message in run("shop", "none").calls[calls - 1].messages:
+    """A compaction's three sizes, and the calls after which it has paid for itself.
+
+    Two copies of a session go on, one compacted, until that one has cost less in all.
+    """
+    plain = Session(CACHES_LITTLE, policy="none", clock=Clock(), about=About("scenario"))
+    for message in shop_day("none").calls[calls - 1].messages:
         plain.append(message)
     model = ScriptedModel(repeat("Yes."))
     plain.ask(model)
@@ -77,24 +90,32 @@ def _paid_off(calls: int) -> tuple[int, int, int, int]:
 
 
 def remind(answer: Callable[[Json], str | None]) -> Iterator[Case]:
-    def heard(command: Callable[[Session], object]) -> str:
-        answer({"source": "startup"})  # a session would only log a hook's error
-        play = start("shop", hooks=Hooks(session_start=[answer]))
-        for _ in range(8):
-            play.step()
-        command(play.session)
-        said = [block for block in play.session.view.blocks if block.origin == "hook"]
-        return "reminded" if any("SHOP-412" in block.text for block in said) else "silent"
+    def heard(source: str) -> str:
+        text = answer(_payloads()[source].copy())
+        if text is None or not returned(text, str, "a string, or None").strip():
+            return "silent"
+        return "reminded" if "SHOP-412" in text else "said something else"
 
-    yield Case(
-        "After /compact",
-        "reminded",
-        lambda: heard(Session.compact),
-        'Return a text that names SHOP-412 when payload["source"] is "compact".',
-    )
+    hint = 'Return a text that names SHOP-412 when payload["source"] is "compact".'
+    yield Case("After /compact", "reminded", partial(heard, "compact"), hint)
     hint = "A new task should start clean. Return None for every other source."
-    yield Case("At the start", "silent", lambda: heard(lambda _: None), hint)
-    yield Case("After /clear", "silent", lambda: heard(Session.clear), hint)
+    yield Case("At the start", "silent", partial(heard, "startup"), hint)
+    yield Case("After /clear", "silent", partial(heard, "clear"), hint)
+    hint = "That conversation is whole, so it still has its ticket. Answer only to a compaction."
+    yield Case("After /resume", "silent", partial(heard, "resume"), hint)
+    yield Case("In a fork", "silent", partial(heard, "fork"), hint)
+
+
+@cache
+def _payloads() -> dict[str, Json]:
+    """What a real session tells its SessionStart hooks, by source."""
+    told: list[Json] = []
+    play = start("shop", hooks=Hooks(session_start=[told.append]))
+    for _ in range(8):
+        play.step()
+    for command in (Session.compact, Session.clear, Session.resume, Session.fork):
+        command(play.session)
+    return {payload["source"]: payload for payload in told}
 
 
 def tokens_sent(answer: Callable[[Trace], int]) -> Iterator[Case]:
@@ -119,11 +140,11 @@ def _nested(depth: int) -> Session:
 
 def tokens_by_tool(answer: Callable[[Trace], dict[str, int]]) -> Iterator[Case]:
     def share(trace: Trace, tool: str) -> int | None:
-        return answer(trace).get(tool)
+        return returned(answer(trace), dict, "a dict of tokens by tool").get(tool)
 
     whole = 'Add up the blocks of kind "result" in trace.blocks.values(): the whole session.'
     once = "A thinned result is in the log twice. Skip copies, whose `replaces` is not None."
-    for name, trace, hint in (("sample", sample(), whole), ("shop", run("shop"), once)):
+    for name, trace, hint in (("sample", sample(), whole), ("shop", shop_day("flood"), once)):
         for tool in ("Read", "RunTests"):
             target = tool_totals(trace)[tool]
             yield Case(f"{tool}, in the {name}", target, partial(share, trace, tool), hint)

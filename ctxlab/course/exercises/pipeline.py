@@ -8,23 +8,29 @@ from functools import cache, partial
 from ctxlab.agent import Agent, Reply, ScriptedModel, Workspace, open_session, run
 from ctxlab.analysis.cost import cache_breaks
 from ctxlab.core.blocks import Block
+from ctxlab.core.events import Edited
 from ctxlab.core.frozen import Json
 from ctxlab.core.rules import broken_rules
 from ctxlab.core.trace import Trace
-from ctxlab.course.case import Case
+from ctxlab.course.case import Case, returned, returned_list, shop_day
 from ctxlab.memory import Project
 from ctxlab.policy import Policy
 from ctxlab.session import Session
 from ctxlab.stages import Stage
 
-ROOM = 400  # characters for a thinned test run
+ROOM, LITTLE_ROOM = 400, 60  # characters for a thinned test run
 FILE_LINES = {"a.py": 9, "b.py": 40, "c.py": 5, "d.py": 20, "e.py": 7, "f.py": 3, "big.log": 1_200}
+FILE_LINES |= {"long.py": 580, "longer.py": 600}  # just under the limit, and just over it
 BATCH = 1_500  # tokens of old test runs
+PLACEHOLDER = 100  # tokens, at most
 
 
 def thin_test_run(answer: Callable[[str, int], str]) -> Iterator[Case]:
-    runs = [block.text for block in _test_runs(run("shop", "none")) if len(block.text) > 3 * ROOM]
-    thinned = cache(lambda: [answer(text, ROOM) for text in runs])
+    runs = [block.text for block in _test_runs(shop_day("none")) if len(block.text) > 3 * ROOM]
+
+    @cache
+    def thinned(chars: int = ROOM) -> list[str]:
+        return [returned(answer(text, chars), str, "one string") for text in runs]
 
     def wanted(text: str) -> list[str]:
         return [line for line in text.splitlines() if line.endswith("FAILED")]
@@ -52,6 +58,13 @@ def thin_test_run(answer: Callable[[str, int], str]) -> Iterator[Case]:
         "Leave out the tests that passed.",
         operator.le,
     )
+    yield Case(
+        f"The same with chars={LITTLE_ROOM}, at most",
+        LITTLE_ROOM,
+        lambda: max(map(len, thinned(LITTLE_ROOM))),
+        "When even the failures do not fit in `chars`, cut the text and keep its end.",
+        operator.le,
+    )
 
 
 def files_to_restore(answer: Callable[[list[str], dict[str, int]], list[str]]) -> Iterator[Case]:
@@ -60,11 +73,16 @@ def files_to_restore(answer: Callable[[list[str], dict[str, int]], list[str]]) -
         "a.py b.py c.py c.py d.py c.py e.py a.py": "A file counts once, where it was last used.",
         "a.py b.py c.py d.py e.py big.log f.py": "A large file takes one of the five places, "
         "but only its path comes back. So choose five first, then leave out the large ones.",
+        "a.py long.py longer.py": "Large means over 5,000 tokens.",
     }
+
+    def chosen(used: list[str], sizes: dict[str, int]) -> list[str]:
+        return returned_list(answer(used, sizes), str, "a list of paths")
+
     for day, hint in days.items():
         used = day.split()
         sizes, whole = _restored(used)
-        yield Case(f"Read {', '.join(used)}", whole, partial(answer, used, sizes), hint)
+        yield Case(f"Read {', '.join(used)}", whole, partial(chosen, used, sizes), hint)
 
 
 def _restored(used: list[str]) -> tuple[dict[str, int], list[str]]:
@@ -83,9 +101,13 @@ def _restored(used: list[str]) -> tuple[dict[str, int], list[str]]:
 
 
 def drop_oldest(answer: Callable[[list[Json], int], list[Json]]) -> Iterator[Case]:
-    messages = run("shop", "none").calls[10].messages
+    messages = shop_day("none").calls[10].messages
     keeps = range(2, 12)
-    cuts = cache(lambda: [answer(copy.deepcopy(messages), keep) for keep in keeps])
+
+    def cut_to(keep: int) -> list[Json]:
+        return returned_list(answer(copy.deepcopy(messages), keep), dict, "a list of messages")
+
+    cuts = cache(lambda: [cut_to(keep) for keep in keeps])
 
     def count(test: Callable[[list[Json], int], bool]) -> Callable[[], int]:
         return lambda: sum(map(test, cuts(), keeps))
@@ -113,16 +135,32 @@ def drop_oldest(answer: Callable[[list[Json], int], list[Json]]) -> Iterator[Cas
         count(lambda cut, keep: cut[1:] == messages[-(keep - keep % 2) :]),
         "After the task come at most `keep` messages. Drop one more only if you must.",
     )
+    yield Case(
+        f"Messages left of {len(messages)}, with keep=100",
+        len(messages),
+        lambda: len(cut_to(100)),
+        "When all of them fit, nothing goes, and the task comes only once.",
+    )
 
 
 def forget_old_tests(answer: Stage) -> Iterator[Case]:
-    plain = run("shop", "none", 100_000)
+    plain = shop_day("none")
     yours = cache(lambda: run("shop", Policy("yours", (answer,)), 100_000))
 
     def most_whole() -> int:
         """The old runs' tokens at the call that was sent most of them."""
         sent = ([b for b in call.blocks if _is_test_run(b)][:-1] for call in yours().calls)
-        return max(sum(b.tokens for b in old if b.replaces is None) for old in sent)
+        return max(sum(b.tokens for b in old if not is_cleared(b)) for old in sent)
+
+    def is_cleared(block: Block) -> bool:
+        """A copy that is hardly shorter than a long run is as good as whole."""
+        if block.replaces is None:
+            return False
+        return block.tokens <= max(PLACEHOLDER, yours().blocks[block.replaces].tokens // 2)
+
+    def too_soon() -> int:
+        edits = [event for event in yours().events if isinstance(event, Edited)]
+        return sum(sum(yours().blocks[n].tokens for n in edit.hidden) < BATCH for edit in edits)
 
     def harmed() -> int:
         last_runs = ([b for b in c.blocks if _is_test_run(b)][-1:] for c in yours().calls)
@@ -144,10 +182,18 @@ def forget_old_tests(answer: Stage) -> Iterator[Case]:
         'Touch only results whose tool is "RunTests", and never the latest of those.',
     )
     yield Case(
+        "Blocks in the day's last call",
+        len(plain.calls[-1].blocks),
+        lambda: len(yours().calls[-1].blocks),
+        "Remove no block. Put a shortened copy in each old run's place.",
+    )
+    wait = f"Wait until the old runs that are still whole hold {BATCH:,} tokens."
+    yield Case(f"Edits that clear less than {BATCH:,} tokens", 0, too_soon, wait)
+    yield Case(
         "Cache breaks, at most",
         sum(block.tokens for block in _test_runs(plain)) // BATCH,
         lambda: len(cache_breaks(yours())),
-        f"Wait until the old runs that are still whole hold {BATCH:,} tokens.",
+        wait,
         operator.le,
     )
 
