@@ -62,14 +62,19 @@ def root_of(calls: list[Call]) -> str:
     files = {path for call in calls if _ABSOLUTE.match(path := call.path) and len(path) < 500}
     files = {path for path in files if not _SCRATCH.search(path)} or files
     folders = Counter(path[: slash.start()] for path in files for slash in re.finditer("/", path))
+    common = [folder for folder, count in folders.items() if count >= 0.7 * len(files)]
     # A stray file from elsewhere must not lift the root up to the user's home folder.
-    common = [f for f, n in folders.items() if n >= len(files) * (1 if f.count("/") > 4 else 0.8)]
-    parts = max(common, key=len, default="").split("/")
+    deep = [folder for folder in common if folder.count("/") > 3]
+    best = max(deep, key=lambda folder: (folders[folder], len(folder))) if deep else ""
+    parts = (best or max(common, key=len, default="")).split("/")
     # The work may all be in one subfolder. Commands show that, as their paths are relative.
-    commands = " ".join(call.command[:300] for call in calls).replace(" ./", " ")
-    for at in range(2, len(parts)):
-        if f" {'/'.join(parts[at:])}/" in commands:
-            return "/".join(parts[:at])
+    typed = {word.removeprefix("./") for call in calls for word in call.command[:500].split()}
+    typed = {path for word in typed for path in (word, word.rpartition("/")[0]) if "/" in path}
+    roots = ["/".join(parts[:at]) for at in range(len(parts), 1, -1)]
+    for root in roots:
+        inside = [path.removeprefix(f"{root}/") for path in files if path.startswith(root)]
+        if any({path, path.rpartition("/")[0]} & typed for path in inside):
+            return root
     is_flat = all(path.count("/") == len(parts) for path in files)
     return "/".join(parts[:-1] if is_flat else parts)  # people say "shop/cart.py"
 

@@ -20,7 +20,8 @@ Measure = Callable[[str], int]
 HALF_LIFE = 30  # blocks; by then a weight is halfway from `new` to `old`
 REPEAT = 0.7  # what a word is still worth each time that it has been said
 MISSES = 40  # once so many items have not fitted, the budget counts as spent
-_PLAIN_FACTS = ("state", "task", "deed", "file", "read", "code")
+_PLAIN_FACTS = ("state", "task", "deed", "code")
+_LISTED = ("file", "read", "action", "command", "lookup")
 
 
 def importance(item: Item, record: Record) -> float:
@@ -51,7 +52,7 @@ def ranked(
     def priority(item: Item) -> float:
         if item.kind in _PLAIN_FACTS:
             return importance(item, record) * 0.5
-        if item.kind in ("action", "command", "lookup"):  # a ledger is compact: short entries first
+        if item.kind in _LISTED:  # a list is meant to be compact, so short entries go first
             return importance(item, record) * 20 / (30 + len(item.text))
         told = math.fsum([worth[term] for term in item.terms])
         news = told / math.pow(len(item.terms) + 4, 0.8)
@@ -68,7 +69,7 @@ def ranked(
             heapq.heappush(queue, (-now, at, item))
             continue
         yield item
-        for term in () if item.kind in _PLAIN_FACTS or item.who == "Calls" else item.terms:
+        for term in () if item.kind in _PLAIN_FACTS + _LISTED else item.terms:
             worth[term] *= REPEAT
 
 
@@ -97,7 +98,7 @@ def _choose(record: Record, room: int, measure: Measure, said: Iterable[str]) ->
     """The items that about fill `room`, best first, each with those that must go with it."""
     groups: list[list[Item]] = []
     chosen: set[Item] = set()
-    heads: set[str] = set()
+    heads: set[tuple[int, str]] = set()  # paid for once in each exchange
     spent: Counter[str] = Counter()  # by kind
     waiting: list[Item] = []  # their kind has had its share; they get what is left at the end
 
@@ -111,10 +112,9 @@ def _choose(record: Record, room: int, measure: Measure, said: Iterable[str]) ->
         misses = 0
         for item in (item for item in candidates if item not in chosen):
             group = _with_context(item, chosen)
-            new_heads = {head_of(member) for member in group} - heads
-            cost = measure(
-                " ".join([*sorted(new_heads), *(f"{member.text} |" for member in group)])
-            )
+            new_heads = {(member.exchange, head_of(member)) for member in group} - heads
+            texts = [head for _, head in sorted(new_heads)] + [member.text for member in group]
+            cost = measure(" | ".join(texts)) + 1
             if spent.total() + cost <= room:
                 groups.append(group)
                 chosen.update(group)

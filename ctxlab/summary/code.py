@@ -6,6 +6,7 @@ Files are still on disk, so these get little room. They save the successor its f
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable
+from posixpath import basename
 from typing import NamedTuple
 
 from ctxlab.summary.items import Record
@@ -44,7 +45,8 @@ class Code:
         wanted: dict[str, float] = defaultdict(float)
         lines: dict[tuple[str, str], set[str]] = {}  # by path and text, each with its names
         gone: set[str] = set()
-        for age, excerpt in enumerate(reversed(self.excerpts)):
+        code = [excerpt for excerpt in self.excerpts if not excerpt.path.endswith((".md", ".txt"))]
+        for age, excerpt in enumerate(reversed(code)):
             text = LINE_NUMBER.sub("", clean(excerpt.text)[:TEXT_CHARS])
             own = [line for line in map(str.strip, text.splitlines()) if line not in gone]
             readable = [line for line in own if len(line) < 140 and line.count(" ") > 1]
@@ -68,7 +70,9 @@ class Code:
             path, line = key = max(best, key=value)
             if not value(key):
                 break
-            record.current[key] = record.item("code", "Code", one_line(line), f"in `{path}`")
+            record.current[key] = record.item(
+                "code", "Code", one_line(line), f"in {basename(path)}"
+            )
             record.current[key].boost = 8 / (8 + rank)
             for name in lines[key]:
                 wanted[name] = 0

@@ -28,18 +28,20 @@ _ROOT = re.compile(f"^- {ROOT}: (.+)", re.MULTILINE)
 _COUNT = re.compile(r"(?:^|, )([^,]+?) ×(\d{1,9})")
 _LASTING_NOTES = ("answering", "refusing")  # others, such as "in progress", are out of date
 
-# The sections of Claude Code's summaries, and how much of each still matters a window later.
+# The sections of Claude Code's summaries, and what we call them.
 _SECTIONS = {
-    "primary request": 2.0,
-    "key technical": 0.8,
-    "files and code": 0.5,
-    "errors and": 1.0,
-    "problem solving": 1.3,
-    "all user messages": 1.3,
-    "pending tasks": 1.0,
-    "current work": 0.7,
-    "next step": 0.0,
+    "primary request": "the goal",
+    "key technical": "concepts",
+    "files and code": "files",
+    "errors and": "errors and fixes",
+    "problem solving": "findings",
+    "all user messages": "the user's messages",
+    "pending tasks": "pending then",
+    "current work": "in hand then",
+    "next step": "next then",
 }
+# How much of each still matters a window later.
+_BOOSTS = {"the goal": 3, "concepts": 0.7, "files": 0.5, "in hand then": 0.7, "next then": 0}
 _HEADING = re.compile(
     rf"^[#* ]*(?:\d\. )?\**(?:optional )?({'|'.join(_SECTIONS)})[a-z ]{{0,20}}(?:[:*]+|$)",
     re.MULTILINE | re.IGNORECASE,
@@ -78,13 +80,16 @@ def take_ours(text: str, record: Record) -> str:
     before, *rest = TITLE.split(text.replace("\r\n", "\n"), maxsplit=1)
     ours, start, known = "".join(rest), record.exchange, len(record.story)
 
-    def place(bullet: re.Match[str]) -> tuple[int, bool]:
-        asks = bullet["who"] == "User" and not (bullet["note"] or "").startswith(_LASTING_NOTES)
-        return int(bullet["exchange"] or 0), not asks
-
+    placed = []
+    for section in ours.split("\n## "):
+        number = 0  # only the first bullet of an exchange need have one
+        for bullet in _BULLET.finditer(section):
+            number = int(bullet["exchange"] or number)
+            asks = bullet["who"] == "User" and not (bullet["note"] or "").startswith(_LASTING_NOTES)
+            placed.append((number, not asks, bullet))
     last, root = start, root_in(ours)
-    for bullet in sorted(_BULLET.finditer(ours), key=place):
-        record.exchange = start + int(bullet["exchange"] or 0)
+    for number, _, bullet in sorted(placed, key=lambda place: place[:2]):
+        record.exchange = start + number
         record.tell(_story_items(bullet["who"], bullet["note"] or "", _text_of(bullet)))
         _restore_state(bullet, root, record)
         last = max(last, record.exchange)
@@ -110,7 +115,7 @@ def _story_items(who: str, note: str, text: str) -> list[Item]:
             kind = "thought" if note == "thinking" else "report"
             return agents_items(text, kind, "" if note == WHOLE else note)
         case "Earlier summary":
-            return quoted_items(text, "earlier", who, note)
+            return _second_hand(text, note)
         case "Tool data":
             kind = "error" if note.endswith(" failed") else "brief" if "plan" in note else "data"
             return quoted_items(text, kind, who, note)
@@ -125,9 +130,9 @@ def _restore_state(bullet: re.Match[str], root: str, record: Record) -> None:
         case "Status":
             record.status = text
         case "Task":
-            subject = f"{bullet['key'] or ''} {text}".strip()
-            key = subject.split()[0] if subject.startswith("#") else f"~{len(record.current)}"
-            set_task(record, key, note.partition(";")[0], subject)
+            for subject in f"{bullet['key'] or ''} {text}".strip().splitlines():
+                key = subject.split()[0] if subject.startswith("#") else f"~{len(record.current)}"
+                set_task(record, key, note.partition(";")[0], subject)
         case "Last test run" | "Last commit":
             record.current[who.split()[1], ""] = record.item("state", who, text, note)
         case "Changed" | "Deleted" | "Moved":
@@ -151,11 +156,13 @@ def models_items(text: str) -> list[Item]:
     sections = {name.lower(): body for name, body in zip(parts[::2], parts[1::2], strict=True)}
     if "primary request" not in sections:
         sections = {"": before} | sections
-    items: list[Item] = []
-    for name, body in sections.items():
-        note = {"pending tasks": "pending then", "current work": "in hand then"}.get(name, "")
-        for item in quoted_items(body, "earlier", "Earlier summary", note):
-            item.boost *= _SECTIONS.get(name, 1.5)
-            item.carried = True
-            items.append(item)
+    notes = {_SECTIONS.get(name, ""): body for name, body in sections.items()}
+    return [item for note, body in notes.items() for item in _second_hand(body, note)]
+
+
+def _second_hand(text: str, note: str) -> list[Item]:
+    items = quoted_items(text, "earlier", "Earlier summary", note)
+    for item in items:
+        item.boost *= _BOOSTS.get(note, 1.2)
+        item.carried = True
     return items

@@ -23,25 +23,25 @@ WEIGHTS = {
     "request": Weight(20, 10, share=0.3),  # any other sentence
     "paste": Weight(2, 0.3),  # the middle of a long log
     # What the agent said
-    "finding": Weight(6, 4),  # a cause or a decision
-    "open": Weight(6, 3),  # work that is left
-    "report": Weight(5, 3),  # the rest of a reply that hands back to the user
-    "remark": Weight(4, 2),  # said between two calls
+    "finding": Weight(8, 5),  # a cause or a decision
+    "open": Weight(8, 4),  # work that is left
+    "report": Weight(6, 4),  # the rest of a reply that hands back to the user
+    "remark": Weight(5, 2.5),  # said between two calls
     "step": Weight(3, 0.7),  # "Let me look at the parser."
     "guess": Weight(2, 0.5),
     "thought": Weight(3, 0.7, share=0.2),
     # What came from elsewhere
-    "brief": Weight(4, 3, share=0.3),  # a plan or a ticket
-    "earlier": Weight(3, 3, share=0.35),  # a line of a model's summary
+    "brief": Weight(4, 2.5, share=0.25),  # a plan or a ticket
+    "earlier": Weight(3.5, 3.5, share=0.35),  # a line of a model's summary
     "data": Weight(2, 0.7, share=0.15),  # a document, a sub-agent's report, a short result
     # What the calls did
     "state": Weight(40, 40, share=0.3),  # where the work stands
     "task": Weight(15, 6, share=0.15),
     "deed": Weight(8, 5, share=0.12),  # edits, test runs and commits, as part of the story
     "error": Weight(5, 0.7, share=0.05),
-    "file": Weight(16, 8, share=0.12),
+    "file": Weight(20, 8, share=0.1),
     "read": Weight(5, 0.5, share=0.04),  # a file that was only read
-    "code": Weight(8, 8, share=0.1),  # a line of the last reads and edits
+    "code": Weight(8, 8, share=0.08),  # a line of the last reads and edits
     "action": Weight(15, 15, share=0.5),  # a call that changed something outside the files
     "command": Weight(4, 3, share=0.25),  # any other shell command that does more than look
     "lookup": Weight(1.5, 0.5, share=0.06),  # a call that only looked

@@ -103,6 +103,9 @@ def _without_repeats(ledger: list[Item]) -> list[Item]:
     for item in ledger:
         text, times = times_of(item.text)
         counts[item.note, text] += times
+        latest.pop(
+            (item.note, text), None
+        )  # so that the entries are in the order of their last call
         latest[item.note, text] = item
     for (note, text), item in latest.items():
         item.text = f"{text} ×{counts[note, text]}" if counts[note, text] > 1 else text

@@ -6,6 +6,7 @@ better than single sentences. A list's entries remember the line that introduces
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ctxlab.summary.items import Item
 from ctxlab.text import cues
@@ -21,10 +22,10 @@ GAP = "[…]"
 
 _FENCE = re.compile(r"^[ \t]*```[^\n`]*\n(.*?)^[ \t]*```[ \t]*$", re.MULTILINE | re.DOTALL)
 _HEADING = re.compile(r"#{1,6} +(.+)|\*\*([^*]+)\*\*:?")
-_BOLD = re.compile(r"(?<![\w`/*])\*\*(?=[^\s*/])([^*\n]+)\*\*(?![/*])")
+_BOLD = re.compile(r"\*\*(?<![\w`/*]..)(?=[^\s*/])([^*\n]+)\*\*(?![/*])")
 _ENTRY = re.compile(r"[-*•|] |\d{1,2}[.)] ")
 _NUMBERED = re.compile(r"[2-9][.)] ")
-_WRAPPED = re.compile(r"(?<=[^\n]{60}[a-z,])\n(?=[a-z])")  # a paragraph that an editor broke
+_WRAPPED = re.compile(r"\n(?=[a-z])(?<=[^\n]{60}[a-z,]\n)")  # a paragraph that an editor broke
 _NOT_PROSE = re.compile(r"[\d_=(){}\[\]<>/\\|:;\"$]")
 
 
@@ -110,6 +111,11 @@ def quoted_items(text: str, kind: str, who: str, note: str = "") -> list[Item]:
             items[-1].boost = 0  # a heading is quoted only with something that stands under it
         if depth != 0 or line.endswith((":", "：")):
             above.append((depth, items[-1] if depth <= 0 else items[first]))
+    for item, following in pairwise(items):
+        if item.text.endswith((":", "：")) and not following.same_line:
+            item.needs.append(following)  # an introduction says nothing alone
+        if not item.boost and following.boost:
+            following.boost = max(following.boost, 0.8)  # the start of each part gives an outline
     return items
 
 

@@ -167,7 +167,9 @@ class Reader:
             call.mishap = "refused"
             label = call.tool if call.text("plan") else call.label(record.root)
             refusal = users_items(user_words, f"refusing {label}")
-            record.tell(refusal or [Item("deed", "Did", f"tried {label}, which the user refused")])
+            record.tell(
+                refusal or [Item("deed", "Did", f"the user rejected {one_line(label, 70)}")]
+            )
         elif user_words:
             call.mishap = ""
             self._answers(call.listed("questions"), user_words)
@@ -193,6 +195,9 @@ class Reader:
     def _injected(self, text: str, origin: str) -> None:
         if claude_code.INTERRUPTED in text[:60]:
             self.record.status = "interrupted"
+            self.record.tell([Item("deed", "Did", "was interrupted by the user")])
+        elif origin == "reminder" and len(text) < 1000:  # it may name a file that the user attached
+            self.tools.named.update(names(text))
         elif origin in ("agent", "plan", "tool"):
             kind, note = (
                 ("brief", "the saved plan") if origin == "plan" else ("data", f"another {origin}")
@@ -207,18 +212,25 @@ class Reader:
             return
         status = {
             "asked": "The user has just spoken. The agent has not answered yet.",
-            "working": "The agent is in the middle of its work on this message.",
+            "working": "The agent is still working on the latest message.",
             "answered": "The agent has replied, and the user speaks next.",
             "interrupted": "The user interrupted the agent, and speaks next.",
         }.get(record.status, record.status)
+        if record.status == "working" and self.report and not self.report[-1].carried:
+            said = " ".join(item.text for item in self.report[-2:])
+            said = said if len(said) < 240 else self.report[-1].text
+            status += f" Its last words were: “{one_line(said, 320)}”"
         record.current["status", ""] = record.item("state", "Status", status)
         if calls := self.recent_calls[-LAST_CALLS:]:
             told = "; ".join(f"{c.label(record.root)} ({c.mishap or 'done'})" for c in calls)
-            record.current["calls", ""] = record.item("state", "Last calls", told)
+            note = "since then" if self.report else ""
+            record.current["calls", ""] = record.item("state", "Last calls", told, note)
         thought = next((i.source for i in reversed(record.story) if i.note == "thinking"), -1)
         for item in record.story:
             if item.kind == "request" and item.exchange in (1, record.exchange):
                 item.kind = "goal"
+            elif item.kind == "brief" and item.exchange == record.exchange:
+                item.boost *= 1.5
             elif item.source == thought and item.exchange == record.exchange:
                 item.boost *= 1.5
         for item in self.report:
@@ -260,9 +272,12 @@ def _what_was_answered(reply: list[Item], answer: str) -> list[Item]:
     picked = set(re.findall(r"\b(?:\d{1,2}|[A-D])\b", answer[:100]))
     options = {found[1]: item for item in reply if (found := _OPTION.match(item.text))}
     chosen = [item for number, item in options.items() if number in picked]
-    questions = [item for item in reply[-6:] if is_question(item.text)]
-    is_bare = word_count(answer) <= 3
-    return chosen + (questions[-2:] or (reply[-1:] if is_bare and not chosen else []))
+    questions = [item for item in reply[-6:] if is_question(item.text)][-2:]
+    if chosen or word_count(answer) > 4:
+        return chosen + questions
+    # "Shall I do that?" needs what came just before it.
+    end = reply.index(questions[-1]) + 1 if questions else len(reply)
+    return reply[max(0, end - 2) : end]
 
 
 def _link_corrections(story: list[Item]) -> None:
@@ -272,7 +287,7 @@ def _link_corrections(story: list[Item]) -> None:
     for item in reversed(story):
         if item.kind not in ("rule", "later", "request"):
             continue
-        for other in dict.fromkeys(latest[term] for term in sorted(item.terms & latest.keys())):
+        for other in {latest[term]: None for term in sorted(item.terms & latest.keys())}:
             share = len(item.terms & other.terms) / min(len(item.terms), len(other.terms))
             if other.exchange > item.exchange and share >= needed[other]:
                 item.needs.append(other)
@@ -282,4 +297,5 @@ def _link_corrections(story: list[Item]) -> None:
         elif any(term[0].isdigit() for term in item.terms):  # perhaps the same, with a new number
             needed[item] = 0.6
         if item in needed:
-            latest |= dict.fromkeys(item.terms - latest.keys(), item)
+            for term in item.terms:
+                latest.setdefault(term, item)

@@ -5,7 +5,7 @@ So nothing that is quoted can pose as a heading, or as the user.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
@@ -29,9 +29,8 @@ _JOINS = {
     "Did": "; ",
     "Calls": SEPARATOR,
 } | dict.fromkeys(("Changed", "Deleted", "Moved", "Read"), ", ")
-_NUMBERED = ("User", "Agent", "Did", "Tool data", "Not quoted", "Status", "Task")
 _DATA = ("Tool data", "Earlier summary", "Code")
-_STATE_ORDER = ("Status", "Last calls", "Last test run", "Last commit", "Task")
+_STATE_ORDER = ("Status", "Last calls", "Last test run", "Last commit", "Not committed", "Task")
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,7 @@ def render(items: Iterable[Item], record: Record, layout: Layout) -> str:
     sections = {
         STORY: list(_story(earlier, chosen)),
         LATEST: list(_story([i for i in record.story if i.exchange >= record.exchange], chosen)),
-        STATE: [_bullet([item]) for item in state],
+        STATE: _grouped(state),
         FILES: _grouped(files),
         CALLS: _grouped(calls),
     }
@@ -82,9 +81,10 @@ def render(items: Iterable[Item], record: Record, layout: Layout) -> str:
     return "\n\n".join(parts)
 
 
-def head_of(item: Item) -> str:
-    """How an item's bullet begins, such as "- [3] User (answering):"."""
-    number = f"[{item.exchange}] " if item.exchange and item.who in _NUMBERED else ""
+def head_of(item: Item, numbered: bool = False) -> str:
+    """How an item's bullet begins, such as "- [3] User:" or "- Agent (thinking):"."""
+    numbered |= item.who in ("Status", "Task")
+    number = f"[{item.exchange}] " if numbered and item.exchange else ""
     return f"- {number}{item.who}" + (f" ({item.note}):" if item.note else ":")
 
 
@@ -102,8 +102,8 @@ def _story(story: list[Item], chosen: set[Item]) -> Iterator[str]:
     for at, (_, exchange) in enumerate(groupby(told, lambda item: item.exchange)):
         if at:
             yield ""
-        for _, run in groupby(exchange, head_of):
-            yield _bullet(list(run), before_gap)
+        for place, (_, run) in enumerate(groupby(exchange, head_of)):
+            yield _bullet(list(run), before_gap, numbered=place == 0)
 
 
 def _grouped(items: list[Item]) -> list[str]:
@@ -113,15 +113,16 @@ def _grouped(items: list[Item]) -> list[str]:
     return [_bullet(group) for group in groups.values()]
 
 
-def _bullet(items: list[Item], before_gap: Iterable[Item] = ()) -> str:
+def _bullet(items: list[Item], before_gap: Container[Item] = (), numbered: bool = False) -> str:
     first = items[0]
+    head = head_of(first, numbered)
     if first.note == WHOLE:  # in a fence that it cannot close
         fence = "~~~"
         while fence in first.text:
             fence += "~"
-        return f"{head_of(first)}\n{fence}\n{first.text}\n{fence}"
+        return f"{head}\n{fence}\n{first.text}\n{fence}"
     new_line = "\n> " if first.who in _DATA else "\n  "
-    text = head_of(first) + (new_line if first.who in _DATA else " ")
+    text = head + (new_line if first.who in _DATA else " ")
     for at, item in enumerate(items):
         if at:
             text += _JOINS.get(item.who) or (" " if item.same_line else new_line)

@@ -37,6 +37,7 @@ class Tools:
         self.reads_documents = True
         self.for_ledger: list[Call] = []  # the calls that no other item tells of
         self._code = Code()
+        self._is_committed = True
         self._edited: dict[str, None] = {}  # the names of the files edited since the last commit
         self._told: dict[str, Item] = {}  # this exchange's items that a later call replaces
         self._outdated: set[Item] = set()
@@ -46,7 +47,11 @@ class Tools:
         self._edited, self._told = {}, {}
 
     def finish(self) -> None:
-        self._code.quote(self.record, self.clean)
+        record = self.record
+        self._code.quote(record, self.clean)
+        if not self._is_committed and record.calls.keys() & claude_code.SHELL_TOOLS:
+            told = "the latest edits, as far as the calls show"
+            record.current["uncommitted", ""] = record.item("state", "Not committed", told)
         self.record.story = [item for item in self.record.story if item not in self._outdated]
 
     def result(self, call: Call, output: str, is_error: bool) -> None:
@@ -124,6 +129,7 @@ class Tools:
         self._tell(
             "edits", [Item("deed", "Did", one_line(f"edited {', '.join(self._edited)}", 300))]
         )
+        self._is_committed = False
         if "content" in call.arguments:
             self._code.forget(path)
         self._code.excerpts.append(Excerpt(path, new, is_written=True, replaced=old))
@@ -161,7 +167,10 @@ class Tools:
             self._failure(label, output)
         elif not deeds:
             self._document(call, label, output)
-        for path, target in [] if call.mishap else shell.removed(steps):
+        removed = [] if call.mishap else list(shell.removed(steps))
+        if re.search(r"\bgit .*commit", call.command) and not call.mishap:
+            self._is_committed = True
+        for path, target in removed:
             self._removed(path, target)
         for deed in deeds:
             record.tell([Item("deed", "Did", deed)])
@@ -172,7 +181,7 @@ class Tools:
                 self.start_exchange()
             elif last and deed not in last.text:
                 last.text += f"; then {deed}"
-        if not deeds:
+        if not deeds and len(removed) < len(steps):
             self.for_ledger.append(call)
 
     def _failure(self, label: str, output: str) -> None:

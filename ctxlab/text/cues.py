@@ -19,10 +19,9 @@ class Cue:
 
     def __init__(self, phrases: str, parts: str = "") -> None:
         self._parts = fold(parts).split()
-        self._by_first_word: dict[str, list[list[str]]] = defaultdict(list)
+        self._by_first_word: dict[str, list[str]] = defaultdict(list)
         for phrase in map(words, phrases.split(",")):
-            self._by_first_word[phrase[0]].append(phrase)
-        self._first_words = frozenset(self._by_first_word)
+            self._by_first_word[phrase[0]].append(f" {' '.join(phrase)} ")
 
     def search(self, text: str) -> bool:
         """Whether the text has one of the phrases."""
@@ -30,13 +29,18 @@ class Cue:
 
     def among(self, said: list[str]) -> bool:
         """The same, for a text that is already split into words."""
-        if self._first_words.isdisjoint(said):
-            return self._has_part(said)
-        return any(self._starts_at(said, at) for at in range(len(said))) or self._has_part(said)
+        line = f" {' '.join(said)} "
+        for first in self._by_first_word.keys() & said:
+            for phrase in self._by_first_word[first]:
+                if phrase in line:
+                    return True
+        return self._has_part(line)
 
     def opens(self, said: list[str]) -> bool:
         """Whether the words begin with a phrase. A part counts anywhere: verbs may come last."""
-        return (bool(said) and self._starts_at(said, 0)) or self._has_part(said)
+        line = f" {' '.join(said)} "
+        phrases = self._by_first_word.get(said[0], ()) if said else ()
+        return line.startswith(tuple(phrases)) or self._has_part(line)
 
     def without_parts(self, text: str) -> str:
         """The text with a space in place of each part."""
@@ -44,15 +48,11 @@ class Cue:
             text = text.replace(part, " ")
         return text
 
-    def _starts_at(self, said: list[str], at: int) -> bool:
-        phrases = self._by_first_word.get(said[at])
-        return (
-            any(said[at : at + len(phrase)] == phrase for phrase in phrases) if phrases else False
-        )
-
-    def _has_part(self, said: list[str]) -> bool:
-        joined = "".join(said)
-        return not joined.isascii() and any(part in joined for part in self._parts)
+    def _has_part(self, line: str) -> bool:
+        if line.isascii():
+            return False
+        joined = line.replace(" ", "")
+        return any(part in joined for part in self._parts)
 
 
 # ---- What the user says
