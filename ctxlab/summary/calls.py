@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from posixpath import dirname
 
 from ctxlab.core.frozen import Json
 from ctxlab.text.display import one_line
@@ -63,20 +64,19 @@ def root_of(calls: list[Call]) -> str:
     files = {path for path in files if not _SCRATCH.search(path)} or files
     folders = Counter(path[: slash.start()] for path in files for slash in re.finditer("/", path))
     common = [folder for folder, count in folders.items() if count >= 0.7 * len(files)]
-    # A stray file from elsewhere must not lift the root up to the user's home folder.
-    deep = [folder for folder in common if folder.count("/") > 3]
-    best = max(deep, key=lambda folder: (folders[folder], len(folder))) if deep else ""
-    parts = (best or max(common, key=len, default="")).split("/")
+    common.sort(key=len, reverse=True)
     # The work may all be in one subfolder. Commands show that, as their paths are relative.
     typed = {word.removeprefix("./") for call in calls for word in call.command[:500].split()}
-    typed = {path for word in typed for path in (word, word.rpartition("/")[0]) if "/" in path}
-    roots = ["/".join(parts[:at]) for at in range(len(parts), 1, -1)]
-    for root in roots:
-        inside = [path.removeprefix(f"{root}/") for path in files if path.startswith(root)]
-        if any({path, path.rpartition("/")[0]} & typed for path in inside):
+    typed = {path for word in typed for path in (word, dirname(word)) if "/" in path[1:]}
+    for root in common:
+        inside = [path.removeprefix(f"{root}/") for path in files if path.startswith(f"{root}/")]
+        if any(path in typed or dirname(path) in typed for path in inside):
             return root
-    is_flat = all(path.count("/") == len(parts) for path in files)
-    return "/".join(parts[:-1] if is_flat else parts)  # people say "shop/cart.py"
+    # Or else hold as many files as can be, but do not go up as far as the user's home folder.
+    deep = [folder for folder in common if folder.count("/") > 3]
+    root = max(deep, key=folders.__getitem__, default=common[0] if common else "")
+    is_flat = all(dirname(path) == root for path in files)
+    return dirname(root).rstrip("/") if is_flat else root  # people say "shop/cart.py"
 
 
 def relative(text: str, root: str) -> str:

@@ -18,6 +18,7 @@ from ctxlab.summary.render import Layout, head_of, render
 Measure = Callable[[str], int]
 
 HALF_LIFE = 30  # blocks; by then a weight is halfway from `new` to `old`
+RECENT = 120  # blocks; in a long log, what is older may not crowd out the latest work
 REPEAT = 0.7  # what a word is still worth each time that it has been said
 MISSES = 40  # once so many items have not fitted, the budget counts as spent
 _PLAIN_FACTS = ("state", "task", "deed", "code")
@@ -27,9 +28,15 @@ _LISTED = ("file", "read", "action", "command", "lookup")
 def importance(item: Item, record: Record) -> float:
     """How much an item is needed, going by its kind and its age."""
     weight = WEIGHTS[item.kind]
-    age = record.source - item.source + 4 * (record.exchange - item.exchange)
-    freshness = 0 if item.carried else HALF_LIFE / (HALF_LIFE + age)
+    freshness = HALF_LIFE / (HALF_LIFE + _age(item, record))
     return item.boost * (weight.old + (weight.new - weight.old) * freshness)
+
+
+def _age(item: Item, record: Record) -> float:
+    """In blocks. A new message of the user's ages all that came before it a little more."""
+    if item.carried:
+        return math.inf
+    return record.source - item.source + 4 * (record.exchange - item.exchange)
 
 
 def ranked(
@@ -79,10 +86,20 @@ def write(
     budget: int,
     measure: Measure = count_tokens,
     said: Iterable[str] = (),
+    old_share: float = 0.5,
 ) -> str:
-    """The text of the best items that fit in `budget`, or "" if none does."""
+    """The text of the best items that fit in `budget`, or "" if none does.
+
+    Args:
+        record: What `read_messages` or `read_blocks` returned.
+        layout: The title, and the order of the sections.
+        budget: The most that `measure` may give for the text.
+        measure: The size of a text.
+        said: Terms that the reader has been told already.
+        old_share: The most of the budget for older items, while recent ones still want room.
+    """
     layout = layout.sized(budget)
-    groups = _choose(record, budget - measure(render([], record, layout)), measure, said)
+    groups = _choose(record, budget - measure(render([], record, layout)), measure, said, old_share)
     # The costs were estimates. Give back the least needed items until the real text fits.
     while groups:
         text = render([item for group in groups for item in group], record, layout)
@@ -94,7 +111,9 @@ def write(
     return ""
 
 
-def _choose(record: Record, room: int, measure: Measure, said: Iterable[str]) -> list[list[Item]]:
+def _choose(
+    record: Record, room: int, measure: Measure, said: Iterable[str], old_share: float
+) -> list[list[Item]]:
     """The items that about fill `room`, best first, each with those that must go with it."""
     groups: list[list[Item]] = []
     chosen: set[Item] = set()
@@ -102,8 +121,14 @@ def _choose(record: Record, room: int, measure: Measure, said: Iterable[str]) ->
     spent: Counter[str] = Counter()  # by kind
     waiting: list[Item] = []  # their kind has had its share; they get what is left at the end
 
+    spent_on_old = 0
+
+    def is_old(item: Item) -> bool:
+        return _age(item, record) > RECENT and item.kind not in ("state", "goal", "rule", "action")
+
     def within_share(item: Item) -> bool:
-        if spent[item.kind] <= WEIGHTS[item.kind].share * room:
+        has_room = spent[item.kind] <= WEIGHTS[item.kind].share * room
+        if has_room and (spent_on_old <= old_share * room or not is_old(item)):
             return True
         waiting.append(item)
         return False
@@ -120,6 +145,7 @@ def _choose(record: Record, room: int, measure: Measure, said: Iterable[str]) ->
                 chosen.update(group)
                 heads |= new_heads
                 spent[item.kind] += cost
+                spent_on_old += cost * is_old(item)
             elif (misses := misses + 1) > MISSES:
                 break
     return groups

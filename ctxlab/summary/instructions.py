@@ -98,11 +98,15 @@ def _promote(topic: str, record: Record) -> list[Item]:
 
 def _drop(topic: set[str], wanted: set[Item], record: Record) -> None:
     """Leave out what is about a topic. A rule must have all of the topic's words to go."""
-    for item in record.items:
-        shared = len(topic & item.terms)
+
+    def stays(item: Item) -> bool:
         enough = len(topic) if item.kind == "rule" else len(topic) / 2
-        if shared >= enough and item not in wanted and item.kind not in ("state", "action"):
-            item.boost = 0
+        is_spared = item in wanted or item.kind in ("state", "action")
+        return is_spared or len(topic & item.terms) < enough
+
+    record.story = list(filter(stays, record.story))
+    record.ledger = list(filter(stays, record.ledger))
+    record.current = {key: item for key, item in record.current.items() if stays(item)}
 
 
 def _last_messages(record: Record) -> list[Item]:

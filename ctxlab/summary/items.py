@@ -17,7 +17,7 @@ class Weight(NamedTuple):
 
 WEIGHTS = {
     # What the user said
-    "rule": Weight(30, 30, share=0.35),
+    "rule": Weight(30, 30, share=0.25),
     "later": Weight(20, 20, share=0.15),  # a plan for later
     "goal": Weight(30, 20, share=0.5),  # the first message, and the latest
     "request": Weight(20, 10, share=0.3),  # any other sentence

@@ -20,7 +20,8 @@ OFTEN = 8  # up to so many calls of a tool are listed with all their arguments
 MOST_ARGUMENTS = 5
 
 _LOOKS = re.compile(
-    r"(?:^|_)(?:get|list|read|search|find|fetch|view|show|query|look_?up|describe|grep|glob)(?:_|$)"
+    r"(?:web_?)?(?:get|list|read|search|find|fetch|view|show|query|look_?up|describe|grep|glob)"
+    r"(?:_|$)(?!(?:.*_)?(?:and|or)_)"
 )
 _TIMES = re.compile(r"(.*) ×(\d{1,9})")
 _ABOUT_THE_CLIENT = re.compile(r"Task[A-Z]|ToolSearch|E\w+PlanMode")
@@ -51,9 +52,9 @@ def kind_of(tool: str, is_command: bool) -> str:
     """Whether a tool acts or only looks, going by its name. An unknown one is taken to act."""
     if is_command:
         return "command"
-    name = re.sub("(?<=[a-z])(?=[A-Z])|-", "_", tool).lower()
+    name = re.sub("(?<=[a-z])(?=[A-Z])|-", "_", tool.rpartition("__")[2]).lower()
     inward = tool in (*claude_code.AGENT_TOOLS, claude_code.SKILL_TOOL)
-    return "lookup" if inward or _LOOKS.search(name) else "action"
+    return "lookup" if inward or _LOOKS.match(name) else "action"
 
 
 def times_of(entry: str) -> tuple[str, int]:

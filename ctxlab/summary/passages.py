@@ -15,6 +15,7 @@ from ctxlab.text.sentences import is_question, sentence_spans
 from ctxlab.text.words import words
 
 PARAGRAPH = 320  # characters; a longer one is cut between sentences
+SHORT_MESSAGE = 200  # characters; such a message is not worth cutting
 LONG_MESSAGE = 1200  # characters; twice that of prose. The middle of a longer one was pasted
 ENDS = 4  # so many sentences at each end of it were probably typed
 MOST_CHARS = 24_000  # of a longer text, only the two ends are read
@@ -53,11 +54,13 @@ def users_items(text: str, note: str = "", all_typed: bool = False) -> list[Item
             item.lead = items[-1] if item.same_line else heading
         heading = item if item.text.startswith("#") else heading
         items.append(item)
+    if items and len(text) < SHORT_MESSAGE:
+        items[0].needs += items[1:]
     return items
 
 
 def _sort_typed(item: Item) -> None:
-    if cues.RULE.among(item.words):
+    if cues.RULE.among(item.words) and not cues.DOUBT.among(item.words):
         item.kind = "rule"
     elif cues.LATER.among(item.words):
         item.kind = "later"

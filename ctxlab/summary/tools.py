@@ -233,7 +233,9 @@ class Tools:
         if is_ticket or (is_named and is_prose(text)):
             self.record.tell(quoted_items(text, "brief", "Tool data", label))
         elif not on_disk and (len(text) <= SHORT_RESULT or is_prose(text)):
-            self.record.tell(quoted_items(text[:DOCUMENT_CHARS], "data", "Tool data", label))
+            items = quoted_items(text[:DOCUMENT_CHARS], "data", "Tool data", label)
+            if len(items) > 1 or any(len(item.terms) > 2 for item in items):  # more than "ok"
+                self.record.tell(items)
 
 
 def set_task(record: Record, key: str, status: str, subject: str) -> None:

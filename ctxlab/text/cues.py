@@ -68,6 +68,11 @@ RULE = Cue(
     """不要 必须 永远 始终 禁止 务必 一律 不能 不得 记住 规则 必ず 絶対 常に ないで ルール 覚えて
     반드시 절대 항상 하지마 지마세요 금지 규칙 기억해""",
 )
+# These only look like rules.
+DOUBT = Cue(
+    """don't know, don't think, don't see, don't understand, don't get, don't have, why don't,
+    never mind, i remember"""
+)
 LATER = Cue(
     """later, eventually, some day, someday, at some point, not now, not yet, not today, remind me,
     next week, next month, next sprint, next release, in the future, backlog, follow up,

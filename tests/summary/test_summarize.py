@@ -261,7 +261,7 @@ def test_an_answer_to_the_agents_form_has_its_question():
     text = summarize(
         user("Go.") + tool("AskUserQuestion", result, said="Also .tgz", questions=asked)
     )
-    assert "Agent: Which archive formats?\n- [1] User (answering the question): Also .tgz" in text
+    assert "Agent: Which archive formats?\n- User (answering the question): Also .tgz" in text
     assert "Tool data" not in text
 
 
@@ -312,8 +312,8 @@ def test_it_tells_the_story_and_then_where_things_stand():
     text = summarize(session(), 1500)
     assert section(text, "story").startswith(
         f"- [1] User: Fix the totals in the cart. {RULE}\n"
-        "- [1] Did: edited cart.py\n"
-        "- [1] Agent: The totals were rounded twice, and now they are rounded once.\n\n"
+        "- Did: edited cart.py\n"
+        "- Agent: The totals were rounded twice, and now they are rounded once.\n\n"
         f"- [2] User: {PLAN}\n"
     )
     assert section(text, "latest").startswith("- [11] User: Now cap the discount.")

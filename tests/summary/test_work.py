@@ -39,9 +39,9 @@ def test_an_exchange_is_told_as_request_deeds_and_outcome_even_after_a_compactio
     for _ in range(2):
         assert (
             "- [2] User: Fix the totals.\n"
-            "- [2] Did: edited cart.py; tests passed; committed 1a2b3c4 on main, “Round once”; "
+            "- Did: edited cart.py; tests passed; committed 1a2b3c4 on main, “Round once”; "
             "opened https://example.com/shop/pull/7\n"
-            "- [2] Agent: The totals are now rounded once, after the tax."
+            "- Agent: The totals are now rounded once, after the tax."
         ) in text
         assert "- Changed: shop/cart.py\n" in text and "relative to: /app\n" in text
         text = summarize(user(text))
@@ -50,7 +50,7 @@ def test_an_exchange_is_told_as_request_deeds_and_outcome_even_after_a_compactio
 def test_the_state_says_what_was_done_since_the_agent_last_spoke():
     messages = shipped() + user("Cap the discount.") + agent("Let me add a limit to the cart:")
     state = section(summarize(messages + edit("/app/shop/cap.py")), "stand")
-    assert "Last calls: Edit `shop/cap.py` (done)" in state
+    assert "Last calls (since then): Edit `shop/cap.py` (done)" in state
     assert "Last test run (files were changed after it)" in state
     assert "Last commit (files were changed after it): 1a2b3c4" in state
 
@@ -178,3 +178,22 @@ def test_the_ledger_tells_failures_and_repeats_from_plain_calls():
 def test_a_models_summary_is_completed_with_the_ledger():
     text = complete("We refunded some orders.", user("Refund.") + refunds(range(100, 149)), 500)
     assert line_with(text, "issue_refund by").count("A") == 49
+
+
+def test_in_a_long_log_the_latest_work_gets_the_detail_and_an_old_rule_survives():
+    rule = "Never touch the billing tables."
+    steps = [
+        f"The {word} importer skips blank rows, so its count is short." for word in ("csv", "xml")
+    ]
+    messages = busywork(30) + user(rule) + agent("Ok.") + busywork(300, seed=1) + user("Import.")
+    for step in steps:
+        messages += agent(step) + edit("/app/shop/load.py")
+    text = summarize(messages, 1200)
+    assert all(part in text for part in (rule, *steps, "shop/load.py"))
+
+
+def test_paths_are_relative_to_where_the_commands_run():
+    messages = user("Go.") + edit("/home/ana/work/shop/src/cart/total.py") + edit("/tmp/notes.py")
+    text = summarize(messages + tool("Bash", command="ruff check src/cart/total.py"))
+    assert "- Changed: src/cart/total.py, /tmp/notes.py" in text
+    assert "relative to: /home/ana/work/shop\n" in text

@@ -28,7 +28,9 @@ def handoff(trace: Trace, budget: int = 3000) -> str:
         trace: The session, as from `ctxlab.load`.
         budget: The most o200k tokens to write.
     """
-    return _write(read_blocks(_quotable(history_of(trace)), mask), trace, budget, count_tokens)
+    return _write(
+        read_blocks(_quotable(history_of(trace)), mask), trace, budget, count_tokens, old_share=0.6
+    )
 
 
 def hook_note(trace: Trace, units: int = claude_code.HOOK_OUTPUT_UNITS) -> str:
@@ -44,7 +46,7 @@ def hook_note(trace: Trace, units: int = claude_code.HOOK_OUTPUT_UNITS) -> str:
     for item in record.items:
         if item.source > previous and item.who != "User" and item.kind not in ("action", "state"):
             item.boost *= COVERED
-    return _write(record, trace, (units - 1) // 4, _quarters)
+    return _write(record, trace, (units - 1) // 4, _quarters, old_share=1)
 
 
 def _quarters(text: str) -> int:
@@ -61,7 +63,7 @@ def _quotable(history: list[Block]) -> list[Block]:
     return [block for block in history if block.id not in skipped]
 
 
-def _write(record: Record, trace: Trace, budget: int, measure: Measure) -> str:
+def _write(record: Record, trace: Trace, budget: int, measure: Measure, old_share: float) -> str:
     if not record.items:
         raise CtxlabError("This session holds no text yet, so there is nothing to hand off.")
     said = [item.text for item in record.story if item.who == "User"]
@@ -73,7 +75,9 @@ def _write(record: Record, trace: Trace, budget: int, measure: Measure) -> str:
             f"{len(trace.calls):,} replies and their tool output. All of it is in {where}"
         )
 
-    note = write(record, HANDOFF, budget - measure(last_line(len(said))) - 2, measure)
+    note = write(
+        record, HANDOFF, budget - measure(last_line(len(said))) - 2, measure, old_share=old_share
+    )
     if not note:
         raise CtxlabError(f"A budget of {budget:,} tokens is too small for a note; try 300.")
     return note + last_line(sum(sentence not in note for sentence in said))
