@@ -46,10 +46,10 @@ def complete(
     """
     record = read_messages(messages)
     follow(instructions, record)
-    told = f" {' '.join(words(narrative))} "
-    for item in record.story:
-        if f" {' '.join(item.words)} " in told:
-            item.boost = 0
+    told = " ".join(words(narrative))
+    record.story = [
+        item for item in record.story if len(item.text) < 12 or " ".join(item.words) not in told
+    ]
     opening = f"{narrative.rstrip()}\n\n".lstrip()
     added = write(record, ADDENDUM, budget - count_tokens(opening), said=set(terms(narrative)))
     return opening + added if added else narrative

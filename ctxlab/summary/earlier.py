@@ -15,6 +15,7 @@ from ctxlab.summary.passages import GAP, agents_items, quoted_items, users_items
 from ctxlab.summary.render import ADDENDUM, LAYOUTS, ROOT, WHOLE
 from ctxlab.summary.tools import set_task
 
+AGENTS_TASK = "the task, from the agent that started this one"
 TITLE = re.compile("^(?:{})$".format("|".join(layout.title for layout in LAYOUTS)), re.MULTILINE)
 
 _BULLET = re.compile(
@@ -118,7 +119,7 @@ def _story_items(who: str, note: str, text: str) -> list[Item]:
             return _second_hand(text, note)
         case "Tool data":
             kind = "error" if note.endswith(" failed") else "brief" if "plan" in note else "data"
-            return quoted_items(text, kind, who, note)
+            return quoted_items(text, "goal" if note == AGENTS_TASK else kind, who, note)
         case "Did":
             return [Item("deed", who, deed) for deed in text.split("; ")]
     return []
@@ -133,7 +134,7 @@ def _restore_state(bullet: re.Match[str], root: str, record: Record) -> None:
             for subject in f"{bullet['key'] or ''} {text}".strip().splitlines():
                 key = subject.split()[0] if subject.startswith("#") else f"~{len(record.current)}"
                 set_task(record, key, note.partition(";")[0], subject)
-        case "Last test run" | "Last commit":
+        case "Last test run" | "Last commit" | "Not committed":
             record.current[who.split()[1], ""] = record.item("state", who, text, note)
         case "Changed" | "Deleted" | "Moved":
             for path in text.partition(" — adds")[0].split(", "):

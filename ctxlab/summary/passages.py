@@ -21,7 +21,7 @@ ENDS = 4  # so many sentences at each end of it were probably typed
 MOST_CHARS = 24_000  # of a longer text, only the two ends are read
 GAP = "[…]"
 
-_FENCE = re.compile(r"^[ \t]*```[^\n`]*\n(.*?)^[ \t]*```[ \t]*$", re.MULTILINE | re.DOTALL)
+_FENCE = re.compile(r"^[ \t]*```[^\n`]*\n((?:(?![ \t]*```).*\n)*+)[ \t]*```[ \t]*$", re.MULTILINE)
 _HEADING = re.compile(r"#{1,6} +(.+)|\*\*([^*]+)\*\*:?")
 _BOLD = re.compile(r"\*\*(?<![\w`/*]..)(?=[^\s*/])([^*\n]+)\*\*(?![/*])")
 _ENTRY = re.compile(r"[-*•|] |\d{1,2}[.)] ")
@@ -81,15 +81,15 @@ def agents_items(text: str, kind: str, note: str = "") -> list[Item]:
     items = quoted_items(text, kind, "Agent", note)
     for item in items:
         is_step = cues.STEP.opens(item.words)
-        if kind != "report" and cues.GUESS.among(item.words):
+        if kind != "thought" and cues.FINDING.among(item.words):
+            item.kind = "finding"
+        elif kind != "report" and cues.GUESS.among(item.words):
             item.kind = "guess"
         elif kind == "thought":
             item.boost *= 0.5 if is_step else 1
-        elif cues.FINDING.among(item.words):
-            item.kind = "finding"
         elif cues.OPEN.among(item.words + (item.lead.words if item.lead else [])):
             item.kind = "open"
-        elif kind == "remark" and (is_step or len(item.terms) < 4):
+        elif (is_step and not is_question(item.text)) or (kind == "remark" and len(item.terms) < 4):
             item.kind = "step"
     return items
 

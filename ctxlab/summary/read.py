@@ -32,17 +32,20 @@ SHORT_ANSWER = 15  # words; a message this short seldom makes sense without what
 LAST_CALLS = 4
 LONG_AGO = 1500  # blocks; thinking and documents from before that are not read
 
+_NOT_MESSAGES = 'A summary is of a list of messages, as [{"role": ..., ...}].'
 _OPTION = re.compile(r"\W*(?:option )?(\d{1,2}|[A-D])[.):]", re.IGNORECASE)
 _TAG = re.compile(r"</?[a-z][\w-]*(?: [^<>\n]*)?>")
 
 
 def read_messages(messages: Iterable[Json]) -> Record:
     """The items of a list of Messages."""
+    if not isinstance(messages, Iterable):
+        raise InvalidMessage(_NOT_MESSAGES)
     parts: list[Part] = []
     tools: dict[object, str] = {}
     for message in messages:
         if not isinstance(message, dict):
-            raise InvalidMessage('A summary is of a list of messages, as [{"role": ..., ...}].')
+            raise InvalidMessage(_NOT_MESSAGES)
         before = None
         for data in content_of(message):
             if not isinstance(data, dict):
@@ -91,6 +94,7 @@ class Reader:
         write_ledger(self.tools.for_ledger + unanswered, record)
         _link_corrections(record.story)
         _link_requests(record.story)
+        self._stress_the_latest()
         self._describe_state()
         return record
 
@@ -199,14 +203,16 @@ class Reader:
         elif origin == "reminder" and len(text) < 1000:  # it may name a file that the user attached
             self.tools.named.update(names(text))
         elif origin in ("agent", "plan", "tool"):
-            kind, note = (
-                ("brief", "the saved plan") if origin == "plan" else ("data", f"another {origin}")
-            )
+            kind, note = "data", f"from another {origin}"
+            if origin == "plan":
+                kind, note = "brief", "the saved plan"
+            elif origin == "agent" and not self.record.status:  # so this is a sub-agent's session
+                kind, note = "goal", earlier.AGENTS_TASK
             bare = _TAG.sub("\n", self.clean(text))
             self.record.tell(quoted_items(bare, kind, "Tool data", note))
 
     def _describe_state(self) -> None:
-        """Say how the last exchange stands, and make sure of what was said last."""
+        """Say how the last exchange stands."""
         record = self.record
         if not record.status:
             return
@@ -225,17 +231,21 @@ class Reader:
             told = "; ".join(f"{c.label(record.root)} ({c.mishap or 'done'})" for c in calls)
             note = "since then" if self.report else ""
             record.current["calls", ""] = record.item("state", "Last calls", told, note)
+
+    def _stress_the_latest(self) -> None:
+        """Some items matter more, or less, for where they stand in the conversation."""
+        record = self.record
         thought = next((i.source for i in reversed(record.story) if i.note == "thinking"), -1)
         for item in record.story:
-            if item.kind == "request" and item.exchange in (1, record.exchange):
+            is_latest = item.exchange == record.exchange
+            if item.kind == "request" and (is_latest or item.exchange == 1):
                 item.kind = "goal"
-            elif item.kind == "brief" and item.exchange == record.exchange:
+            elif is_latest and (item.kind == "brief" or item.source == thought):
                 item.boost *= 1.5
-            elif item.source == thought and item.exchange == record.exchange:
-                item.boost *= 1.5
+            elif item.kind == "guess" and not is_latest:
+                item.boost = 0  # its exchange has reached a conclusion since
         for item in self.report:
-            if not item.carried:
-                item.boost *= 3
+            item.boost *= 1 if item.carried else 3
 
 
 def _call_in(data: Json) -> Call:

@@ -13,12 +13,14 @@ _PREFIX = re.compile(
 _TEST = re.compile(
     r"(?:pytest|unittest|jest|vitest|rspec|phpunit|ctest|tox|(?:run[-_])?tests?\.sh"
     r"|(?:go|cargo|mix|mise|make|just|npm|pnpm|yarn|bun|deno|dotnet|swift|mvn|gradlew?|rake|rails"
-    r"|playwright)(?: run)? (?:(?:nex)?test[\w:-]*|verify)|xcodebuild.* test)(?:\s|$)"
+    r"|playwright)(?: run)? (?:(?:nex)?test[\w:-]*|verify)"
+    r"|xcodebuild.* test)(?:\s|$)"
 )
 _LOOKS = re.compile(
     r"(?:cd|ls|cat|head|tail|grep|rg|find|wc|echo|pwd|which|sort|uniq|jq|awk|cut|tr|tree|diff|sleep"
-    r"|mkdir|true|for|done|sed -n|git (?:-C \S+ )?(?:status|diff|log|show|add|fetch|rev-parse|ls-\w+"
-    r"|branch(?! -[dDmM]))|gh \w+ (?:view|list|diff|checks))(?:\s|$)"
+    r"|mkdir|true|for|done|sed -n|gh \w+ (?:view|list|diff|checks)"
+    r"|git (?:-C \S+ )?(?:status|diff|log|show|add|fetch|rev-parse|ls-\w+|branch(?! -[dDmM]))"
+    r")(?:\s|$)"
 )
 # A test's name can hold any word, so only a runner's own lines count: a mark, or a tally.
 _PASSED_TEST = re.compile(r"\s*(?:[✓✔√]|\(pass\)|ok \d|--- PASS|=== RUN)|.* (?:PASSED|\.\.\. ok)\b")

@@ -15,6 +15,7 @@ from ctxlab.text.display import one_line
 from ctxlab.text.names import names
 
 STALE = "files were changed after it"
+UNCOMMITTED = "the latest edits, as far as the calls show"
 DOCUMENT_CHARS = 6000  # so much is read of a document that is no plan or ticket
 SHORT_RESULT = 300  # characters; a result of this size can be quoted whole
 
@@ -37,7 +38,6 @@ class Tools:
         self.reads_documents = True
         self.for_ledger: list[Call] = []  # the calls that no other item tells of
         self._code = Code()
-        self._is_committed = True
         self._edited: dict[str, None] = {}  # the names of the files edited since the last commit
         self._told: dict[str, Item] = {}  # this exchange's items that a later call replaces
         self._outdated: set[Item] = set()
@@ -49,9 +49,8 @@ class Tools:
     def finish(self) -> None:
         record = self.record
         self._code.quote(record, self.clean)
-        if not self._is_committed and record.calls.keys() & claude_code.SHELL_TOOLS:
-            told = "the latest edits, as far as the calls show"
-            record.current["uncommitted", ""] = record.item("state", "Not committed", told)
+        if record.calls.keys().isdisjoint(claude_code.SHELL_TOOLS):  # this agent cannot commit
+            record.current.pop(("committed", ""), None)
         self.record.story = [item for item in self.record.story if item not in self._outdated]
 
     def result(self, call: Call, output: str, is_error: bool) -> None:
@@ -129,7 +128,7 @@ class Tools:
         self._tell(
             "edits", [Item("deed", "Did", one_line(f"edited {', '.join(self._edited)}", 300))]
         )
-        self._is_committed = False
+        record.current["committed", ""] = record.item("state", "Not committed", UNCOMMITTED)
         if "content" in call.arguments:
             self._code.forget(path)
         self._code.excerpts.append(Excerpt(path, new, is_written=True, replaced=old))
@@ -169,7 +168,7 @@ class Tools:
             self._document(call, label, output)
         removed = [] if call.mishap else list(shell.removed(steps))
         if re.search(r"\bgit .*commit", call.command) and not call.mishap:
-            self._is_committed = True
+            record.current.pop(("committed", ""), None)
         for path, target in removed:
             self._removed(path, target)
         for deed in deeds:

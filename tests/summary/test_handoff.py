@@ -183,3 +183,16 @@ def test_only_the_latest_saved_plan_is_the_brief():
     session.inject("Now repair the refunds.", "plan")
     note = handoff(session.trace)
     assert "(the saved plan):\n> Now repair the refunds.\n" in note and "leak" not in note
+
+
+def test_a_sub_agents_task_is_kept_but_is_not_the_users():
+    session = ctxlab.Session(policy="none")
+    session.inject("Find every caller of the tax function.", "agent")
+    for message in [m for n in range(40) for m in agent(f"File {n} has no caller.") + tool("Grep")]:
+        session.append(message)
+    assert "the task, from the agent" in speaker_of(handoff(session.trace, 300), "every caller")
+
+
+def test_a_secret_argument_stays_out_of_the_ledger():
+    note = handoff(session_of(user("Go.") + tool("log_in", name="ana", password="hunter22")).trace)
+    assert "(log_in by name, password): ana, [masked]" in note and "hunter22" not in note

@@ -122,7 +122,7 @@ def test_a_tickets_requirement_is_kept_with_its_source_in_whole_sentences():
     messages = user("Do SHOP-9.") + tool("Bash", ticket, command="gh issue view 9") + busywork(20)
     text = summarize(messages, 1000)
     requirement = "A refund must never exceed what was paid for the item."
-    assert speaker_of(text, requirement) == "- [1] Tool data (Bash `gh issue view 9`):"
+    assert speaker_of(text, requirement) == "- Tool data (Bash `gh issue view 9`):"
 
 
 def test_a_requirement_in_the_middle_of_a_long_plan_is_kept():
@@ -181,7 +181,7 @@ def test_a_models_summary_is_carried_as_hearsay():
         "9. Optional Next Step:\n   Delete the old branch now."
     )
     text = summarize(user(real) + busywork(3))
-    assert speaker_of(text, RULE) == "- Earlier summary:"
+    assert speaker_of(text, RULE) == "- Earlier summary (the user's messages):"
     assert "Delete the old branch" not in text
 
 
