@@ -194,5 +194,5 @@ def test_a_sub_agents_task_is_kept_but_is_not_the_users():
 
 
 def test_a_secret_argument_stays_out_of_the_ledger():
-    note = handoff(session_of(user("Go.") + tool("log_in", name="ana", password="hunter22")).trace)
-    assert "(log_in by name, password): ana, [masked]" in note and "hunter22" not in note
+    note = handoff(session_of(user("Go.") + tool("log_in", who="ana", password="hunter22")).trace)
+    assert "(log_in by who, password): ana, [masked]" in note and "hunter22" not in note
