@@ -67,7 +67,7 @@ def history(
     """Add up many sessions by cause, week, project and model.
 
     Args:
-        folder: Transcripts of any format, at any depth. By default, Claude Code's own folder.
+        folder: Transcripts of any format, at any depth, or one file. By default, Claude Code's.
         since: Count only calls from a date ("2026-03-31") or a time ago ("7d", "4w"), local time.
         project: Count only one project: its folder's name, its path, or a part of that.
         sort: The order of `sessions`: "cost", "peak", "compactions", "date" or "losses".

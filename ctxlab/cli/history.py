@@ -7,20 +7,23 @@ import argparse
 import gc
 import shlex
 import sys
+from pathlib import Path
 
 from ctxlab.analysis.history import ORDERS, read_sessions, sorted_by
 from ctxlab.analysis.history.report import as_json
 from ctxlab.analysis.history.totals import UUID, Sessions
 from ctxlab.cli import choose, json_output
 from ctxlab.core.errors import CtxlabError
-from ctxlab.transcripts import SessionFile
+from ctxlab.transcripts import SessionFile, write_sample
 
 ROWS = 10
+FOLDER_HELP = "a folder of transcripts, or one session; by default, Claude Code's own folder"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("folder", nargs="?", metavar="FOLDER", help="transcripts; by default, Claude Code's own")
+    add("folder", nargs="?", metavar="FOLDER", help=FOLDER_HELP)
+    add("--sample", action="store_true", help="use ctxlab's sample session")
     add(
         "--since", metavar="WHEN", help="count only from a date (2026-03-31) or a time ago (7d, 4w)"
     )
@@ -39,8 +42,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     _check(args)
     gc.freeze()  # what is loaded by now stays to the end, so no collection need look through it
+    if not args.sample:
+        return _report(None if args.folder is None else choose.find(args.folder), args)
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory(prefix="ctxlab-sample-") as folder:
+        write_sample(Path(folder, "sample.jsonl"))
+        return _report(Path(folder), args)
+
+
+def _report(place: Path | None, args: argparse.Namespace) -> int:
     history = read_sessions(
-        args.folder,
+        place,
         since=args.since,
         project=args.project,
         sort=args.sort or "cost",
@@ -58,6 +71,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _check(args: argparse.Namespace) -> None:
+    if args.sample and args.folder is not None:
+        raise CtxlabError("Give either a folder or --sample, not both.")
     choose.only_with(args, "--html", "--overwrite")
     if not args.json:
         choose.only_with(args, "--html", "--with-text")
@@ -86,7 +101,7 @@ def _print(history: Sessions, args: argparse.Namespace) -> None:
     out.print(headline(history), style="bold")
     place = terminal.plain(str(history.folder))
     if not history.sessions:
-        out.print(f"ctxlab looked in {place}. To try a sample:  ctxlab inspect --sample")
+        out.print(f"ctxlab looked in {place}. To try a sample:  ctxlab history --sample")
         sections = []
     else:
         out.print(f"In {place}. Dollars are {LIST_PRICES}.", style="dim")
@@ -112,15 +127,15 @@ def _next_commands(history: Sessions, args: argparse.Namespace) -> list[str]:
         # Only in Claude Code's own folder is the start of an id enough.
         by_id = args.folder is None and UUID.fullmatch(file.path.stem)
         session = file.path.stem[:8] if by_id else str(file.path)
-        return shlex.join(["ctxlab", "inspect", session, *flags])
+        return shlex.join(["ctxlab", "inspect", "--sample" if args.sample else session, *flags])
 
     commands = [inspect(habit.example, "--advise") for habit in history.habits or ()]
     worst = sorted_by(history.sessions, "losses")[0]
-    if worst.lost and worst.lost.count:
+    if worst.lost and worst.lost.weight:
         commands.append(inspect(worst.file, "--losses"))
     if seen := next((row for row in history.sessions if row.found), None):
         commands.append(inspect(seen.file, "--find", args.find))
     if not (args.advise or args.losses):
-        folder = [] if args.folder is None else [args.folder]
+        folder = ["--sample"] * args.sample if args.folder is None else [args.folder]
         commands.append(shlex.join(["ctxlab", "history", *folder, "--advise", "--losses"]))
     return [*dict.fromkeys(commands), inspect(history.sessions[0].file)]

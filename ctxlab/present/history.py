@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from datetime import date
 from pathlib import PureWindowsPath
 
+from ctxlab.analysis.history.answers import Lost
 from ctxlab.analysis.history.figures import Total
 from ctxlab.analysis.history.totals import UUID, SessionRow, Sessions
 from ctxlab.present.causes import HOW_TO_PRICE, cause_sections, uncounted_note
@@ -153,15 +154,12 @@ class Tables:
         )
 
     def _losses(self) -> Section:
-        losing = [(row, row.lost) for row in self.history.sessions if row.lost and row.lost.count]
+        losing = [(row, row.lost) for row in self.history.sessions if row.lost and row.lost.weight]
         losing.sort(key=lambda pair: -pair[1].weight)
         listed = losing[: self.limit]
-        cells = [
-            (*self._who(row), ", ".join(f"{kind}: {n}" for kind, n in lost.by_kind.items()))
-            for row, lost in listed
-        ]
+        cells = [(*self._who(row), _in_words(lost)) for row, lost in listed]
         note = "the worst first; a lost rule or plan weighs most" if losing else "nothing was found"
-        columns = (*self._who_columns(), "Missing or cut down afterwards")
+        columns = (*self._who_columns(), "Not in the summaries")
         rows = [row for row, _ in listed]
         return self._leading_to(rows, len(losing), "What compactions lost", note, columns, cells)
 
@@ -222,6 +220,11 @@ class Tables:
             yield f"{counted(skipped, 'line')} of the transcripts could not be read."
         if history.undated_left_out:
             yield f"Left out for having no dates: {counted(history.undated_left_out, 'session')}."
+
+
+def _in_words(lost: Lost) -> str:
+    kinds = [f"{kind} ×{number}" if number > 1 else kind for kind, number in lost.by_kind.items()]
+    return ", ".join(kinds + [f"{lost.unsure} uncertain"] * bool(lost.unsure))
 
 
 def _more(hidden: int, noun: str) -> list[str]:

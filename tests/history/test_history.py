@@ -348,7 +348,7 @@ def test_no_sessions_and_no_folder(folder, tmp_path, capsys):
     assert "No sessions were found" in run(capsys, folder)
     assert json.loads(run(capsys, folder, "--json"))["total"]["dollars"] == 0
     assert "Wrote" in run(capsys, folder, "--html", tmp_path / "none.html")
-    assert "is not a folder" in run(capsys, folder / "missing")
+    assert "does not exist" in run(capsys, folder / "missing")
 
 
 def test_published_sessions_of_every_format_add_up_and_copies_count_once(transcripts, folder):
@@ -381,3 +381,6 @@ def test_a_session_in_claude_codes_folder_is_opened_by_the_id_that_is_shown(
     session("a", 0).write(tmp_path / "projects" / "-work-shop" / name)
     assert run(capsys).endswith("ctxlab inspect 0123abcd")
     assert main(["inspect", "0123abcd"]) == 0
+    session("b", 0).write(tmp_path / "projects" / "-work-shop" / "other.jsonl")
+    assert "1 session: $1.00" in run(capsys, "0123")
+    assert "2 compactions" in run(capsys, "--sample")

@@ -63,9 +63,9 @@ def read_sessions(
         raise CtxlabError(
             f"Sessions cannot be sorted by {sort!r}; choose from {', '.join(ORDERS)}."
         )
-    start, root = start_of(since), _root(folder)
+    start, root = start_of(since), _place(folder)
     search = None if find is None else answers.search_for(find)
-    files = list_sessions(root)
+    files = _files_at(root)
     archive = Archive(files, executor, progress)
     try:
         whole = archive.ask(MEASURE, [Part(file) for file in files])
@@ -118,14 +118,23 @@ def _rows(
     return {part: SessionRow(part.file, each) for part, each in figures.items()}
 
 
-def _root(folder: str | os.PathLike[str] | None) -> Path:
+def _files_at(place: Path) -> list[SessionFile]:
+    """The sessions in a folder, or the one session that a file is."""
+    if not place.is_file():
+        return list_sessions(place)
+    stat, beside = place.stat(), tuple(place.parent.glob("agent-*"))
+    return [SessionFile(place, stat.st_mtime, stat.st_size, beside)]
+
+
+def _place(folder: str | os.PathLike[str] | None) -> Path:
     if folder is None:
-        return projects_folder().absolute()
-    root = Path(os.path.expanduser(folder))  # noqa: PTH111 (Path's can raise)
-    if not os.path.isdir(root):  # noqa: PTH112 (and so can Path.is_dir)
-        hint = " For one session, use `ctxlab inspect`." if os.path.isfile(root) else ""  # noqa: PTH113
-        raise CtxlabError(f"{os.fspath(folder)} is not a folder.{hint}")
-    return root.resolve()
+        return projects_folder().absolute()  # a new user has none yet, which is no error
+    if not isinstance(folder, str | os.PathLike):
+        raise CtxlabError(f"history takes the path of a folder, not a {type(folder).__name__}.")
+    path = os.path.expanduser(folder)  # noqa: PTH111 (Path's can raise)
+    if not os.path.exists(path):  # noqa: PTH110 (and so can Path.exists)
+        raise CtxlabError(f"{os.fspath(folder)!r} does not exist.")
+    return Path(path).resolve()
 
 
 def _copies(measured: dict[SessionFile, Figures]) -> dict[SessionFile, frozenset[int]]:

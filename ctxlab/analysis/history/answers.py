@@ -21,6 +21,7 @@ class Lost(Struct, frozen=True):
     """What a session's compactions lost."""
 
     by_kind: dict[str, int] = {}  # such as {"your rule": 2, "plan": 1}
+    unsure: int = 0  # further things of which text alone cannot tell whether they were kept
     weight: float = 0.0  # for ranking: a lost rule weighs more than a lost request
 
     @property
@@ -60,12 +61,14 @@ class Sighting(Struct, frozen=True):
 
 
 def _lost(trace: Trace, part: Part) -> Lost:
-    from ctxlab.analysis.losses import losses
+    from ctxlab.analysis.losses import MISSING, losses
+    from ctxlab.analysis.losses.row import AFTERWARDS
 
     audits = [audit for audit in losses(trace).audits if part.scope.counts(audit.event)]
-    rows = [row for audit in audits for row in audit.first() if row.verdict != "afterwards"]
-    kinds = Counter(row.what for row in rows)
-    return Lost(dict(kinds.most_common()), sum(row.weight for row in rows))
+    rows = [row for audit in audits for row in audit.first() if row.verdict != AFTERWARDS]
+    kinds = Counter(row.what for row in rows if row.verdict == MISSING)
+    weight = sum(audit.weight for audit in audits)
+    return Lost(dict(kinds.most_common()), len(rows) - kinds.total(), weight)
 
 
 def _savings(trace: Trace, part: Part) -> list[Saving]:

@@ -73,6 +73,9 @@ class Figures(Struct, frozen=True):
     skipped_records: int
     undercounted: bool  # the transcript lacks a sub-agent's file, or the full count of some output
 
+    def __repr__(self) -> str:  # with no project or model, as a repr ends up in saved notebooks
+        return f"<Figures of a session: {self.causes!r}>"
+
 
 def measure(trace: Trace, scope: Scope, project: str) -> Figures:
     """Work out the figures of the part of a session that is in scope."""
