@@ -85,8 +85,8 @@ def agents_items(text: str, kind: str, note: str = "") -> list[Item]:
             item.kind = "finding"
         elif kind != "report" and cues.GUESS.among(item.words):
             item.kind = "guess"
-        elif kind == "thought":
-            item.boost *= 0.5 if is_step else 1
+        elif kind == "thought" and not is_step:
+            item.boost *= 0.3 if item.words[:2] == ["the", "user"] else 1  # it repeats the request
         elif cues.OPEN.among(item.words + (item.lead.words if item.lead else [])):
             item.kind = "open"
         elif (is_step and not is_question(item.text)) or (kind == "remark" and len(item.terms) < 4):

@@ -15,7 +15,7 @@ from ctxlab.core.errors import InvalidMessage
 from ctxlab.core.frozen import Json
 from ctxlab.speakers import Speaker, speaker_of, without_reminders
 from ctxlab.summary import earlier
-from ctxlab.summary.calls import Call, root_of
+from ctxlab.summary.calls import Call, relative, root_of
 from ctxlab.summary.items import Item, Record
 from ctxlab.summary.ledger import write_ledger
 from ctxlab.summary.passages import agents_items, quoted_items, users_items
@@ -30,8 +30,10 @@ Part = tuple[Speaker, Json]  # a content block, and who wrote it
 
 SHORT_ANSWER = 15  # words; a message this short seldom makes sense without what it answers
 LAST_CALLS = 4
+LAST_LINES = 8
 LONG_AGO = 1500  # blocks; thinking and documents from before that are not read
 
+_CLIENTS_REPLY = "No response requested."  # Claude Code writes it in the agent's name
 _NOT_MESSAGES = 'A summary is of a list of messages, as [{"role": ..., ...}].'
 _OPTION = re.compile(r"\W*(?:option )?(\d{1,2}|[A-D])[.):]", re.IGNORECASE)
 _TAG = re.compile(r"</?[a-z][\w-]*(?: [^<>\n]*)?>")
@@ -78,7 +80,7 @@ class Reader:
         self.record = Record()
         self.tools = Tools(self.record, clean)
         self.calls: dict[str, Call] = {}  # by id
-        self.recent_calls: list[Call] = []  # since anybody last spoke
+        self.calls_in_hand: list[Call] = []  # since anybody last spoke
         self.report: list[Item] = []  # the reply that the user's next message answers
         self.heard = ""  # the user's last words inside a result
 
@@ -131,7 +133,7 @@ class Reader:
         if not text.strip() or text.strip() == self.heard:
             return
         record.exchange += 1
-        record.status, self.recent_calls, self.heard = "asked", [], ""
+        record.status, self.calls_in_hand, self.heard = "asked", [], ""
         self.tools.start_exchange()
         self.tools.named.update(names(text[:2000]))
         items = users_items(text)
@@ -145,12 +147,14 @@ class Reader:
         record = self.record
         following = (self.parts[at][0].kind for at in range(record.source + 1, len(self.parts)))
         hands_back = next((k for k in following if k not in ("reply", "thinking")), "") != "call"
+        if text.strip() == _CLIENTS_REPLY:
+            return
         if items := agents_items(text, "report" if hands_back else "remark"):
             record.tell(items)
             if hands_back:  # how an exchange ended matters, however plainly it is put
                 next((item for item in items if item.boost), items[0]).boost *= 2
             record.last_messages = {"Agent": (record.source, text)}
-            self.report, self.recent_calls = items, []
+            self.report, self.calls_in_hand = items, []
             record.status = "answered" if hands_back else "working"
 
     def _call(self, data: Json) -> None:
@@ -159,7 +163,7 @@ class Reader:
         if self.clean is not str:
             call.arguments = _cleaned(call.arguments, self.clean)
         self.calls[str(data.get("id"))] = call
-        self.recent_calls.append(call)
+        self.calls_in_hand.append(call)
         self.record.calls[call.tool] += 1
         self.record.status, self.heard = "working", ""
 
@@ -176,21 +180,23 @@ class Reader:
             )
         elif user_words:
             call.mishap = ""
-            self._answers(call.listed("questions"), user_words)
+            self._answers(call.listed("questions"), self.clean(output), user_words)
         elif not earlier.TITLE.search(output[:200]):  # a tool may print an old note of ours
             self.tools.result(call, output, is_error)
         else:
             call.mishap = ""
         self.heard = user_words.strip() or self.heard  # a Session repeats them as a text block
 
-    def _answers(self, questions: list[Json], user_words: str) -> None:
+    def _answers(self, questions: list[Json], output: str, user_words: str) -> None:
         """Tell the answers to a form, each after its question."""
-        asked = [one_line(str(question.get("question"))) for question in questions]
+        asked = [str(question.get("question")) for question in questions]
+        if named := [question for question in asked if question in output]:
+            asked = sorted(named, key=output.index)  # the result may have them in any order
         answers = user_words.split("\n")
         if len(asked) != len(answers):
             asked, answers = [" ".join(asked)], [user_words]
         for question, answer in zip(asked, answers, strict=True):
-            offer = [Item("report", "Agent", question, boost=0)] if question else []
+            offer = [Item("report", "Agent", one_line(question), boost=0)] if question else []
             items = users_items(answer, "answering the question")
             for item in items:
                 item.needs += offer
@@ -209,7 +215,10 @@ class Reader:
             elif origin == "agent" and not self.record.status:  # so this is a sub-agent's session
                 kind, note = "goal", earlier.AGENTS_TASK
             bare = _TAG.sub("\n", self.clean(text))
-            self.record.tell(quoted_items(bare, kind, "Tool data", note))
+            items = quoted_items(bare, kind, "Tool data", note)
+            for item in items[:6] if origin == "plan" else []:
+                item.boost *= 3  # it opens with the goal
+            self.record.tell(items)
 
     def _describe_state(self) -> None:
         """Say how the last exchange stands."""
@@ -222,20 +231,40 @@ class Reader:
             "answered": "The agent has replied, and the user speaks next.",
             "interrupted": "The user interrupted the agent, and speaks next.",
         }.get(record.status, record.status)
-        if record.status == "working" and self.report and not self.report[-1].carried:
-            said = " ".join(item.text for item in self.report[-2:])
-            said = said if len(said) < 240 else self.report[-1].text
-            status += f" Its last words were: “{one_line(said, 320)}”"
+        said = [item for item in record.story[-40:] if item.who == "Agent" and not item.carried]
+        if record.status == "working" and said and said[-1].exchange == record.exchange:
+            last = [item.text for item in said[-3:] if item.source == said[-1].source]
+            while len(last) > 1 and len(" ".join(last)) > 240:
+                del last[0]
+            status += f" It last wrote: “{' '.join(last)}”"
         record.current["status", ""] = record.item("state", "Status", status)
-        if calls := self.recent_calls[-LAST_CALLS:]:
-            told = "; ".join(f"{c.label(record.root)} ({c.mishap or 'done'})" for c in calls)
-            note = "since then" if self.report else ""
-            record.current["calls", ""] = record.item("state", "Last calls", told, note)
+        if calls := self.calls_in_hand[-LAST_CALLS:]:
+            told = [c.label(record.root) + (f" ({c.mishap})" if c.mishap else "") for c in calls]
+            record.current["calls", ""] = record.item("state", "Last calls", "; ".join(told))
+        if calls and record.outputs and record.outputs[-1].source > calls[-1].source:
+            self._quote_last_output(calls[-1])
+
+    def _quote_last_output(self, call: Call) -> None:
+        """The agent has not yet acted on it. A file that was read can simply be read again."""
+        record, output = self.record, self.record.outputs[-1]
+        is_told = any(item.source == output.source for item in record.story[-1:])
+        if (
+            not is_told
+            and output.call == call.label(record.root)
+            and "file_path" not in call.arguments
+        ):
+            lines = relative(self.clean(output.text)[:3000], record.root).splitlines()
+            quoted = [one_line(line, 160) for line in lines if line.strip()][:LAST_LINES]
+            record.tell(
+                [Item("error", "Tool data", line, "how the last output begins") for line in quoted]
+            )
 
     def _stress_the_latest(self) -> None:
         """Some items matter more, or less, for where they stand in the conversation."""
         record = self.record
         thought = next((i.source for i in reversed(record.story) if i.note == "thinking"), -1)
+        for item in self.report:
+            item.boost *= 1 if item.carried else 3
         for item in record.story:
             is_latest = item.exchange == record.exchange
             if item.kind == "request" and (is_latest or item.exchange == 1):
@@ -244,8 +273,8 @@ class Reader:
                 item.boost *= 1.5
             elif item.kind == "guess" and not is_latest:
                 item.boost = 0  # its exchange has reached a conclusion since
-        for item in self.report:
-            item.boost *= 1 if item.carried else 3
+            elif item.kind == "step" and item.source < record.source - 8 and not names(item.text):
+                item.boost = 0  # "Now let me run the tests."
 
 
 def _call_in(data: Json) -> Call:

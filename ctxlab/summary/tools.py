@@ -24,6 +24,7 @@ _NEW_TEXT = ("content", "new_string", "new_source", "new_str", "file_text")
 _PATCHED = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)", re.MULTILINE)
 _TICKET = re.compile(r"^[^`]*(?:issue|ticket|jira)|\b(?:issue|pr) view|\bbd show", re.IGNORECASE)
 _DOCUMENT = re.compile(r"\.(?:md|txt|rst)\b|https?://")
+_BOOKKEEPING = re.compile(r'^\W*"(?:id|\w+(?:Id|At|_id|_at))":')  # a ticket's ids and times
 _JSON_BREAK = re.compile(r'\\n|(?<=["\]}]),(?= ?["{])')
 _REPORTED_ERROR = re.compile(r'\{\s*"(?:(?:ok|success)": ?false|error": ?["{])|Error:')
 
@@ -230,7 +231,8 @@ class Tools:
         if len(text) > SHORT_RESULT and text.startswith(("{", "[")):  # prose inside JSON
             text = _JSON_BREAK.sub("\n", text)
         if is_ticket or (is_named and is_prose(text)):
-            self.record.tell(quoted_items(text, "brief", "Tool data", label))
+            items = quoted_items(text, "brief", "Tool data", label)
+            self.record.tell([item for item in items if not _BOOKKEEPING.search(item.text)])
         elif not on_disk and (len(text) <= SHORT_RESULT or is_prose(text)):
             items = quoted_items(text[:DOCUMENT_CHARS], "data", "Tool data", label)
             if len(items) > 1 or any(len(item.terms) > 2 for item in items):  # more than "ok"

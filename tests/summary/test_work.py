@@ -50,7 +50,10 @@ def test_an_exchange_is_told_as_request_deeds_and_outcome_even_after_a_compactio
 def test_the_state_says_what_was_done_since_the_agent_last_spoke():
     messages = shipped() + user("Cap the discount.") + agent("Let me add a limit to the cart:")
     state = section(summarize(messages + edit("/app/shop/cap.py")), "stand")
-    assert "Last calls (since then): Edit `shop/cap.py` (done)" in state
+    assert (
+        "It last wrote: “Let me add a limit to the cart:”\n- Last calls: Edit `shop/cap.py`"
+        in state
+    )
     assert "Last test run (files were changed after it)" in state
     assert "Last commit (files were changed after it): 1a2b3c4" in state
 
@@ -197,3 +200,17 @@ def test_paths_are_relative_to_where_the_commands_run():
     text = summarize(messages + tool("Bash", command="ruff check src/cart/total.py"))
     assert "- Changed: src/cart/total.py, /tmp/notes.py" in text
     assert "relative to: /home/ana/work/shop\n" in text
+
+
+def test_a_forms_answers_go_with_their_own_questions_in_any_order():
+    asked = [{"question": "Which database?"}, {"question": "Which colour?"}]
+    result = 'User has answered your questions: "Which colour?"="Blue", "Which database?"="SQLite".'
+    text = summarize(user("Go.") + tool("AskUserQuestion", result, questions=asked))
+    assert "Which colour?\n- User (answering the question): Blue" in text
+    assert "Which database?\n- User (answering the question): SQLite" in text
+
+
+def test_output_that_the_agent_has_not_acted_on_is_quoted():
+    built = tool("Bash", "cart.go:12: undefined: taxRate", command="go build ./... | head")
+    assert "> cart.go:12: undefined: taxRate" in summarize(user("Build.") + built)
+    assert "taxRate" not in summarize(user("Build.") + built + agent("Mended."))
