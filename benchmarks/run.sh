@@ -34,6 +34,9 @@ python -c "import sys, ctxlab.transcripts as t; t.write_sample(sys.argv[1])" "$w
 python -m benchmarks.inspect_speed "${1:-$work/sample}" ${peers[@]+"${peers[@]}"}
 python -m benchmarks.rewind_speed
 
+title "Masking credentials"
+python -m benchmarks.masking "$@"
+
 title "In the browser"
 if command -v chromium >/dev/null; then
   python -m benchmarks.scrub_speed
