@@ -9,6 +9,7 @@ from ctxlab.core.events import Configured
 from ctxlab.core.limits import Limits
 from ctxlab.core.trace import Trace
 from ctxlab.speakers import own_words
+from ctxlab.summary.render import HANDOFF
 from tests.support.canary import UNPRICED, leaks, write_planted
 from tests.support.story import MODEL, Story
 from tests.support.transcript import Transcript
@@ -54,6 +55,8 @@ def test_a_lost_rule_belongs_in_the_instructions_file(client, file):
         f"Here is the review:\n- **Major**: {RULE}\n- Minor: a typo",
         f"What do you make of this?\n> {RULE}",
         f"Implement this plan. {RULE} " + "Then tidy up the cart's tests. " * 60,
+        "Don't commit the checkout change yet.",
+        "Check whether the firewall rules of the checkout have changed.",
     ],
 )
 def test_pasted_text_and_passing_orders_are_not_sent_to_claude_md(said):
@@ -65,6 +68,16 @@ def test_the_hook_is_offered_for_what_it_would_have_kept():
     assert "`ctxlab hook install`" in tip.advice
     assert (tip.losses, tip.quote) == (1, RULE)
     assert pickle.loads(pickle.dumps(tip)) == tip
+
+
+def test_the_hook_is_not_offered_to_someone_who_has_it():
+    story = Story(**CLAUDE_CODE)
+    story.say(RULE)
+    story.reply("Fine.")
+    story.compact("Cart work.")
+    story.add(story.block("user", "injected", f"{HANDOFF.title}\nNothing.", origin="hook"))
+    story.reply("Done.")
+    assert {"hook", "claude-md"} & set(tips(story.trace)) == {"claude-md"}
 
 
 def test_a_large_result_is_priced_for_each_call_that_carried_it():

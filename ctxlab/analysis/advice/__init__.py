@@ -8,6 +8,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from ctxlab.analysis.advice import keeping, saving
 from ctxlab.analysis.advice.settings import Progress, Trial, choices_for, try_choices
@@ -15,7 +16,8 @@ from ctxlab.analysis.advice.tip import HABITS, Tip, best
 from ctxlab.analysis.causes import block_dollars
 from ctxlab.analysis.compare import Comparison, Outcome
 from ctxlab.analysis.cost import bill, cache_breaks
-from ctxlab.analysis.losses import losses
+from ctxlab.analysis.losses import Losses
+from ctxlab.analysis.losses.audit import audits_of
 from ctxlab.analysis.sheet import Line, Readable, Record, Table
 from ctxlab.analysis.traffic import require_trace
 from ctxlab.core.trace import Fact, Trace
@@ -23,6 +25,7 @@ from ctxlab.text.numbers import dollars
 
 __all__ = ["HABITS", "Advice", "Tip", "advise", "best", "tips_for"]
 
+MOST_AUDITS = 6  # an audit is slow, and so many compactions are enough to show a habit
 LEAST_DOLLARS = 1.0
 LEAST_SHARE = 0.1  # of the bill; a smaller saving is within the error of the estimates
 
@@ -42,6 +45,8 @@ class Advice(Readable):
             yield from (Line("quote", line) for line in tip.quote.splitlines())
         if sum(tip.dollars > 0 for tip in self.tips) > 1:
             yield Line("note", "The savings overlap, so together they come to less than their sum.")
+        if len(self.trace.compactions) > MOST_AUDITS:
+            yield Line("note", f"Losses are counted in the first {MOST_AUDITS} compactions only.")
 
     def _parts(self) -> Iterator[Line | Table]:
         yield from self.tip_parts()
@@ -95,13 +100,13 @@ def tips_for(trace: Trace, least_dollars: float = LEAST_DOLLARS) -> list[Tip]:
 
 
 def _tips(trace: Trace, trial: Trial | None, least_dollars: float) -> list[Tip]:
-    lost = losses(trace)
-    rows = keeping.lost_rows(lost)
+    lost = Losses(trace, tuple(islice(audits_of(trace), MOST_AUDITS)))
+    rows = [row for audit in lost.audits for row in keeping.lost_in(audit)]
     breaks, costs = cache_breaks(trace), block_dollars(trace)
     keeps = [
-        *keeping.install_the_hook(trace, rows),
-        *keeping.write_rules_down(trace, rows),
-        *keeping.keep_plans_in_files(lost),
+        *keeping.install_the_hook(lost),
+        *keeping.write_rules_down(lost),
+        *keeping.keep_plans_in_files(rows),
         *(keeping.use_a_larger_window(trial, rows) if trial else ()),
     ]
     saves = [

@@ -10,7 +10,7 @@ from ctxlab.analysis.advice.tip import HABITS, Tip
 from ctxlab.analysis.causes.names import command_name
 from ctxlab.analysis.compare import rereading
 from ctxlab.analysis.cost import CacheBreak, with_cache_hit
-from ctxlab.claude_code import SHELL_TOOLS
+from ctxlab.claude_code import MCP_PREFIX, SHELL_TOOLS
 from ctxlab.core.blocks import Block, total
 from ctxlab.core.models import model_info, tokenizer_of
 from ctxlab.core.trace import Trace
@@ -152,6 +152,9 @@ def trim_the_start(trace: Trace, costs: dict[int, float]) -> Iterator[Tip]:
     names = [f"{name}: {size:,} tokens" for name, size in named]
     if not names:
         why += " The transcript does not show what they are: usually MCP servers and CLAUDE.md."
+        called = {b.tool for b in trace.blocks.values() if b.tool.startswith(MCP_PREFIX)}
+        if servers := sorted({tool.split("__")[1] for tool in called}):
+            names = [one_line(f"MCP servers that were loaded, at least: {', '.join(servers)}")]
     yield Tip("trim-start", HABITS["trim-start"], why, saved, quote="\n".join(names[:MOST_NAMES]))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, TypeVar
 
 # What to do in Claude Code, whatever the session. A tip words it for one session and its client.
 HABITS = {
-    "hook": "Run `ctxlab hook install`, which brings back what a compaction drops.",
+    "hook": "Run `ctxlab hook install`, so that a note of ctxlab's follows each summary.",
     "claude-md": "Put your standing rules in CLAUDE.md.",
     "plan-file": "Keep a plan or a ticket in a file, and ask for it again after a compaction.",
     "larger-window": "For long work, use a larger window, such as `/model opus[1m]`.",
