@@ -34,7 +34,11 @@ def session(prefix="", compactions=2):
 
 def write_labels(path, file="a.jsonl", summary="first"):
     facts = [
-        {"type": "rule", "fact": "Totals are not rounded.", "keys": [["round"], ["total", "sum"]]},
+        {
+            "type": "rule",
+            "fact": "Do not round totals before tax.",
+            "keys": [["round"], ["total", "sum"]],
+        },
         {"type": "finding", "fact": "The bug is in apply_tax.", "keys": [["apply_tax"], ["bug"]]},
     ]
     facts[1]["critical"] = True
