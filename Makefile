@@ -6,7 +6,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 AS_ROOT := $(if $(filter 0,$(shell id -u)),--allow-root)
 TRANSCRIPTS ?= $(wildcard ../shared/transcripts/real)
 
-.PHONY: lab test stacks lint bench notebooks images
+.PHONY: lab test stacks site lint bench notebooks images
 
 lab: .venv/installed  ## open the lessons, or FILE=session.jsonl, in JupyterLab
 	$(BIN)/ctxlab lab $(if $(FILE),"$(FILE)") $(AS_ROOT) $(ARGS)
@@ -27,6 +27,9 @@ stacks:  ## the recipes for LangChain and pydantic-ai, in an environment of thei
 
 notebooks: .venv/installed-dev  ## run the notebooks again and save their outputs
 	$(BIN)/python -m ctxlab.course.refresh
+
+site: .venv/installed-dev  ## the course and the docs as static pages, in site/
+	$(BIN)/python -m docs.web.build
 
 images: .venv/installed-dev  ## redraw the README's animation and the docs' gallery
 	$(BIN)/python -m docs.make_images
