@@ -207,9 +207,11 @@ class Trace:
 
     def __repr__(self) -> str:
         peak = max((call.context_tokens for call in self.calls), default=0)
+        calls, compactions = len(self.calls), len(self.compactions)
         return (
-            f"<Trace of a {self.about.source}: {len(self.calls):,} calls, "
-            f"{len(self.compactions)} compactions, peak {peak:,} of {self.limits.window:,} tokens>"
+            f"<Trace of a {self.about.source}: {calls:,} call{'s' * (calls != 1)}, "
+            f"{compactions} compaction{'s' * (compactions != 1)}, "
+            f"peak {peak:,} of {self.limits.window:,} tokens>"
         )
 
 

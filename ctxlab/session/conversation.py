@@ -105,6 +105,7 @@ class Conversation:
             self.log.add(*events)
             if any(isinstance(event, Compacted) for event in events):
                 self._load_head()  # an edit to CLAUDE.md applies from here on
+                self._place_instructions()  # the summary of one part may have swallowed it
 
     @property
     def is_paused(self) -> bool:

@@ -55,6 +55,7 @@ from ctxlab.stages import Turn
 from ctxlab.stages.compaction import compact
 from ctxlab.stages.compaction.plan import INSTRUCTIONS, Strategy, by_summary, by_summary_of_part
 from ctxlab.stages.notes import current_notes
+from ctxlab.text.numbers import counted
 
 Rewind = Literal["restore", "summarize-from", "summarize-up-to"]
 Client = TypeVar("Client")
@@ -582,7 +583,7 @@ class Session:
     def __repr__(self) -> str:
         share = self.tokens / self.limits.window
         return (
-            f"<Session under {self.policy.name}: {len(self.view.messages()):,} messages, "
+            f"<Session under {self.policy.name}: {counted(len(self.view.messages()), 'message')}, "
             f"{self.tokens:,} of {self.limits.window:,} tokens ({share:.0%})>"
         )
 

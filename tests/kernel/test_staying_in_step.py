@@ -133,6 +133,7 @@ def test_a_partial_summary_can_be_undone(cells):
         "/say one\n/say two\n/policy claude-code\n/rewind 2",
         "/say one\n/policy claude-code\n/policy flood",
         "/policy claude-code\n/say one\n/clear\n/policy flood\n/resume",
+        "/step 14\n/policy claude-code\n/rewind 2 from",
     ],
 )
 def test_claude_md_is_there_once(cells, steps):
