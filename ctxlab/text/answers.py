@@ -33,8 +33,8 @@ _IS = frozenset(("is", "are", "was", "were", "s", "be", "e", "es", "ist", "est",
 _HAS_CHANGED = re.compile(
     r"\b(?:(?:is|are|'s) now|make (?:that|it)|should be|typo|oops|my (?:bad|mistake)|mistyped|wrong"
     r"|scratch|update[d:]|change|moved|switched|pushed|bumped|raised|lowered|slipped|postponed"
-    r"|renamed|replaced|(?:taking|takes|took) over|not \S+ but|mudou|now(?=\W*$))\b"
-    r"|変更|間違|换成|바뀌|변경"
+    r"|come down|gone up|not what|renamed|replaced|(?:taking|takes|took) over|not \S+ but|mudou|now(?=\W*$))\b"
+    r"|変更|間違|换成|바뀌|잘못|변경"
 )
 _POINTS_BACK = re.compile(r"\b(?:it|that|meant|to)\b")
 # These may stand before a subject without making it another one: "the new code".
@@ -70,7 +70,7 @@ class Question:
         """The numbers and names that the sentence adds to the question."""
         found = [
             *names(sentence.text),
-            *re.findall(r"(?<![\w.])\d+(?:[.:,]\d+)*", sentence.text, re.ASCII),
+            *re.findall(r"(?<![\w.-])(?:\w+-)*\d+(?:[.:,]\d+)*", sentence.text, re.ASCII),
         ]
         return [value for value in dict.fromkeys(found) if not meanings(value) <= self.terms]
 

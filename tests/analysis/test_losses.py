@@ -75,6 +75,13 @@ def test_what_the_agent_only_took_note_of_is_not_finished():
     assert rows(story) == [("your remark", "not in the summary")]
 
 
+def test_a_rule_is_quoted_without_its_announcement_or_what_was_kept():
+    story, kept = Story(), "We ship the basket page on Friday."
+    story.say(f"{kept} One rule before you start. Never edit shop/payments/gateway.py by hand.")
+    story.compact(kept)
+    assert [r.quote for r in audit(story).rows] == ["Never edit shop/payments/gateway.py by hand."]
+
+
 def test_an_answer_is_quoted_with_its_question():
     story = Story()
     story.reply("Shall I store the commit hash in the report?")

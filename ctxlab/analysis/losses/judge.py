@@ -28,7 +28,7 @@ from ctxlab.text.statement import Statement, meanings
 
 JUDGED = 30  # of the sayings that are not the user's
 RETOLD, UNTOLD = 0.25, 0.5  # shares of missing terms: from "surely told" to "surely not"
-RULE_IN_DOUBT = 0.35  # a rule's wording matters, so one that is in doubt is still shown
+RULE_IN_DOUBT = 0.5  # a rule's wording matters, so one that is in doubt is still shown
 
 _CHECKS_PASS = re.compile(
     r"\b(?:tests?|checks?|lint\w*|suite|ci)\b[^.\n]{0,60}\b(?:pass\w*|green|clean|succe\w+)\b"

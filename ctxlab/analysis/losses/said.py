@@ -18,6 +18,7 @@ from ctxlab.summary.passages import is_prose
 from ctxlab.summary.read import read_blocks
 from ctxlab.text import cues
 from ctxlab.text.sentences import is_question
+from ctxlab.text.words import terms
 
 RULE = "your rule"
 # What the audit calls a saying, and the factor on the weight that its kind has in a summary.
@@ -55,6 +56,8 @@ _PASTED = re.compile(
     r"|^(?:\$|//|---|===|\S+ =) "
 )
 _SIGNS_OF_WORK = ("deed", "step", "remark", "error", "file", "action", "command", "lookup")
+# "One rule before you start." only announces the next sentence.
+_ANNOUNCING = set(terms("rule ground start begin important remember"))
 _BY_KIND = {
     "finding": "finding",
     "open": "open item",
@@ -132,6 +135,8 @@ def _what_the_user_did(item: Item, record: Record, led_to_work: bool) -> str:
     if item.note.startswith(("refusing", "answering")):
         return "your rejection" if item.note.startswith("refusing") else "your answer"
     if not is_typed(item):
+        return ""
+    if item.kind == "rule" and item.terms <= _ANNOUNCING:
         return ""
     if item.kind in ("rule", "later") and not is_question(item.text):
         return RULE if item.kind == "rule" else "your plan for later"
