@@ -33,7 +33,8 @@ _IS = frozenset(("is", "are", "was", "were", "s", "be", "e", "es", "ist", "est",
 _HAS_CHANGED = re.compile(
     r"\b(?:(?:is|are|'s) now|make (?:that|it)|should be|typo|oops|my (?:bad|mistake)|mistyped|wrong"
     r"|scratch|update[d:]|change|moved|switched|pushed|bumped|raised|lowered|slipped|postponed"
-    r"|come down|gone up|not what|renamed|replaced|(?:taking|takes|took) over|not \S+ but|mudou|now(?=\W*$))\b"
+    r"|come down|gone up|not what"
+    r"|renamed|replaced|(?:taking|takes|took) over|not \S+ but|mudou|now(?=\W*$))\b"
     r"|変更|間違|换成|바뀌|잘못|변경"
 )
 _POINTS_BACK = re.compile(r"\b(?:it|that|meant|to)\b")
