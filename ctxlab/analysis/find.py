@@ -17,7 +17,7 @@ from ctxlab.analysis.traffic import (
     drops,
     name_of,
     require_trace,
-    speaker_of,
+    source_name,
     traffic,
     when,
 )
@@ -210,7 +210,7 @@ class _Trail:
                 )
 
     def _in(self, block: Block) -> str:
-        return f"in {speaker_of(block, self.trace.about.private)}"
+        return f"in {source_name(block, self.trace.about.private)}"
 
     def _by(self, item: Traffic) -> str:
         return f"by {name_of(self.trace, item.event)}"

@@ -14,7 +14,7 @@ from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
 from ctxlab.analysis.readings import is_prose, reading_of
-from ctxlab.analysis.traffic import name_of, require_trace, speaker_of, step_of, traffic
+from ctxlab.analysis.traffic import name_of, require_trace, source_name, step_of, traffic
 from ctxlab.core.blocks import Block
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Event
@@ -191,7 +191,7 @@ def _placed(
     left_at: int | None,
 ) -> Answer:
     line = one_line(found.sentence.text, LINE_CHARS)
-    source = speaker_of(found.block, trace.about.private)
+    source = source_name(found.block, trace.about.private)
     if left_at is None:
         return Answer(state, line, found.block, source=source)
     event = trace.events[left_at]

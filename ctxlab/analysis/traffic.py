@@ -71,7 +71,7 @@ def name_of(trace: Trace, event: Event) -> str:
     return "a new system prompt"
 
 
-def speaker_of(block: Block, private: bool = False) -> str:
+def source_name(block: Block, private: bool = False) -> str:
     """Where a block's text came from. With `private`, only a built-in tool is named."""
     tool = (public_tool(block.tool) if private else block.tool) or "a tool"
     if block.kind == "result":

@@ -32,9 +32,9 @@ class Block(Struct, frozen=True, omit_defaults=True, gc=False):
     tool: str = ""  # of a call or its result
     path: str = ""  # the file that a call, result or injected block is about
     # Of an injected block: "boundary", "claude-md", "memory", "skill", "plan", "file", "hook",
-    # "command", "agent", "reminder" or "filler".
+    # "command", "agent" (another agent), "tool", "filler", or "reminder" for any other program.
     origin: str = ""
-    user_words: str = ""  # what the user said inside a result: a rejection's reason, an answer
+    user_words: str = ""  # if only a part is the user's, as in a rejection's reason or an answer
     replaces: int | None = None  # the id of the whole block, if this is a shortened copy
     pinned: bool = False
 
@@ -97,23 +97,6 @@ def _leaves(value: Any, with_media: bool) -> Iterator[str]:
             yield from _leaves(item, with_media)
     elif value is not None:
         yield str(value)
-
-
-def kind_of(role: str, data: Json) -> Kind:
-    """The kind that a block's role and type imply. A transcript's own record can know better."""
-    type_ = str(data.get("type"))
-    if type_.endswith("tool_use"):
-        return "call"
-    if type_.endswith("tool_result"):
-        return "result"
-    if type_.endswith("thinking"):
-        return "thinking"
-    if role == "assistant":
-        return "reply"
-    if type_ != "text":
-        return "media"
-    reminder = str(data.get("text")).startswith("<system-reminder>")
-    return "injected" if reminder or role == "system" else "prompt"
 
 
 def path_of(call: Json) -> str:

@@ -13,7 +13,7 @@ from ctxlab.core.blocks import Block
 from ctxlab.core.limits import Limits
 from ctxlab.core.usage import FIVE_MINUTES, Usage, cost_of
 
-# What an edit did, in one word. A stage of your own may use any other word.
+# What an edit did, in one word. Views and analyses know these, and show any other as it is.
 #   cut        a result was too large, so only a preview ever entered the context
 #   thinned    old results were reduced to their key lines
 #   cleared    old results were replaced by a placeholder

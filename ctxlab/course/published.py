@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 
-class Scores(NamedTuple):
+class Accuracy(NamedTuple):
     base: float  # percent correct in a very short context
     by_length: dict[int, float]  # by thousands of tokens
     effective: int  # the authors' own figure, in thousands of tokens
 
 
-def _scores(base: float, *scores: float, effective: int) -> Scores:
-    return Scores(base, {2**n: score for n, score in enumerate(scores)}, effective)
+def _scores(base: float, *scores: float, effective: int) -> Accuracy:
+    return Accuracy(base, {2**n: score for n, score in enumerate(scores)}, effective)
 
 
 # Modarressi et al., "NoLiMa", ICML 2025: the table in github.com/adobe-research/NoLiMa.

@@ -7,7 +7,7 @@ from msgspec import Struct
 from ctxlab.analysis.facts import IN_CONTEXT, Fate, Shift
 from ctxlab.analysis.find import Found
 from ctxlab.analysis.sheet import Line
-from ctxlab.analysis.traffic import name_of, speaker_of
+from ctxlab.analysis.traffic import name_of, source_name
 from ctxlab.core.events import Edited, Remembered
 from ctxlab.core.trace import Trace
 from ctxlab.present.sizes import Series
@@ -86,7 +86,7 @@ def _run(trace: Trace, shift: Shift, end: int, with_text: bool) -> FactRun:
     elif isinstance(shift.event, Edited) or shift.block is None:
         cause = name_of(trace, shift.event)
     else:
-        cause = speaker_of(trace.blocks[shift.block], private=not with_text)
+        cause = source_name(trace.blocks[shift.block], private=not with_text)
     passage = shift.passage if with_text else None
     is_kept = shift.state in IN_CONTEXT
     return FactRun(shift.step, end, shift.state, is_kept, cause, passage, shift.why)

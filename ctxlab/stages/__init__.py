@@ -1,4 +1,12 @@
-"""The flood-control stages, one to a file, in the order in which a request meets them."""
+"""The stages of the pipeline. Under `flood`, a request meets them in this order:
+
+cut.py, micro.py     1  shorten tool results
+notes.py, auto.py    2  keep notes, and compact at the line (idle.py runs while the user is away)
+block.py             3  stop a request that is too large
+collapse.py, reactive.py  4  make room after the API has refused
+
+The numbers are the stages' `level`. turn.py is what each one is given.
+"""
 
 from ctxlab.stages.auto import AutoCompact
 from ctxlab.stages.block import BlockRequest

@@ -92,7 +92,7 @@ class Turn:
         return self.view.tokens_with(blocks) - self.view.head_tokens
 
     def old_results(self, keep: int) -> list[Block]:
-        """Whole tool results that the model has read, apart from the latest `keep` of all."""
+        """Results that the model has read, but for pins, shortened ones and the latest `keep`."""
         _, read_until = rules.last_reply(self.blocks)
         unread = sum(block.kind == "result" for block in self.blocks[read_until:])
         results = [block for block in self.blocks[:read_until] if rules.is_answer(block)]

@@ -50,6 +50,7 @@ def read_conversation(
     model: str = "",
     tools: object = None,
     window: int = 0,
+    folder: str = "",
 ) -> Trace:
     """The trace of a list of messages.
 
@@ -62,6 +63,7 @@ def read_conversation(
         model: The model, for responses that do not name theirs.
         tools: The tools' schemas, if the file holds them.
         window: The window, if the file states it.
+        folder: The folder in which the session ran, if the file says. It is `about.project`.
     """
     parts = _drafted(source, records, convert)
     head = [text_draft("head", "tools", _compact_json(tools))] if tools else []
@@ -85,7 +87,7 @@ def read_conversation(
         window_inferred=not window,
         caveats=(WHOLE_HISTORY, *[ESTIMATED.format(unmetered, len(responses))] * (unmetered > 0)),
     )
-    return source.trace(log.finish(window=window), about)
+    return source.trace(log.finish(window=window), about, folder)
 
 
 def _drafted(

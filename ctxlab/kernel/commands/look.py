@@ -3,7 +3,7 @@
 from ctxlab.agent import Workspace
 from ctxlab.analysis.breakdown import context_categories
 from ctxlab.analysis.sheet import Line, Table
-from ctxlab.analysis.traffic import speaker_of
+from ctxlab.analysis.traffic import source_name
 from ctxlab.core.blocks import Block
 from ctxlab.core.errors import CtxlabError
 from ctxlab.kernel import arguments
@@ -115,4 +115,4 @@ def _add_to_claude_md(desk: Desk, line: str) -> Parts:
 
 
 def _describe(desk: Desk, block: Block) -> str:
-    return f"{speaker_of(block, desk.hides_text)}, {counted(block.tokens, 'token')}"
+    return f"{source_name(block, desk.hides_text)}, {counted(block.tokens, 'token')}"

@@ -2,7 +2,7 @@
 
 from ctxlab.analysis.lookup import lookup
 from ctxlab.analysis.sheet import Line
-from ctxlab.analysis.traffic import speaker_of
+from ctxlab.analysis.traffic import source_name
 from ctxlab.core.events import blocks_of
 from ctxlab.core.tokens import count_tokens
 from ctxlab.kernel.arguments import Misused
@@ -61,6 +61,6 @@ def recall(desk: Desk, words: str) -> Parts:
     if not hits:
         yield said("Nothing that has left the context has these words. /ask searches what is left.")
     for hit in hits:
-        source = speaker_of(desk.session.recall_block(hit.block_id), desk.hides_text)
+        source = source_name(desk.session.recall_block(hit.block_id), desk.hides_text)
         yield Line("item", f"{source}, line {hit.line_number}", f"Block {hit.block_id}:")
         yield from quoted(hit.line)
