@@ -82,7 +82,7 @@ class Session:
         policy: When and how the context shrinks: a preset's name, or a `Policy`.
         window: The context's size in tokens. By default it is the model's whole window.
         summarizer: What writes a compaction's summary. None is the keyless summariser, "model"
-            is the loop's own model, and a function is called as f(messages, budget=, instructions=).
+            is the loop's own model, and a function gets (messages, budget=, instructions=).
         max_tokens: The longest reply. Each request lowers it to what the window has left.
         note_taker: As `summarizer`, for the session notes.
         files: Where the latest files are read after a compaction. A project brings its own.
@@ -201,7 +201,7 @@ class Session:
             conversation.release_held()
 
     def recover(self, error: BaseException) -> bool:
-        """Call this with the API's error. True if the context is mended, and a retry is worth it."""
+        """Call this with the API's error. True if it is mended, and a retry is worth it."""
         try:
             return recover(error, self._pipeline, self._turn())
         except ContextFull:
@@ -307,7 +307,7 @@ class Session:
     # Commands
 
     def compact(self, instructions: str = "") -> Compacted:
-        """/compact: summarise now. If it cannot, CompactionFailed says why, and the context stays."""
+        """/compact: summarise now. If it cannot, it raises CompactionFailed, and nothing goes."""
         return self._compact("/compact", "The user asked for it.", by_summary(), instructions)
 
     def clear(self) -> None:

@@ -60,8 +60,9 @@ def install(folder: str, lesson: str) -> None:
 
     def question(bet: Bet) -> dict[str, str]:
         bets.append(bet)
+        name = f"bet-{len(bets)}"
         buttons = "".join(
-            f'<label><input type="radio" name="bet-{len(bets)}" value="{at}"> {escape(text)}</label>'
+            f'<label><input type="radio" name="{name}" value="{at}"> {escape(text)}</label>'
             for at, text in enumerate(bet.choice.options)
         )
         return {"text/html": card(f"<b>Your bet.</b> {escape(bet.question)}{buttons}", "#2f6fc4")}
