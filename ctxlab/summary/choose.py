@@ -62,7 +62,7 @@ def ranked(
         if item.kind in _LISTED:  # a list is meant to be compact, so short entries go first
             return importance(item, record) * 20 / (30 + len(item.text))
         told = math.fsum([worth[term] for term in item.terms])
-        news = told / math.pow(len(item.terms) + 4, 0.8)
+        news = told / math.pow(len(item.terms) + 2, 0.9)
         return importance(item, record) * (news + (0.2 if item.who == "User" else 0))
 
     # A priority can only fall, so it is enough to work out the best item's again.

@@ -32,7 +32,8 @@ def stress_the_latest(record: Record) -> None:
         elif item.kind == "guess" and not is_latest:
             item.boost = 0  # its exchange has reached a conclusion since
         elif item.kind == "step" and item.source < record.source - JUST_NOW:
-            item.boost *= bool(names(item.text))  # "Now let me run the tests" says nothing later
+            # "Now let me run the tests" says nothing later.
+            item.boost *= len(item.terms) > 6 or bool(names(item.text))
 
 
 def describe_state(record: Record, calls: list[Call], clean: Callable[[str], str]) -> None:
