@@ -2,7 +2,7 @@
 
 1. `read` turns the conversation into typed items: a rule, a finding, a commit, a call.
 2. `choose` takes those that a successor needs most, by the table of weights in `items`.
-3. `render` writes them as a story, followed by the state of the work.
+3. `render` writes them as the state of the work, and then its story.
 """
 
 from ctxlab.core.frozen import Json
@@ -31,7 +31,7 @@ def summarize(messages: list[Json], budget: int = 3000, instructions: str = "") 
 
 
 def write_notes(messages: list[Json], budget: int = 3000, instructions: str = "") -> str:
-    """The session notes: what `summarize` would keep, with the current state first."""
+    """The session notes: what `summarize` would keep, with the latest exchange first."""
     record = read_messages(messages)
     follow(instructions, record)
     return write(record, NOTES, budget)

@@ -21,7 +21,7 @@ HALF_LIFE = 30  # blocks; by then a weight is halfway from `new` to `old`
 RECENT = 120  # blocks; in a long log, what is older may not crowd out the latest work
 REPEAT = 0.7  # what a word is still worth each time that it has been said
 MISSES = 40  # once so many items have not fitted, the budget counts as spent
-_PLAIN_FACTS = ("state", "task", "deed", "code")
+_PLAIN_FACTS = ("state", "task", "deed", "code", "output")
 _LISTED = ("file", "read", "action", "command", "lookup")
 
 
@@ -86,7 +86,7 @@ def write(
     budget: int,
     measure: Measure = count_tokens,
     said: Iterable[str] = (),
-    old_share: float = 0.5,
+    old_share: float = 0.55,
 ) -> str:
     """The text of the best items that fit in `budget`, or "" if none does.
 

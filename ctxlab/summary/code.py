@@ -4,18 +4,21 @@ Files are still on disk, so these get little room. They save the successor its f
 """
 
 import re
+from bisect import insort
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from posixpath import basename
 from typing import NamedTuple
 
-from ctxlab.summary.items import Record
+from ctxlab.summary.items import Item, Record
+from ctxlab.summary.state import ANSWERED
 from ctxlab.text.display import one_line
 from ctxlab.text.names import names
 
 TEXTS = 14  # so many of the last reads and edits are looked at
 TEXT_CHARS = 12_000
 LINES = 30
+LAST_EDITS, EDIT_LINES = 2, 6
 
 LINE_NUMBER = re.compile(r"^ *\d+(?:→|\t)", re.MULTILINE)
 _DEFINES = re.compile(
@@ -26,6 +29,7 @@ _DEFINES = re.compile(
 class Excerpt(NamedTuple):
     path: str
     text: str
+    source: int
     is_written: bool  # by an edit; or else it was only read
     replaced: str = ""  # what that edit took out
 
@@ -40,11 +44,25 @@ class Code:
         """A file was deleted or overwritten."""
         self.excerpts = deque((e for e in self.excerpts if e.path != path), maxlen=TEXTS)
 
+    def quote_last_edits(self, record: Record) -> None:
+        """Tell how the last edits begin, if the agent has not yet reported on them."""
+        start = max((item.source for item in record.story if item.who == "User"), default=0)
+        edits = [e for e in self.excerpts if e.is_written and e.source > start]
+        for edit in edits[-LAST_EDITS:] if record.status != ANSWERED else []:
+            before = set(map(str.strip, edit.replaced.splitlines()))
+            new = [line for line in edit.text.splitlines() if line.strip() not in before]
+            lines = [one_line(line, 140) for line in new if len(line.strip()) > 3][:EDIT_LINES]
+            note = f"what it added to {basename(edit.path)}, in part"
+            for at, line in enumerate(lines):
+                item = Item("output", "Last edit", line, note, record.exchange, edit.source)
+                item.boost = 8 / (4 + at)
+                insort(record.story, item, key=lambda item: item.source)
+
     def quote(self, record: Record, clean: Callable[[str], str]) -> None:
         """Add the lines that hold the most wanted names to the record."""
         wanted: dict[str, float] = defaultdict(float)
         lines: dict[tuple[str, str], set[str]] = {}  # by path and text, each with its names
-        gone: set[str] = set()
+        gone = {item.text for item in record.story[-100:] if item.who == "Last edit"}
         code = [excerpt for excerpt in self.excerpts if not excerpt.path.endswith((".md", ".txt"))]
         for age, excerpt in enumerate(reversed(code)):
             text = LINE_NUMBER.sub("", clean(excerpt.text)[:TEXT_CHARS])

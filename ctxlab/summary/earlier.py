@@ -11,7 +11,7 @@ from ctxlab import claude_code
 from ctxlab.summary import ledger
 from ctxlab.summary.calls import relative
 from ctxlab.summary.items import Item, Record
-from ctxlab.summary.passages import GAP, agents_items, quoted_items, users_items
+from ctxlab.summary.passages import GAP, PASTED, agents_items, quoted_items, users_items
 from ctxlab.summary.render import ADDENDUM, LAYOUTS, ROOT, WHOLE
 from ctxlab.summary.tools import set_task
 
@@ -27,22 +27,22 @@ _BULLET = re.compile(
 _FRAME = re.compile(r"^(?:## |None\.$|Quot(?:ations|ed by ctxlab)|Left out: ).*", re.MULTILINE)
 _ROOT = re.compile(f"^- {ROOT}: (.+)", re.MULTILINE)
 _COUNT = re.compile(r"(?:^|, )([^,]+?) ×(\d{1,9})")
-_LASTING_NOTES = ("answering", "refusing")  # others, such as "in progress", are out of date
+_LASTING_NOTES = ("answering", "refusing", PASTED)  # others, such as "in progress", are out of date
 
 # The sections of Claude Code's summaries, and what we call them.
 _SECTIONS = {
-    "primary request": "the goal",
+    "primary request": "the goal then",
     "key technical": "concepts",
     "files and code": "files",
     "errors and": "errors and fixes",
     "problem solving": "findings",
     "all user messages": "the user's messages",
-    "pending tasks": "pending then",
+    "pending tasks": "pending then, and perhaps done since",
     "current work": "in hand then",
     "next step": "next then",
 }
 # How much of each still matters a window later.
-_BOOSTS = {"the goal": 3, "concepts": 0.7, "files": 0.5, "in hand then": 0.7, "next then": 0}
+_BOOSTS = {"the goal then": 3, "concepts": 0.7, "files": 0.5, "in hand then": 0.7, "next then": 0}
 _HEADING = re.compile(
     rf"^[#* ]*(?:\d\. )?\**(?:optional )?({'|'.join(_SECTIONS)})[a-z ]{{0,20}}(?:[:*]+|$)",
     re.MULTILINE | re.IGNORECASE,
@@ -109,6 +109,8 @@ def _text_of(bullet: re.Match[str]) -> str:
 
 def _story_items(who: str, note: str, text: str) -> list[Item]:
     match who:
+        case "User" if note == PASTED:
+            return quoted_items(text, "brief", who, note)
         case "User":
             lasting = re.sub(r"; [a-z ]+$", "", note) if note.startswith(_LASTING_NOTES) else ""
             return users_items(text, lasting, all_typed=True)
@@ -134,8 +136,8 @@ def _restore_state(bullet: re.Match[str], root: str, record: Record) -> None:
             for subject in f"{bullet['key'] or ''} {text}".strip().splitlines():
                 key = subject.split()[0] if subject.startswith("#") else f"~{len(record.current)}"
                 set_task(record, key, note.partition(";")[0], subject)
-        case "Last test run" | "Last commit" | "Not committed":
-            record.current[who.split()[1], ""] = record.item("state", who, text, note)
+        case "Last test run" | "Last commit" | "Not committed" | "Branch":
+            record.current[who.lower().split()[:2][-1], ""] = record.item("state", who, text, note)
         case "Changed" | "Deleted" | "Moved":
             for path in text.partition(" — adds")[0].split(", "):
                 whole = path if not root or re.match(r"/|\w:/|~", path) else f"{root}/{path}"

@@ -19,6 +19,7 @@ SHORT_MESSAGE = 200  # characters; such a message is not worth cutting
 LONG_MESSAGE = 1200  # characters; twice that of prose. The middle of a longer one was pasted
 ENDS = 4  # so many sentences at each end of it were probably typed
 MOST_CHARS = 24_000  # of a longer text, only the two ends are read
+PASTED = "within a long message, perhaps pasted"
 GAP = "[…]"
 
 _FENCE = re.compile(r"^[ \t]*```[^\n`]*\n((?:(?![ \t]*```).*\n)*+)[ \t]*```[ \t]*$", re.MULTILINE)
@@ -26,8 +27,10 @@ _HEADING = re.compile(r"#{1,6} +(.+)|\*\*([^*]+)\*\*:?")
 _BOLD = re.compile(r"\*\*(?<![\w`/*]..)(?=[^\s*/])([^*\n]+)\*\*(?![/*])")
 _ENTRY = re.compile(r"[-*•|] |\d{1,2}[.)] ")
 _NUMBERED = re.compile(r"[2-9][.)] ")
-_WRAPPED = re.compile(r"\n(?=[a-z])(?<=[^\n]{60}[a-z,]\n)")  # a paragraph that an editor broke
-_NOT_PROSE = re.compile(r"[\d_=(){}\[\]<>/\\|:;\"$]")
+_WRAPPED = re.compile(
+    r"\n(?<=[^\n]{60}[a-z,]\n) {0,4}(?=[a-z])"
+)  # a paragraph that an editor broke
+_NOT_PROSE = re.compile(r"[\d_=(){}\[\]<>/\\|:;\"$─│]")
 
 
 def is_prose(text: str) -> bool:
@@ -39,15 +42,17 @@ def is_prose(text: str) -> bool:
 def users_items(text: str, note: str = "", all_typed: bool = False) -> list[Item]:
     """One item for each sentence of the user's."""
     text = _ends_of(text)
+    all_typed |= len(text) < LONG_MESSAGE * (2 if is_prose(text) else 1)
+    text = text if all_typed else _WRAPPED.sub(" ", text)
     spans = list(sentence_spans(text))
     items: list[Item] = []
     heading, previous_end = None, 0
-    all_typed |= len(text) < LONG_MESSAGE * (2 if is_prose(text) else 1)
     for at, (start, end) in enumerate(spans):
         item = Item("request", "User", text[start:end], note)
         item.same_line = at > 0 and "\n" not in text[previous_end:start]
         previous_end = end
-        if all_typed or at < ENDS or at >= len(spans) - ENDS:
+        at_an_end = at < ENDS or at >= len(spans) - ENDS
+        if all_typed or (at_an_end and (len(item.text) < 160 or is_prose(item.text))):
             _sort_typed(item)
         else:
             _sort_pasted(item, at)
@@ -69,6 +74,7 @@ def _sort_typed(item: Item) -> None:
 
 
 def _sort_pasted(item: Item, place: int) -> None:
+    item.note = item.note or PASTED
     if not is_prose(item.text):
         item.kind = "paste"
     elif not is_question(item.text):

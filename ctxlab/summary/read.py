@@ -123,7 +123,8 @@ class Reader:
         record = self.record
         if earlier.TITLE.search(text):  # a pasted note, which is news only at a session's start
             text = earlier.take_ours(text, Record() if record.exchange else record)
-        if not text.strip() or text.strip() == self.heard:
+        steers_client = text[:1] == "/" and text.split()[0][1:] in claude_code.CLIENT_COMMANDS
+        if steers_client or text.strip() in ("", self.heard):
             return
         record.exchange += 1
         record.status, self.calls_in_hand, self.heard = state.ASKED, [], ""

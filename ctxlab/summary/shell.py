@@ -25,7 +25,7 @@ _LOOKS = re.compile(
 # A test's name can hold any word, so only a runner's own lines count: a mark, or a tally.
 _PASSED_TEST = re.compile(r"\s*(?:[✓✔√]|\(pass\)|ok \d|--- PASS|=== RUN)|.* (?:PASSED|\.\.\. ok)\b")
 _FAILED = re.compile(
-    r"^(?:\[\S+\])?\W*(?:FAIL|FAILED|TEST FAILED|BUILD FAILED)\b"
+    r"^(?:\[\S+\])?\W*(?:FAIL|FAILED|TEST FAILED|BUILD FAILED)\b|\(fail\) "
     r"|(?:^\s*|[,:;=|] +|with )[1-9]\d* (?:tests? )?(?:failed|failing|fail|failures?|errors?)"
     r"(?:[,;.]| in | [|=(]|\s*$)"
 )
@@ -34,6 +34,10 @@ _PASSED = re.compile(
 )
 _TELLING = re.compile(r"error\b|fail|fatal|panic|denied|conflict|not found|\w:\d+:", re.IGNORECASE)
 _COMMITTED = re.compile(r"^\[(\S+) (?:\(root-commit\) )?([\da-f]{7,40})\] (.+)", re.MULTILINE)
+_BRANCH = re.compile(
+    r"^(?:On branch (\S+)|Switched to (?:a new )?branch '(\S+)'|\[(\S+) [\da-f]{7,40}\] )",
+    re.MULTILINE,
+)
 _PUSHED = re.compile(r"^ [ +*].* -> (\S+)", re.MULTILINE)
 _PULL_REQUEST = re.compile(r"https://\S{1,200}/(?:pull|merge_requests)/\d+")
 
@@ -59,6 +63,7 @@ def verdict_of(output: str, is_error: bool) -> tuple[str, str]:
     lines = [line[:300] for line in output.splitlines()[-300:] if line.strip()]
     tallies = [line for line in lines if not _PASSED_TEST.match(line)]
     if bad := [line for line in tallies if _FAILED.search(line)]:
+        bad = [line for line in bad if len(line.split()) > 1] or bad[:1]
         return "failed", " … ".join(one_line(line, 120) for line in bad[:2] + bad[2:][-1:])
     if is_error:  # perhaps of another step of the command
         return "ended with an error", telling_line(output)
@@ -82,6 +87,12 @@ def shipped(command: str, output: str) -> Iterator[str]:
         yield "pushed"
     if re.search(r"\b(?:pr|mr) create", command) and (opened := _PULL_REQUEST.search(output)):
         yield one_line(f"opened {opened[0]}")
+
+
+def branch_in(command: str, output: str) -> str:
+    """The branch that git says is checked out, or ""."""
+    found = _BRANCH.findall(output[:4000]) if "git " in command else []
+    return one_line("".join(found[-1]), 120) if found else ""
 
 
 def removed(steps: list[str]) -> Iterator[tuple[str, str]]:

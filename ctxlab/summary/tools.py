@@ -15,7 +15,7 @@ from ctxlab.text.display import one_line
 from ctxlab.text.names import names
 
 STALE = "files were changed after it"
-UNCOMMITTED = "the latest edits, as far as the calls show"
+AS_SEEN = "as far as the calls show"
 DOCUMENT_CHARS = 6000  # so much is read of a document that is no plan or ticket
 SHORT_RESULT = 300  # characters; a result of this size can be quoted whole
 
@@ -39,7 +39,8 @@ class Tools:
         self.reads_documents = True
         self.for_ledger: list[Call] = []  # the calls that no other item tells of
         self._code = Code()
-        self._edited: dict[str, None] = {}  # the names of the files edited since the last commit
+        self._edited: dict[str, None] = {}  # the files that the story's next "edited" names
+        self._uncommitted: dict[str, None] = {}
         self._told: dict[str, Item] = {}  # this exchange's items that a later call replaces
         self._outdated: set[Item] = set()
         self._failures: dict[str, Item] = {}  # by the call's label, until that call succeeds
@@ -49,6 +50,7 @@ class Tools:
 
     def finish(self) -> None:
         record = self.record
+        self._code.quote_last_edits(record)
         self._code.quote(record, self.clean)
         if record.calls.keys().isdisjoint(claude_code.SHELL_TOOLS):  # this agent cannot commit
             record.current.pop(("committed", ""), None)
@@ -108,7 +110,7 @@ class Tools:
         return bool(changes)
 
     def _read(self, path: str, text: str) -> None:
-        self._code.excerpts.append(Excerpt(path, text, is_written=False))
+        self._code.excerpts.append(Excerpt(path, text, self.record.source, is_written=False))
         known = self.record.current.get(("file", path))
         if path and (known is None or known.who != "Changed"):
             self.record.current["file", path] = self.record.item("read", "Read", path)
@@ -129,10 +131,12 @@ class Tools:
         self._tell(
             "edits", [Item("deed", "Did", one_line(f"edited {', '.join(self._edited)}", 300))]
         )
-        record.current["committed", ""] = record.item("state", "Not committed", UNCOMMITTED)
+        self._uncommitted[posixpath.basename(path)] = None
+        told = one_line(f"edits to {', '.join(reversed(self._uncommitted))}", 160)
+        record.current["committed", ""] = record.item("state", "Not committed", told, AS_SEEN)
         if "content" in call.arguments:
             self._code.forget(path)
-        self._code.excerpts.append(Excerpt(path, new, is_written=True, replaced=old))
+        self._code.excerpts.append(Excerpt(path, new, record.source, is_written=True, replaced=old))
 
     def _removed(self, pattern: str, target: str) -> None:
         """A deleted or moved file is no longer a changed one. A command's paths may be shorter."""
@@ -170,19 +174,26 @@ class Tools:
         removed = [] if call.mishap else list(shell.removed(steps))
         if re.search(r"\bgit .*commit", call.command) and not call.mishap:
             record.current.pop(("committed", ""), None)
+            self._uncommitted = {}
+        if branch := shell.branch_in(call.command, output):
+            record.current["branch", ""] = record.item("state", "Branch", branch, "when last seen")
         for path, target in removed:
             self._removed(path, target)
         for deed in deeds:
-            record.tell([Item("deed", "Did", deed)])
-            last = record.current.get(("commit", ""))
-            if deed.startswith("committed "):
-                text = deed.removeprefix("committed ")
-                record.current["commit", ""] = record.item("state", "Last commit", text)
-                self.start_exchange()
-            elif last and deed not in last.text:
-                last.text += f"; then {deed}"
+            self._shipped(deed)
         if not deeds and len(removed) < len(steps):
             self.for_ledger.append(call)
+
+    def _shipped(self, deed: str) -> None:
+        """Note a commit, a push or a pull request."""
+        record = self.record
+        record.tell([Item("deed", "Did", deed)])
+        if deed.startswith("committed "):
+            text = deed.removeprefix("committed ")
+            record.current["commit", ""] = record.item("state", "Last commit", text)
+            self.start_exchange()  # later edits and test runs are told after the commit
+        elif (last := record.current.get(("commit", ""))) and deed not in last.text:
+            last.text += f"; then {deed}"
 
     def _failure(self, label: str, output: str) -> None:
         if output.startswith("<tool_use_error>"):  # a slip in using a tool, not in the work

@@ -308,7 +308,7 @@ def test_text_in_place_of_messages_is_named():
         summarize("just some text")
 
 
-def test_it_tells_the_story_and_then_where_things_stand():
+def test_it_says_where_things_stand_and_tells_the_story():
     text = summarize(session(), 1500)
     assert section(text, "story").startswith(
         f"- [1] User: Fix the totals in the cart. {RULE}\n"
@@ -346,7 +346,8 @@ def test_a_summary_that_the_released_version_wrote_is_carried_on(name):
     assert f"- [1] User: Fix the totals in the cart. {RULE}" in text
     assert text.index("fix the invoices?") < text.index("- [2] User: yes")
     assert f"- [3] User: {PLAN}" in text and "- [7] User: Now add the coupons." in text
-    assert "Task (in_progress): Cap the discount" in text and "shop/cart.py" in text
+    assert "[6] Task (in_progress; " in line_with(text, "): Cap the discount")
+    assert "shop/cart.py" in text
     assert "def " not in text and "Quotations; " not in text
 
 
@@ -392,3 +393,18 @@ def test_a_rule_and_a_cause_outlast_chatter_in_other_languages(rule, ask, cause)
     messages[20:22] = user(rule) + agent(cause)
     text = summarize(messages, 300)
     assert rule in text and cause in text
+
+
+def test_a_command_to_the_client_is_no_request():
+    text = summarize(user("Fix the cart.") + agent("Fixed.") + user("/compact"))
+    assert "/compact" not in text and "The agent has replied" in text
+
+
+def test_the_middle_of_a_long_message_is_marked_as_pasted_even_after_a_compaction():
+    pasted = [f"The team met about the {'very ' * n}old router again." for n in range(30)]
+    pasted[15] = "Never create a commit in that other project."
+    text = summarize(user("\n".join(["Review this.", *pasted, "Is it sound?"])), 400)
+    for _ in range(2):
+        assert "perhaps pasted" in speaker_of(text, "Never create a commit")
+        assert speaker_of(text, "Is it sound?").count("pasted") == 0
+        text = summarize(user(text), 3000)

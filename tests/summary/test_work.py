@@ -104,6 +104,7 @@ def test_which_commands_are_test_runs(command, is_test):
         ("ok  a 0.1s\n--- FAIL: TestCap (0.00s)", "failed"),
         ("== 7 passed, 2 errors in 0.3s ==", "failed"),
         ("  5 passing (20ms)\n  1 failing", "failed"),
+        ("shop:test: (fail) cart > caps the discount", "failed"),
         ("collecting ...", "ran"),
     ],
 )
@@ -214,3 +215,14 @@ def test_output_that_the_agent_has_not_acted_on_is_quoted():
     built = tool("Bash", "cart.go:12: undefined: taxRate", command="go build ./... | head")
     assert "> cart.go:12: undefined: taxRate" in summarize(user("Build.") + built)
     assert "taxRate" not in summarize(user("Build.") + built + agent("Mended."))
+
+
+def test_the_state_names_the_request_in_hand_the_branch_and_an_old_task_list():
+    messages = shipped() + tool("TodoWrite", todos=[{"content": "Add VAT", "status": "pending"}])
+    messages += agent("Shall I cap the discount?") + user("yes")
+    messages += tool("Bash", "Switched to a new branch 'cap'", command="git switch -c cap")
+    text = summarize(messages + edit("/app/shop/cap.py", "MOST_PERCENT = 30"))
+    assert "- [3] Latest request: “yes”, in answer to “Shall I cap the discount?”" in text
+    assert "- Branch (when last seen): cap\n" in text
+    assert "- [2] Task (pending; not updated since that message): Add VAT" in text
+    assert "(what it added to cap.py, in part):\n> MOST_PERCENT = 30" in text

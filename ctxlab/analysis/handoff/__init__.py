@@ -19,6 +19,7 @@ from ctxlab.text.display import one_line
 from ctxlab.text.secrets import mask
 
 COVERED = 0.4  # what the hook's note makes of work that the new summary tells anyway
+IN_HAND = ("code", "output", "read", "lookup", "error", "step")  # it leaves these to the summary
 
 
 def handoff(trace: Trace, budget: int = 3000) -> str:
@@ -44,7 +45,9 @@ def hook_note(trace: Trace, units: int = claude_code.HOOK_OUTPUT_UNITS) -> str:
     record = read_blocks(blocks, mask)
     previous = max((at for at, block in enumerate(blocks) if block.kind == "summary"), default=0)
     for item in record.items:
-        if item.source > previous and item.who != "User" and item.kind not in ("action", "state"):
+        if item.kind in IN_HAND:
+            item.boost = 0
+        elif item.source > previous and item.who != "User" and item.kind not in ("action", "state"):
             item.boost *= COVERED
     return _write(record, trace, (units - 1) // 4, _quarters, old_share=1)
 
