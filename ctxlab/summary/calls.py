@@ -14,7 +14,9 @@ _SCRATCH = re.compile(r"/\.claude/(?:plans|projects|skills)/|^(?:/private)?/(?:t
 
 
 @dataclass(eq=False, slots=True)
-class Call:
+class CallMade:
+    """A tool call, and how it went."""
+
     tool: str
     arguments: Json
     exchange: int = 0
@@ -46,9 +48,10 @@ class Call:
         return [part for part in value if isinstance(part, dict)] if isinstance(value, list) else []
 
     def subject(self, root: str) -> str:
-        """What it was about, in a few words: its command, its file or its first argument."""
+        """What it was about, in a few words: its command, its file or its first text."""
         command = re.sub(r"^cd \S+ && | 2>&1", "", self.command[:600])
-        others = (value for value in self.arguments.values() if isinstance(value, str | int))
+        values = self.arguments.values()
+        others = (value for type_ in (str, int) for value in values if isinstance(value, type_))
         subject = command or self.text("pattern") or self.path or str(next(others, ""))
         return one_line(relative(subject[:600], root), 130).replace("`", "'")
 
@@ -58,7 +61,7 @@ class Call:
         return f"{self.tool} `{subject}`" if subject else self.tool
 
 
-def root_of(calls: list[Call]) -> str:
+def root_of(calls: list[CallMade]) -> str:
     """The project's folder, which Messages do not name: the deepest that holds the files used."""
     files = {path for call in calls if _ABSOLUTE.match(path := call.path) and len(path) < 500}
     files = {path for path in files if not _SCRATCH.search(path)} or files

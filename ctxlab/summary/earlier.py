@@ -97,6 +97,7 @@ def take_ours(text: str, record: Record) -> str:
     record.exchange = last
     for item in record.story[known:]:
         item.carried = True
+        item.boost *= 1.5  # it has been chosen once already
     return before + _FRAME.sub("", _BULLET.sub("", ours))
 
 

@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 
 from ctxlab import claude_code
 from ctxlab.summary import shell
-from ctxlab.summary.calls import Call
+from ctxlab.summary.calls import CallMade
 from ctxlab.summary.items import Item, Record
 from ctxlab.text.display import one_line
 
@@ -27,9 +27,9 @@ _TIMES = re.compile(r"(.*) ×(\d{1,9})")
 _ABOUT_THE_CLIENT = re.compile(r"Task[A-Z]|ToolSearch|E\w+PlanMode")
 
 
-def write_ledger(calls: list[Call], record: Record) -> None:
+def write_ledger(calls: list[CallMade], record: Record) -> None:
     """Add the calls to the record's ledger, which may hold those of an earlier summary."""
-    by_tool: dict[str, list[Call]] = defaultdict(list)
+    by_tool: dict[str, list[CallMade]] = defaultdict(list)
     for call in calls:
         by_tool[call.tool].append(call)
     for tool, own in by_tool.items():
@@ -63,7 +63,7 @@ def times_of(entry: str) -> tuple[str, int]:
     return (found[1], int(found[2])) if found else (entry, 1)
 
 
-def _telling_arguments(calls: list[Call]) -> list[str]:
+def _telling_arguments(calls: list[CallMade]) -> list[str]:
     """The names of the arguments to list."""
     keys = list(dict.fromkeys(key for call in calls for key in call.arguments))[:20]
     rows = [{key: _value(call, key) for key in keys} for call in calls]
@@ -91,7 +91,7 @@ def _telling_arguments(calls: list[Call]) -> list[str]:
     return (chosen or keys)[:MOST_ARGUMENTS]
 
 
-def _value(call: Call, key: str) -> str:
+def _value(call: CallMade, key: str) -> str:
     value = call.arguments.get(key, "-")
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
     return one_line(text, 70)

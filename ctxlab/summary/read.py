@@ -15,7 +15,7 @@ from ctxlab.core.errors import InvalidMessage
 from ctxlab.core.frozen import Json
 from ctxlab.speakers import Speaker, speaker_of, without_reminders
 from ctxlab.summary import earlier, state
-from ctxlab.summary.calls import Call, root_of
+from ctxlab.summary.calls import CallMade, root_of
 from ctxlab.summary.items import Item, Record
 from ctxlab.summary.ledger import write_ledger
 from ctxlab.summary.links import link_corrections, link_requests
@@ -75,8 +75,8 @@ class Reader:
         self.parts, self.clean = parts, clean
         self.record = Record()
         self.tools = Tools(self.record, clean)
-        self.calls: dict[str, Call] = {}  # by id
-        self.calls_in_hand: list[Call] = []  # since anybody last spoke
+        self.calls: dict[str, CallMade] = {}  # by id
+        self.calls_in_hand: list[CallMade] = []  # since anybody last spoke
         self.heard = ""  # the user's last words inside a result
 
     def read(self) -> Record:
@@ -160,7 +160,7 @@ class Reader:
 
     def _result(self, data: Json, user_words: str) -> None:
         record = self.record
-        call = self.calls.get(str(data.get("tool_use_id"))) or Call("a tool", {})
+        call = self.calls.get(str(data.get("tool_use_id"))) or CallMade("a tool", {})
         output, is_error = without_reminders(text_of(data)), bool(data.get("is_error"))
         if is_error and output.startswith(claude_code.REJECTION_OPENING):
             call.mishap = "refused"
@@ -212,10 +212,10 @@ class Reader:
             self.record.tell(items)
 
 
-def _call_in(data: Json) -> Call:
+def _call_in(data: Json) -> CallMade:
     given = data.get("input")
     tool = re.sub(r"[^\w.:-]", "_", str(data.get("name") or "tool")[:80])
-    return Call(tool, given if isinstance(given, dict) else {})
+    return CallMade(tool, given if isinstance(given, dict) else {})
 
 
 def _cleaned(value: Any, clean: Callable[[str], str], key: str = "") -> Any:
@@ -224,7 +224,7 @@ def _cleaned(value: Any, clean: Callable[[str], str], key: str = "") -> Any:
         return {name: _cleaned(part, clean, str(name)) for name, part in value.items()}
     if isinstance(value, list):
         if key in ("command", "cmd"):
-            return clean(Call("", {key: value}).command)
+            return clean(CallMade("", {key: value}).command)
         return [_cleaned(part, clean, key) for part in value]
     text = clean(value) if isinstance(value, str) else value
     named = f'{key}="{text}"'

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from itertools import pairwise
 
-from ctxlab.summary.calls import Call, relative
+from ctxlab.summary.calls import CallMade, relative
 from ctxlab.summary.items import Item, Record
 from ctxlab.text.display import one_line
 from ctxlab.text.names import names
@@ -38,7 +38,7 @@ def stress_the_latest(record: Record) -> None:
             item.boost *= len(item.terms) > 6 or bool(names(item.text))
 
 
-def describe_state(record: Record, calls: list[Call], clean: Callable[[str], str]) -> None:
+def describe_state(record: Record, calls: list[CallMade], clean: Callable[[str], str]) -> None:
     """Add the status, and the `calls` that were made since anybody last spoke."""
     if record.status:
         status = record.status + (_last_words(record) if record.status == WORKING else "")

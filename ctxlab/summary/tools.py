@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from ctxlab import claude_code
 from ctxlab.summary import shell
-from ctxlab.summary.calls import Call, relative
+from ctxlab.summary.calls import CallMade, relative
 from ctxlab.summary.code import LINE_NUMBER, Code, Excerpt
 from ctxlab.summary.items import Item, Output, Record
 from ctxlab.summary.passages import is_prose, quoted_items
@@ -37,7 +37,7 @@ class Tools:
         self.clean = clean  # for a whole text, before any of it is quoted
         self.named: set[str] = set()  # the files and addresses that the user has pointed at
         self.reads_documents = True
-        self.for_ledger: list[Call] = []  # the calls that no other item tells of
+        self.for_ledger: list[CallMade] = []  # the calls that no other item tells of
         self._code = Code()
         self._edited: dict[str, None] = {}  # the files that the story's next "edited" names
         self._uncommitted: dict[str, None] = {}
@@ -56,7 +56,7 @@ class Tools:
             record.current.pop(("committed", ""), None)
         self.record.story = [item for item in self.record.story if item not in self._outdated]
 
-    def result(self, call: Call, output: str, is_error: bool) -> None:
+    def result(self, call: CallMade, output: str, is_error: bool) -> None:
         """Note what one call came to."""
         failed = is_error or (not call.path and bool(_REPORTED_ERROR.match(output)))
         call.mishap = "failed" if failed else ""
@@ -91,7 +91,7 @@ class Tools:
 
     # ---- Files
 
-    def _changed_files(self, call: Call) -> bool:
+    def _changed_files(self, call: CallMade) -> bool:
         """Note the files that an editing tool changed. False for any other tool."""
         if call.path and _WRITES.search(call.text("command") or call.tool):
             changes = [("Update", call.path)]
@@ -115,7 +115,7 @@ class Tools:
         if path and (known is None or known.who != "Changed"):
             self.record.current["file", path] = self.record.item("read", "Read", path)
 
-    def _edit(self, call: Call, path: str) -> None:
+    def _edit(self, call: CallMade, path: str) -> None:
         record = self.record
         edits = [call.arguments, *call.listed("edits")]
         new = "\n".join(str(edit[key]) for edit in edits for key in _NEW_TEXT if key in edit)
@@ -158,7 +158,7 @@ class Tools:
 
     # ---- Shell commands
 
-    def _command(self, call: Call, label: str, output: str) -> None:
+    def _command(self, call: CallMade, label: str, output: str) -> None:
         record, steps = self.record, shell.steps_of(call.command)
         deeds = list(shell.shipped(call.command, output))
         if shell.runs_tests(steps):
@@ -207,7 +207,7 @@ class Tools:
 
     # ---- Tasks, plans and documents
 
-    def _tasks(self, call: Call, output: str) -> None:
+    def _tasks(self, call: CallMade, output: str) -> None:
         current = self.record.current
         if call.mishap:
             return
@@ -231,7 +231,7 @@ class Tools:
                 self._outdated.update(i for i in self.record.story if i.source == earlier.source)
             self._tell("plan", items)
 
-    def _document(self, call: Call, label: str, output: str) -> None:
+    def _document(self, call: CallMade, label: str, output: str) -> None:
         """Quote output that cannot simply be read again from the project's files."""
         is_ticket = _TICKET.search(label) is not None
         is_named = bool(_DOCUMENT.search(label)) and not self.named.isdisjoint(names(label))
