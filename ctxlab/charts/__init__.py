@@ -1,6 +1,6 @@
 """Painters of what `ctxlab.present` works out: plotly figures, and the views' SVG stills.
 
-The figures are `sankey`, `timeline`, `comparison` and `score`.
+The figures are `sankey`, `timeline`, `comparison`, `score` and `weeks`.
 They hold sizes, kinds and the stages' rules, and none of the conversation's text.
 """
 
@@ -12,8 +12,9 @@ if TYPE_CHECKING:
     from ctxlab.charts.sankey_figure import sankey
     from ctxlab.charts.score_figure import score
     from ctxlab.charts.timeline_figure import timeline
+    from ctxlab.charts.weeks_figure import weeks
 
-__all__ = ["comparison", "sankey", "score", "timeline"]
+__all__ = ["comparison", "sankey", "score", "timeline", "weeks"]
 
 
 def __getattr__(name: str) -> Any:
