@@ -18,4 +18,6 @@ They choose pixels and colours, and never decide what a number is or what it is 
     gates.py        each request at the four gates
     comparison.py   several policies side by side
     memory.py       the memory store's files
+    history.py      many sessions, as tables (and weeks.py, as a chart)
+    status.py       the line over a session that is being followed
 """

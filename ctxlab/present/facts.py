@@ -64,13 +64,21 @@ def fact_chart(trace: Trace, fates: Sequence[Fate], with_text: bool) -> FactChar
     return FactChart([(step, _title(fates, step)) for step in steps], rows, meanings)
 
 
-def facts_lost_at(fates: Sequence[Fate], step: int) -> Iterator[tuple[Fate, Line]]:
-    """Each fact that was kept before this step and is not after it, with a line that says so."""
+def facts_lost_at(fates: Sequence[Fate], step: int, audit: Sequence[Line]) -> Iterator[Line]:
+    """Lines on each fact that was kept before this step, and is not after it.
+
+    They stand above the lines of the `audit`, so a sentence that it quotes is not quoted here.
+    """
     for fate in fates:
-        state = fate.at(step) or "gone"
-        if fate.at(step - 1) in IN_CONTEXT and state not in IN_CONTEXT:
-            lead = f"The fact “{fate.fact.name}”: {state}."
-            yield fate, Line("item", f"{MEANINGS[state].capitalize()}.", lead)
+        shift = fate.shift_at(step)
+        if shift is None or shift.state in IN_CONTEXT or fate.at(step - 1) not in IN_CONTEXT:
+            continue
+        lead = f"The fact “{fate.fact.name}”: {shift.state}."
+        yield Line("item", f"{MEANINGS[shift.state].capitalize()}.", lead)
+        if not any(fate.fact.text in line.text for line in audit):
+            yield Line("quote", fate.fact.text)
+        if shift.passage.match:
+            yield Line("quote", str(shift.passage))
 
 
 def spans_of(found: Found) -> list[tuple[int, int]]:

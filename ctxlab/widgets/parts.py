@@ -8,7 +8,6 @@ That serves the switch that hides text, and the report.
 import json
 from collections.abc import Iterable
 from functools import cache, cached_property
-from itertools import pairwise
 from typing import Any
 
 from msgspec.structs import asdict
@@ -163,33 +162,16 @@ class Parts:
         audit = next((audit for audit in self.losses.audits if audit.step == step), None)
         if audit is None:  # the page asked just as the trace was replaced
             raise CtxlabError(f"There is no compaction at step {step}.")
-        found, facts = self._loss_sections()[audit.number - 1][1:], []
-        passages = []
-        for fate, line in facts_lost_at(self.marked_fates, step):
-            facts += [line, _take_quote(found, fate.fact) or Line("quote", fate.fact.text)]
-            if with_text and (shift := fate.shift_at(step)) and shift.passage.match:
-                passages.append(shift.passage)
-                facts += [Line("text", "That rests on:"), Line("quote", str(shift.passage))]
-        if facts and not audit.rows:
+        found = list(self.losses.parts_of(audit))
+        facts = list(facts_lost_at(self.marked_fates, step, found))
+        if facts and not audit.first(self.losses.limit):
             del found[0]  # it says that nothing important was found, as it knows no facts
-        findings = found[: next((n for n, x in enumerate(found) if x.style == "note"), None)]
-        return {
-            "findings": _sheet([*facts, *findings], with_text, passages),
-            "checks": _sheet(found[len(findings) :], with_text),
-        }
+        shifts = (fate.shift_at(step) for fate in self.marked_fates)
+        passages = [shift.passage for shift in shifts if shift]
+        return {"sheet": _sheet([*facts, *found], with_text, passages)}
 
     def _other_losses(self, _: None, with_text: bool) -> Json:
-        rest = self._loss_sections()[max(1, len(self.losses.audits)) :]
-        return {"sheet": _sheet((line for section in rest for line in section), with_text)}
-
-    def _loss_sections(self) -> list[list[Line]]:
-        """Each heading, with what stands under it."""
-        sections: list[list[Line]] = []
-        for part in self.losses.show(with_text=True).parts:
-            if isinstance(part, Line):
-                sections += [[]] if part.style == "heading" else []
-                sections[-1].append(part)
-        return sections
+        return {"sheet": _sheet(self.losses.closing_parts(), with_text)}
 
     def _cost(self, _: None, with_text: bool) -> object:
         return costs_of(self.trace, with_text)
@@ -234,15 +216,6 @@ def _capped(text: str) -> str:
     if rest <= 0:
         return text
     return f"{text[:DETAIL_CHARS]}\n[{rest:,} more characters: see trace.blocks]"
-
-
-def _take_quote(lines: list[Line], fact: Fact) -> Line | None:
-    """Remove an audit's item on this fact, so that it is not listed twice, and return its quote."""
-    for at, (item, quote) in enumerate(pairwise(lines)):
-        if item.style == "item" and fact.text in quote.text:
-            del lines[at : at + 2]
-            return quote
-    return None
 
 
 def _sheet(

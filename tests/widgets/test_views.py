@@ -253,7 +253,7 @@ def test_a_lost_fact_is_listed_once():
     view = widgets.CompactionDiff(trace)
     answer = view._answer("lost", view.step, True, [])
     rule = trace.facts[0].text
-    assert rule in answer["findings"][1]["text"]
+    assert trace.facts[0].name in answer["sheet"][0]["lead"]
     assert json.dumps(answer).count(rule) == 1
 
 

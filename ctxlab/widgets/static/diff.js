@@ -24,7 +24,11 @@ VIEWS.diff = {
       app.using("compaction", step, (chart) => [
         heading(chart.title, chart.subtitle, turns),
         app.memo("funnel", [chart, width], () => funnel(chart, width)),
-        h(".lost", h(".title", "What was lost"), app.using("lost", step, lostPanel)),
+        h(
+          ".lost",
+          h(".title", "What was lost"),
+          app.using("lost", step, (lost) => sheet(lost.sheet)),
+        ),
         app.using("summary", step, ({ lines }) => diffLists(app, chart, lines, step, width)),
       ]),
     );
@@ -67,11 +71,6 @@ function funnel({ before, after, bands, kinds, note: squeezed }, width) {
     squeezed && note(squeezed),
     kindLegend(Object.entries(kinds)),
   );
-}
-
-function lostPanel({ findings, checks }) {
-  const more = h("details.caveats", h("summary", "What else was checked"), sheet(checks));
-  return [sheet(findings), checks.length > 0 && more];
 }
 
 /** The pieces before, with each run of those that no line comes from folded under one row. */
