@@ -110,11 +110,6 @@ def summary_lines(trace: Trace, step: int) -> list[SummaryLine]:
     return lines
 
 
-def without_text(line: SummaryLine) -> SummaryLine:
-    text = "a line with no match" if line.source is None else f"a line from block {line.source}"
-    return SummaryLine("a heading" if line.is_heading else text, line.is_heading, line.source, None)
-
-
 def _measured_at(scene: Scene, mark: Mark) -> int:
     """The step whose size is `mark.after`. In a transcript, that is the next call's."""
     for step in range(mark.step, len(scene.steps)):

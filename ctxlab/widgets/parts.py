@@ -154,8 +154,8 @@ class Parts:
         return compaction.compaction_of(self.scene, step)
 
     def _summary(self, step: int, with_text: bool) -> Json:
-        lines = self._summary_lines(step)
-        return {"lines": lines if with_text else list(map(compaction.without_text, lines))}
+        """The summary's lines with their sources. Without text there is nothing to show of them."""
+        return {"lines": self._summary_lines(step) if with_text else []}
 
     def _lost(self, step: int, with_text: bool) -> Json:
         """What one compaction lost: the marked facts, then what the audit found."""

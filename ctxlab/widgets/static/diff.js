@@ -116,12 +116,13 @@ function diffLists(app, { before, after }, lines, step, width) {
     reveal(quoted.get(app.selection ?? NaN)?.[0] ?? lines.find(isWorthOpening));
   const chosen = lines[memory.line];
 
+  const unquoted = lines.length ? "not quoted" : "replaced"; // with no lines, nobody has looked
   const drawRow = (side) => (item) => {
     const { piece, run, line } = item;
-    if (run) return unquotedRow(app, memory, item);
+    if (run) return unquotedRow(app, memory, item, unquoted);
     if (line) return lineRow(line, chosen, lines, () => (reveal(line), app.select(line.source)));
     const times = quoted.get(piece.block ?? NaN)?.length;
-    const badge = piece.part !== "replaced" ? piece.part : times ? "quoted" : "not quoted";
+    const badge = piece.part !== "replaced" ? piece.part : times ? "quoted" : unquoted;
     const pick = () => (reveal(quoted.get(piece.block)?.[0]), app.select(piece.block));
     const isChosen = piece.block != null && [app.selection, chosen?.source].includes(piece.block);
     return pieceRow(app, piece, badge, times, {
@@ -145,11 +146,21 @@ function diffLists(app, { before, after }, lines, step, width) {
   return [
     h(
       ".sides",
-      list("Before", "Before: click a row for its text", memory.left, sources),
+      list(
+        "Before",
+        app.withText ? "Before: click a row for its text" : "Before",
+        memory.left,
+        sources,
+      ),
       width >= NARROW && ties(results, places, memory, chosen),
-      list("After", "After: click a line for its source", memory.right, results),
+      list(
+        "After",
+        lines.length ? "After: click a line for its source" : "After",
+        memory.right,
+        results,
+      ),
     ),
-    chosen && app.withText && sourceAndLine(chosen),
+    chosen && sourceAndLine(chosen),
     selected && blockDetail(app, selected, 200),
   ];
 }
@@ -168,13 +179,13 @@ function pieceRow(app, { block, kind, noun, tokens, part }, badge, times, attrib
   );
 }
 
-function unquotedRow(app, memory, { run, isOpen = false }) {
+function unquotedRow(app, memory, { run, isOpen = false }, unquoted) {
   const id = run[0].block;
   const toggle = () => (isOpen ? memory.open.delete(id) : memory.open.add(id), app.redraw());
   return h(
     ".row.fold",
     { ...pressable(toggle, `unquoted ${id}`), "aria-expanded": isOpen },
-    h("span.what", `${isOpen ? "▾" : "▸"} ${count(run.length, "block")}, not quoted`),
+    h("span.what", `${isOpen ? "▾" : "▸"} ${count(run.length, "block")}, ${unquoted}`),
     !isOpen && h("span.number", num(sum(run, (piece) => piece.tokens))),
   );
 }
