@@ -50,8 +50,9 @@ def costs_of(trace: Trace, with_text: bool) -> CostChart:
     spent, calls = bill(trace), list(_call_costs(trace))
     top = max((call.dollars or 0.0 for call in calls), default=0.0)
     summary = f"together {dollars(spent.agent.dollars)}"
-    if spent.total.calls > spent.agent.calls:
-        summary += f", or {dollars(spent.total.dollars)} with sub-agents and summaries"
+    others = {"sub-agents": spent.subagents.calls, "summaries": spent.summaries.calls}
+    if named := " and ".join(name for name, count in others.items() if count):
+        summary += f", or {dollars(spent.total.dollars)} with {named}"
     basis = "recorded" if spent.total.recorded else "estimated"
     return CostChart(
         calls=calls,

@@ -151,10 +151,10 @@ def _side(name: str, tokens: int, pieces: list[BarPiece], scene: Scene) -> Side:
         pieces.append(BarPiece(None, "unseen", scene.kinds["unseen"], rest, "unseen"))
     _lay_out(pieces, tokens)
     parts: Counter[str] = Counter()
+    unseen = scene.kinds["unseen"].lower().replace(",", "")
+    words = {"unseen": f"also replaced ({unseen})" if name == "Before" else unseen}
     for piece in pieces:
-        parts[
-            scene.kinds["unseen"].lower().replace(",", "") if piece.part == "unseen" else piece.part
-        ] += piece.width
+        parts[words.get(piece.part, piece.part)] += piece.width
     if rest < 0:
         pieces.append(BarPiece(None, "excess", scene.excess_label, rest, "excess"))
     in_words = " + ".join(f"{size:,} {part}" for part, size in parts.items() if size)

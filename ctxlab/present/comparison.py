@@ -11,6 +11,10 @@ from ctxlab.text.numbers import counted, dollars, short
 
 TITLE = "The same conversation under other policies"
 ROOM_ABOVE_WINDOW = 1.25  # a line far over the window would flatten the others
+ADJUSTED = (
+    "The advice compares the replays' adjusted costs. These add the files that the agent would "
+    "read again after more compactions, or take off those that fewer would spare it."
+)
 PRESET_NOTES = {
     "flood": "four stages",
     "claude-code": "imitates Claude Code",
@@ -66,10 +70,10 @@ def comparison_of(comparison: Comparison) -> ComparisonChart:
         token_ticks=token_ticks(top),
         call_ticks=list(round_values(calls, 5)[1:]),
         windows=[(window, f"{short(window)} window") for window in windows if 0 < window <= top],
-        last_column="Facts kept at the end" if judged else "Counting re-reads",
+        last_column="Facts kept at the end" if judged else "Adjusted cost",
         meanings={s: text for s, text in MEANINGS.items() if any(s in c.facts for c in curves)},
         failures=list(comparison.impossible),
-        caveat=comparison.caveat,
+        caveat=comparison.caveat if judged else f"{ADJUSTED} {comparison.caveat}",
     )
 
 

@@ -16,7 +16,7 @@ from ctxlab.present.scene import Scene
 from ctxlab.present.sizes import Series, fit
 
 TITLE = "Where the tokens went"
-QUESTIONS = ("All that entered", "Referred to again?", f"Then idle {AGE} calls?", "Where it is now")
+QUESTIONS = ("All that entered", "Referred to again?", f"Aged {AGE} calls?", "Where it is now")
 _COLUMNS = (  # each node's key, label and meaning
     [("entered", "Entered", "all so far")],
     [
@@ -33,7 +33,7 @@ _COLUMNS = (  # each node's key, label and meaning
         ("thinned", "Thinned", "cut from results; key lines stay"),
         ("summarised", "Summarised", "replaced by the current summary"),
         ("overwritten", "Overwritten", "summarised, then summarised again"),
-        ("gone", "Gone", "removed, with nothing in its place"),
+        ("gone", "Gone", "in no summary, as with thinking"),
     ],
 )
 _UNSEEN = ("unseen", "entered", "not used", "not aged")

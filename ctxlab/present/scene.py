@@ -27,9 +27,7 @@ from ctxlab.present.sizes import Series, percent, value_at
 from ctxlab.text.numbers import counted, short
 
 LISTED_LINES = 10
-ASSUMED_LINES = (
-    "The file does not record its compaction and blocking lines; those drawn are assumed."
-)
+ASSUMED_LINES = "The two lines are assumed: the file does not say where the client had them."
 _ARRIVALS = {  # the caption of new blocks, by the first of these kinds that is among them
     "prompt": "The user speaks",
     "result": "A tool returns its result",
@@ -83,6 +81,7 @@ class Scene(Struct):
     caveats: list[str]
     kinds: dict[str, str]  # each one's label, in the order of a stack
     excess_label: str
+    lines_note: str  # says so if the limits' lines are assumed
     safeguards: list[Safeguard]  # none if no stage judged a request, as in a loaded transcript
     fullest: int  # the step of the largest call
     lines: Series[list[LimitLine]]  # the window's comes first
@@ -129,9 +128,10 @@ def scene_of(trace: Trace) -> Scene:
         subtitle=_subtitle(trace),
         private=trace.about.private,
         is_blank=all(isinstance(event, Configured) for event in trace.events),
-        caveats=[*gaps_of(trace), *[ASSUMED_LINES] * (trace.about.source == "transcript")],
+        caveats=list(gaps_of(trace)),
         kinds=kinds,
         excess_label=labels.excess_label(trace),
+        lines_note=ASSUMED_LINES if trace.about.source == "transcript" else "",
         safeguards=safeguards if levels else [],
         fullest=max(0, fullest_step(trace)),
         lines=lines,
@@ -212,7 +212,7 @@ def _mark_caption(mark: Mark, now: Step) -> tuple[str, str]:
     if now.tokens == mark.after:
         return title, mark.rule
     # A transcript gives the size after a compaction only at the next call.
-    return title, f"{mark.rule} Until that call, the file shows {now.tokens:,}."
+    return title, f"{mark.rule} The blocks that the file holds come to {now.tokens:,}."
 
 
 def _caption(step: int, event: Event, now: Step) -> tuple[str, str]:

@@ -23,7 +23,8 @@ from ctxlab.widgets.wire import close_tree
 
 WINDOWS = [1_000 * k for k in (20, 30, 40, 50, 60, 80, 100, 150, 200, 300, 400, 500, 750, 1_000)]
 INVITATION = "Move a control, or type a value, to replay the same messages under that setting."
-CAPPED = "A line stops short of the room kept for the reply, and compaction short of blocking."
+CAPPED = "That is as high as it goes: compaction comes before blocking, and a reply needs room."
+CONVERTED = "# This preset keeps room for the reply, so its shares are of the rest of the window."
 REPLAY, UNDO = "Replay", "Show the original"
 LINES = {"compact_at": "Compacts at", "block_at": "Blocks at"}
 MARGINS = {"compact_at": "compact_margin", "block_at": "block_margin"}
@@ -48,7 +49,7 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
             for name, label in LINES.items()
         }
         sliders = {"window": self.size, **self.lines}
-        self.typed = {name: _text_box() for name in sliders}
+        self.typed = {name: _text_box(slider.description) for name, slider in sliders.items()}
         self.stages = w.HBox(layout={"flex_flow": "row wrap"})
         self.message = w.HTML(layout={"flex": "1", "min_width": "0"})
         self.button = w.Button(description=REPLAY, layout={"flex": "none"})
@@ -79,6 +80,8 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
         arguments = [f"{key}={value}" for key, value in self._line_settings().items()]
         if off := [switch.description for switch in self.stages.children if not switch.value]:
             arguments.append(f"stages=[s for s in policy.stages if s.name not in {off}]")
+        if self._chosen and PRESETS[self.preset.value].output_reserve:
+            lines.append(CONVERTED)
         if arguments:
             lines.append(f"policy = policy.replace({', '.join(arguments)})".replace("'", '"'))
         return "\n".join([*lines, f"ctxlab.replay(trace, policy, window={self.window:_})"])
@@ -102,6 +105,7 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
         """Replay under the setting, and draw that."""
         self._show_values()
         is_capped = any(self.lines[n].value < share - 0.001 for n, share in self._chosen.items())
+        self.message.value = '<p role="status">Replaying…</p>'
         try:
             self._show(replay(self._source(), self.policy, self.window))
         except CtxlabError as error:
@@ -210,5 +214,6 @@ def _slider_look() -> dict[str, Any]:
     return {"readout": False, "continuous_update": False, **_look()}
 
 
-def _text_box() -> w.Text:
-    return w.Text(continuous_update=False, layout={"width": "76px", "flex": "none"})
+def _text_box(name: str) -> w.Text:
+    layout = {"width": "76px", "flex": "none"}
+    return w.Text(placeholder=name, continuous_update=False, layout=layout)

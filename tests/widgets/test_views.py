@@ -133,7 +133,7 @@ def test_the_panel_has_the_tanks_percentages_and_takes_what_is_typed(sample, pol
         assert lab.trace.limits.compact_at == tokens
         assert tank()["compact"] == f"at {panel.typed['compact_at'].value}"
     panel.typed["compact_at"].value = "99%"
-    assert "stops short" in panel.message.value
+    assert "as high as it goes" in panel.message.value
     assert panel.typed["compact_at"].value == panel.typed["block_at"].value
     panel.typed["block_at"].value = "soon"
     assert "not a share" in panel.message.value

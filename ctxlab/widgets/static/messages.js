@@ -15,7 +15,7 @@ function labelOf(app, { id, noun }) {
 
 function blockName(app, row) {
   const { noun, text } = labelOf(app, row);
-  return h("span.what", h("span.noun", noun), h("span.preview", text));
+  return h("span.what", { title: text || null }, h("span.noun", noun), h("span.preview", text));
 }
 
 VIEWS.messages = {

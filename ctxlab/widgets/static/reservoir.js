@@ -20,7 +20,11 @@ VIEWS.reservoir = {
       h(
         wide ? ".pair" : "div",
         { style: wide ? `grid-template-columns:${size}px minmax(0,1fr)` : "" },
-        h("div", tank(app, size), now.note && note(now.note)),
+        h(
+          "div",
+          tank(app, size),
+          [now.note, scene.lines_note].map((text) => text && note(text)),
+        ),
         scene.safeguards.length > 0 && stageLamps(app, wide),
       ),
     );
