@@ -30,7 +30,9 @@ LONG_AGO = 1500  # blocks; thinking and documents from before that are not read
 
 _CLIENTS_REPLY = "No response requested."  # Claude Code writes it in the agent's name
 _NOT_MESSAGES = 'A summary is of a list of messages, as [{"role": ..., ...}].'
-_TAG = re.compile(r"</?[a-z][\w-]*(?: [^<>\n]*)?>")
+_CLIENTS_MARKS = re.compile(
+    rf"</?[a-z][\w-]*(?: [^<>\n]*)?>|^.{{0,60}}{claude_code.PLAN_ENDING}.*", re.MULTILINE
+)
 
 
 def read_messages(messages: Iterable[Json]) -> Record:
@@ -53,7 +55,7 @@ def read_messages(messages: Iterable[Json]) -> Record:
             elif not parts and speaker.kind != "reply" and earlier.is_summary(text_of(data)):
                 speaker = Speaker("summary")
             parts.append((speaker, data))
-            before = data
+            before = before if speaker.kind == "media" else data
     return Reader(parts).read()
 
 
@@ -205,7 +207,7 @@ class Reader:
                 kind, note = "brief", "the saved plan"
             elif origin == "agent" and not self.record.status:  # so this is a sub-agent's session
                 kind, note = "goal", earlier.AGENTS_TASK
-            bare = _TAG.sub("\n", self.clean(text))
+            bare = _CLIENTS_MARKS.sub("\n", self.clean(text))
             items = quoted_items(bare, kind, "Tool data", note)
             for item in items[:6] if origin == "plan" else []:
                 item.boost *= 3  # it opens with the goal

@@ -40,7 +40,7 @@ class Tools:
         self.for_ledger: list[CallMade] = []  # the calls that no other item tells of
         self._code = Code()
         self._edited: dict[str, None] = {}  # the files that the story's next "edited" names
-        self._uncommitted: dict[str, None] = {}
+        self._uncommitted: dict[str, None] = {}  # paths
         self._told: dict[str, Item] = {}  # this exchange's items that a later call replaces
         self._outdated: set[Item] = set()
         self._failures: dict[str, Item] = {}  # by the call's label, until that call succeeds
@@ -52,8 +52,11 @@ class Tools:
         record = self.record
         self._code.quote_last_edits(record)
         self._code.quote(record, self.clean)
-        if record.calls.keys().isdisjoint(claude_code.SHELL_TOOLS):  # this agent cannot commit
-            record.current.pop(("committed", ""), None)
+        left = [path for path in reversed(self._uncommitted) if ("file", path) in record.current]
+        left = [posixpath.basename(p) for p in left if record.current["file", p].who == "Changed"]
+        if left and record.calls.keys() & claude_code.SHELL_TOOLS:  # without a shell, none can be
+            told = one_line(f"edits to {', '.join(left)}", 160)
+            record.current["committed", ""] = record.item("state", "Not committed", told, AS_SEEN)
         self.record.story = [item for item in self.record.story if item not in self._outdated]
 
     def result(self, call: CallMade, output: str, is_error: bool) -> None:
@@ -131,9 +134,7 @@ class Tools:
         self._tell(
             "edits", [Item("deed", "Did", one_line(f"edited {', '.join(self._edited)}", 300))]
         )
-        self._uncommitted[posixpath.basename(path)] = None
-        told = one_line(f"edits to {', '.join(reversed(self._uncommitted))}", 160)
-        record.current["committed", ""] = record.item("state", "Not committed", told, AS_SEEN)
+        self._uncommitted[path] = None
         if "content" in call.arguments:
             self._code.forget(path)
         self._code.excerpts.append(Excerpt(path, new, record.source, is_written=True, replaced=old))

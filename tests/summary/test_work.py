@@ -121,6 +121,7 @@ def test_a_deleted_file_is_not_listed_as_changed(command):
     messages = user("Go.") + edit("/app/shop/old.py", SOURCE) + edit("/app/web/old.py")
     text = summarize(messages + tool("Bash", "", command=command))
     assert line_with(text, "Changed") == "- Changed: web/old.py"
+    assert line_with(text, "Not committed").endswith(": edits to old.py")
     assert "- Deleted: shop" in text and "cart_total" not in text
     refused = summarize(messages + tool("Bash", "denied", error=True, command=command))
     assert "shop/old.py" in line_with(refused, "Changed")
