@@ -121,7 +121,11 @@ def fates(trace: Trace, facts: Iterable[Fact | str] | None = None) -> list[Fate]
         for index in touched:
             _record(histories[index], present[index], step, trace.events[step])
     pairs = zip(chosen, histories, strict=True)
-    return [Fate(fact, _from_first_sight(history), len(trace.events)) for fact, history in pairs]
+    are_quotes = facts is None and not trace.facts  # of the user, who said each at a known step
+    return [
+        Fate(fact, _from_first_sight(history, are_quotes), len(trace.events))
+        for fact, history in pairs
+    ]
 
 
 def states_at(
@@ -216,9 +220,12 @@ def _record(history: list[Shift], present: dict[Holder, _Support], step: int, ev
         history.append(Shift(step, state, event, block, evidence.passage, evidence.why))
 
 
-def _from_first_sight(history: list[Shift]) -> tuple[Shift, ...]:
-    """A history starts when the fact is first there; if it never is, when it first may be."""
-    for states in (STATES[:3], STATES[3:4]):
+def _from_first_sight(history: list[Shift], is_quote: bool) -> tuple[Shift, ...]:
+    """A history starts when the fact is first there; if it never is, when it first may be.
+
+    A quotation is first there when it is said. An earlier text that is like it is no rewording.
+    """
+    for states in (STATES[: 1 if is_quote else 3], STATES[:3], STATES[3:4]):
         for number, shift in enumerate(history):
             if shift.state in states:
                 return tuple(history[number:])

@@ -35,7 +35,8 @@ class Phrase:
     """Words to look for.
 
     Args:
-        text: The phrase. A single word of letters also matches inside a longer word.
+        text: The phrase. A single word of letters also matches the start of a longer word, or a
+            part of a name such as getTotal.
         cut_off: Whether its first and last word may be incomplete. A number never may.
     """
 
@@ -45,6 +46,7 @@ class Phrase:
         tokens = [token for token, _ in _tokens(self.text)]
         self.joined = "".join(tokens)
         self.numbers = _numbers(tokens)
+        self.is_one_word = len(tokens) == 1 and self.text.isalpha() and self.text.isascii()
         self.cut_off = cut_off or (len(tokens) == 1 and self.text.isalpha())
 
 
@@ -75,6 +77,11 @@ class Page:
             before, after = joined[starts[first] : at], joined[end : starts[last + 1]]
             starts_well = _may_cut(before[-1:], phrase.joined[0], phrase)
             ends_well = _may_cut(after[:1], phrase.joined[-1], phrase)
+            if phrase.is_one_word and (before or after):
+                # "test" is in "tests" and "runTest", but not in "latest" or "state stored".
+                begins = spans[first][0] + len(before)
+                is_part = not before[-1:].isalpha() or self.text[begins : begins + 1].isupper()
+                starts_well = first == last and is_part
             # Without its spaces, "1 23" would equal "12 3".
             same_numbers = phrase.cut_off or _numbers(tokens[first : last + 1]) == phrase.numbers
             if starts_well and ends_well and same_numbers:

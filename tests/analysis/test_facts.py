@@ -1,5 +1,6 @@
 import pytest
 
+import ctxlab
 from ctxlab import CtxlabError, Fact
 from ctxlab.analysis.facts import IN_CONTEXT, facts_of, fates, states_at
 from ctxlab.analysis.find import find
@@ -132,3 +133,8 @@ def test_fates_find_and_lookup_agree(summary, state):
 def test_an_empty_trace_has_no_facts_and_no_answers():
     assert fates(Trace([])) == []
     assert lookup(Trace([]), "").state == "never said"
+
+
+def test_a_users_sentence_has_no_state_before_it_is_said(transcripts):
+    trace = ctxlab.load(next(transcripts.glob("real/*/0cf3db51*.jsonl")))
+    assert {fate.changes[0].state for fate in fates(trace)} == {"word for word"}

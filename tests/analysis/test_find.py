@@ -111,3 +111,19 @@ def test_markup_and_escapes_stay_text():
 def test_a_bad_phrase_is_refused(phrase):
     with pytest.raises(CtxlabError, match="phrase"):
         find(Trace([]), phrase)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_found"),
+    [
+        ("Get the latest updates.", False),
+        ("The session state stored there.", False),
+        ("Run the tests.", True),
+        ("Call runTestSuite now.", True),
+        ("Call run_test_suite now.", True),
+    ],
+)
+def test_one_word_is_not_found_in_the_middle_of_other_words(text, is_found):
+    story = Story()
+    story.say(text)
+    assert find(story.trace, "test").in_context == is_found
