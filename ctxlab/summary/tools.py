@@ -22,7 +22,10 @@ SHORT_RESULT = 300  # characters; a result of this size can be quoted whole
 _WRITES = re.compile(r"write|edit|create|replace|insert", re.IGNORECASE)
 _NEW_TEXT = ("content", "new_string", "new_source", "new_str", "file_text")
 _PATCHED = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)", re.MULTILINE)
-_TICKET = re.compile(r"^[^`]*(?:issue|ticket|jira)|\b(?:issue|pr) view|\bbd show", re.IGNORECASE)
+_TICKET = re.compile(  # a tool such as get_issue, but not issue_refund; or a command that shows one
+    r"^(?=\S*(?:get|read|view|fetch))\S*(?:issue|ticket|jira)|\b(?:issue|pr) view|\bbd show",
+    re.IGNORECASE,
+)
 _DOCUMENT = re.compile(r"\.(?:md|txt|rst)\b|https?://")
 _BOOKKEEPING = re.compile(r'^\W*"(?:id|\w+(?:Id|At|_id|_at))":')  # a ticket's ids and times
 _JSON_BREAK = re.compile(r'\\n|(?<=["\]}]),(?= ?["{])')

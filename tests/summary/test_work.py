@@ -154,7 +154,7 @@ def test_a_file_cannot_pose_as_the_user():
 def test_the_ledger_lists_every_action_and_counts_on_through_compactions():
     messages = user("Refund the damaged orders.")
     for start, write in ((100, summarize), (130, write_notes), (160, summarize)):
-        text = write(messages + refunds(range(start, start + 30)), 900)
+        text = write(messages + refunds(range(start, start + 30)), 550)
         messages = user(text)
     listed = line_with(text, "issue_refund by order_id")
     assert re.findall(r"A(\d+)", listed) == [str(n) for n in range(100, 190)]
@@ -165,7 +165,7 @@ def test_the_ledger_lists_every_action_and_counts_on_through_compactions():
 def test_the_ledger_says_how_many_did_not_fit():
     text = summarize(user("Refund them.") + refunds(range(100, 400)), 400)
     listed = line_with(text, "issue_refund by").count("A")
-    assert 20 < listed < 300
+    assert 50 < listed < 300 and text.count('"ok"') <= 1
     assert f"issue_refund ×{300 - listed}," in line_with(text, "Not listed")
 
 
