@@ -14,6 +14,8 @@ import argparse
 import re
 import sys
 from collections.abc import Callable
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -80,6 +82,7 @@ def record(experiment: str, run: int, ask: Ask, written_by: str, folder: Path = 
         if digest not in known:
             task = BARE_PROMPT if experiment == "bare-prompt" else SUMMARY
             prompt = prompt_for(job.budget, job.instructions, task)
+            job = replace(job, make=copy(job.make))  # or later blocks would get other numbers
             try:
                 text = ask(summary_request(job, settings_of(job.view.setup, "none"), prompt))
             except Exception as error:  # the session would go on without this summary
@@ -97,7 +100,9 @@ def record(experiment: str, run: int, ask: Ask, written_by: str, folder: Path = 
 
     day = EXPERIMENTS[experiment](Writer(write, "context", has_window=False))
     new.answers = old.answers if old and old.summaries == new.summaries else {}
-    for summary in new.summaries:
+    digests = {summary.of for summary in new.summaries}
+    new.repeats = [each for each in old.repeats if each.of in digests] if old else []
+    for summary in (*new.summaries, *new.repeats):
         if not summary.marks:
             summary.marks = _marks(summary.text, ask)
             _save(new, path)

@@ -37,6 +37,7 @@ class Recording(Struct, omit_defaults=True):
 
     written_by: str
     summaries: list[RecordedSummary] = []
+    repeats: list[RecordedSummary] = []  # other replies to one of those requests; not played
     answers: dict[str, list[str]] = {}  # "before" and "after": one for each question
 
 
