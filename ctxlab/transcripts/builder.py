@@ -92,6 +92,7 @@ class LogBuilder:
         self.model = model
         self.context: list[DraftBlock] = []
         self.caveats: list[str] = []
+        self.starts_midway = False
         self.short_outputs = 0  # calls whose output count is too small for their reply
         self.metered = False  # whether any call had recorded usage
         self._hidden_head = head is None
@@ -225,6 +226,7 @@ class LogBuilder:
         if hidden < 0:
             share(self._fresh, max(0, recorded - self._known))
         elif hidden > LARGEST_HEAD:
+            self.starts_midway = True
             self.caveats.append(MID_CONVERSATION.format(hidden))
         self._head = [text_draft("head", "system", "")]
         self._head[0].tokens = USUAL_HEAD if hidden > LARGEST_HEAD else max(0, hidden)

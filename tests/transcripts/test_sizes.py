@@ -67,7 +67,8 @@ def test_a_file_that_starts_in_mid_conversation(tmp_path):
     trace = t.load(tmp_path)
     assert breakdown(trace).by_kind == {"unseen": 116_000, "system": 34_000, "prompt": 5}
     assert last_parts(trace) == {"system": 34_000, "unseen": 14_996, "summary": 3_004}
-    assert any("mid-conversation" in caveat for caveat in trace.about.caveats)
+    (about_the_head,) = [caveat for caveat in trace.about.caveats if "system prompt" in caveat]
+    assert "mid-conversation" in about_the_head
 
 
 def test_hidden_thinking_takes_what_is_left_of_the_output(tmp_path):

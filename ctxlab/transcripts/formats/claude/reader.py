@@ -21,7 +21,8 @@ from ctxlab.transcripts.formats.claude.walk import Walk
 from ctxlab.transcripts.naming import title_from
 
 HIDDEN_HEAD = (
-    "The system prompt and tools are sized as what the first call holds beyond its messages."
+    "The file does not hold the system prompt and tools. Their size is taken to be the first "
+    "call's, less its messages."
 )
 MADE_UP = (
     "This is ctxlab's sample: a scripted agent in a small window. Its recorded usage is "
@@ -138,7 +139,9 @@ class SessionRows:
 
 
 def _caveats(walk: Walk, family: Family) -> list[str]:
-    caveats = [HIDDEN_HEAD if walk.log.metered else NO_USAGE, *walk.log.caveats]
+    caveats = list(walk.log.caveats)
+    if not walk.log.starts_midway:  # its own caveat says how the head is sized then
+        caveats.insert(0, HIDDEN_HEAD if walk.log.metered else NO_USAGE)
     if walk.log.short_outputs > 1:
         caveats.append(
             f"For {walk.log.short_outputs:,} calls the client stored the output count before the "
