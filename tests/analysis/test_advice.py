@@ -149,6 +149,18 @@ def test_compacting_earlier_is_charged_for_the_rereading():
     assert result.comparison.records()[2]["facts_kept"] is None  # nobody knows what it would keep
 
 
+def test_a_cheaper_setting_that_is_not_advised_is_explained():
+    story = Story(**CLAUDE_CODE)
+    story.say("Work through the list.")
+    for number in range(50):
+        story.tool("Bash", f"item {number}", tokens=2_500, command="next")
+    result = advise(story.trace)
+    _, usual, earlier = result.comparison.outcomes
+    assert earlier.total < usual.total
+    assert "compact-earlier" not in [tip.habit for tip in result.tips]
+    assert "Compacting at 97K tokens (`/autocompact 130k`) would save" in result.passed_over
+
+
 def test_a_user_who_compacts_early_is_not_told_to():
     story = Story(**CLAUDE_CODE)
     story.say("Work through the list.")
@@ -157,7 +169,7 @@ def test_a_user_who_compacts_early_is_not_told_to():
         if story.view.tokens > 99_000:
             story.compact("Going through the list.")
     labels = [outcome.label for outcome in advise(story.trace).comparison.outcomes]
-    assert labels == ["as recorded", "replayed unchanged", "/model opus[1m]"]
+    assert labels == ["as recorded", "replayed, same settings", "/model opus[1m]"]
 
 
 def test_the_baseline_does_not_compact_where_the_session_did_not():

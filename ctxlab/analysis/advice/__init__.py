@@ -34,6 +34,7 @@ LEAST_SHARE = 0.1  # of the bill; a smaller saving is within the error of the es
 class Advice(Readable):
     comparison: Comparison
     tips: tuple[Tip, ...]
+    passed_over: str = ""  # why the table's cheaper setting is not one of the tips
 
     def tip_parts(self) -> Iterator[Line]:
         """The tips alone, under their heading."""
@@ -45,6 +46,8 @@ class Advice(Readable):
             yield from (Line("quote", line) for line in tip.quote.splitlines())
         if sum(tip.dollars > 0 for tip in self.tips) > 1:
             yield Line("note", "The savings overlap, so together they come to less than their sum.")
+        if self.passed_over:
+            yield Line("note", self.passed_over)
         if len(self.trace.compactions) > MOST_AUDITS:
             yield Line("note", f"Losses are counted in the first {MOST_AUDITS} compactions only.")
 
@@ -82,7 +85,11 @@ def advise(
     """
     require_trace(trace)
     trial = try_choices(trace, choices_for(trace), facts, progress)
-    return Advice(trace, trial.comparison, tuple(best(_tips(trace, trial, LEAST_DOLLARS))))
+    tips = tuple(best(_tips(trace, trial, LEAST_DOLLARS)))
+    is_advised = any(tip.habit == "compact-earlier" for tip in tips)
+    return Advice(
+        trace, trial.comparison, tips, "" if is_advised else saving.why_not_earlier(trial)
+    )
 
 
 def tips_for(trace: Trace, least_dollars: float = LEAST_DOLLARS) -> list[Tip]:

@@ -55,6 +55,23 @@ def compact_earlier(trial: Trial) -> Iterator[Tip]:
     yield Tip("compact-earlier", f"To spend less, {how}.", f"{why}.", saved)
 
 
+def why_not_earlier(trial: Trial) -> str:
+    """For a replay that is cheaper and yet is no tip: what speaks against it. Otherwise ""."""
+    usual, earlier = trial.usual, trial.earlier
+    if not (usual and earlier) or usual.total is None or earlier.total is None:
+        return ""
+    saved, more = usual.total - earlier.total, earlier.compactions - usual.compactions
+    if round(saved, 2) <= 0:
+        return ""
+    line = short(earlier.trace.limits.compact_at)
+    command = f" (`{earlier.label}`)" if earlier.label[0] == "/" else ""
+    catch = f"it takes {counted(more, 'more compaction')}" if more > 0 else "it compacts sooner"
+    return (
+        f"Compacting at {line} tokens{command} would save about {dollars(saved)}. That is not "
+        f"among the tips, as {catch}, and a compaction can lose something that you said."
+    )
+
+
 def use_the_hour_cache(trace: Trace, breaks: list[CacheBreak]) -> Iterator[Tip]:
     """Price every call again: pauses of under an hour now hit, and each write costs more."""
     rescued = {b.call: b for b in breaks if b.cause == "expired" and _pause(trace, b) <= ONE_HOUR}

@@ -21,7 +21,7 @@ from ctxlab.policy import PRESETS, Policy
 from ctxlab.stages.writer import Writer
 from ctxlab.text.numbers import short
 
-USUAL, EARLIER_SHARE = "replayed unchanged", 0.6
+USUAL, EARLIER_SHARE = "replayed, same settings", 0.6
 CLEARLY_LOWER = 0.85  # a compaction line under this share of another is a different setting
 SUMMARY_TOKENS = 2_750  # o200k; the median of 98 summaries that Claude Code wrote
 # Writes a summary of that size which says nothing.
