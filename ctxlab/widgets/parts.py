@@ -166,8 +166,6 @@ class Parts:
         facts = list(facts_lost_at(self.marked_fates, step, found))
         if facts and not audit.first(self.losses.limit):
             del found[0]  # it says that nothing important was found, as it knows no facts
-        if len(audit.rows) > len(audit.first(self.losses.limit)):
-            found.append(Line("note", "`ctxlab.losses(trace, limit=None)` lists them all."))
         shifts = (fate.shift_at(step) for fate in self.marked_fates)
         passages = [shift.passage for shift in shifts if shift]
         return {"sheet": _sheet([*facts, *found], with_text, passages)}

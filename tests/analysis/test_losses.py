@@ -33,7 +33,7 @@ def test_a_rule_kept_by_the_first_compaction_and_dropped_by_the_second():
     assert (row.what, row.verdict, row.quote) == ("your rule", "not in the summary", f"Hi. {RULE}")
     assert "Compaction 1 had kept it." in row.detail
     assert (first.weight, second.weight >= 3) == (0, True)
-    assert "Nothing important found." in repr(losses(story.trace))
+    assert "No important rule, decision or finding seems to be lost." in repr(losses(story.trace))
 
 
 @pytest.mark.parametrize(
@@ -212,7 +212,15 @@ def test_it_says_what_the_hook_would_have_kept():
     story.compact("Cart work.")
     result = losses(story.trace)
     assert result.kept_by_hook(result.audits[0]) == set(result.audits[0].rows)
-    assert "The hook would have kept it." in result._repr_html_()
+    assert "It would have kept this." in result._repr_html_()
+
+
+def test_a_neighbour_that_the_summary_kept_is_not_quoted_as_lost():
+    story = Story()
+    story.say("We round the tax once per rate. Never round down.")
+    story.compact("The user said: We round the tax once per rate.")
+    (row,) = audit(story).rows
+    assert row.quote == "[kept: We round the tax once per rate.] Never round down."
 
 
 def test_at_most_seven_rows_and_no_private_text():

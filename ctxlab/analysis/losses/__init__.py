@@ -28,7 +28,18 @@ METHOD = (
     "By comparing words with all that the compaction left in the context. So a row may be work "
     "that is finished, or something that the summary says in quite other words."
 )
-_LEADS = {MISSING: ": not in the summary.", UNCLEAR: ": cannot tell.", AFTERWARDS: " afterwards."}
+_SUBJECTS = {
+    "finding": "The agent's finding",
+    "conclusion": "The agent's conclusion",
+    "remark": "The agent's remark",
+    "plan": "A line of a plan",
+    "earlier summary": "A line of the earlier summary",
+}
+_LEADS = {
+    MISSING: ": not in the summary.",
+    UNCLEAR: ": cannot tell if the summary has it.",
+    AFTERWARDS: " afterwards.",
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,12 +77,15 @@ class Losses(Readable):
     def parts_of(self, audit: Audit) -> Iterator[Line]:
         """The lines about one compaction, without a heading."""
         rows = audit.first(self.limit)
-        hooked = self.kept_by_hook(audit) if self.tries_hook(audit) else None
+        hooked = self.kept_by_hook(audit) if self.tries_hook(audit) else frozenset()
         if not rows:
-            yield Line("text", "Nothing important found.")
+            yield Line("text", "No important rule, decision or finding seems to be lost.")
         for row in rows:
-            detail = row.detail + (" The hook would have kept it." if row in (hooked or ()) else "")
-            yield Line("item", detail, lead=row.what.capitalize() + _LEADS[row.verdict])
+            detail = row.detail
+            if row in hooked and len(hooked) < len(rows):
+                detail += " `ctxlab hook` (see below) would have kept it."
+            subject = _SUBJECTS.get(row.what, row.what.capitalize())
+            yield Line("item", detail, lead=subject + _LEADS[row.verdict])
             yield Line("quote", row.quote)
             if row.nearest:
                 yield Line("quote", f"Nearest in the summary: {row.nearest}")
@@ -79,12 +93,13 @@ class Losses(Readable):
             yield Line(
                 "text",
                 "`ctxlab hook` makes Claude Code add a note of ctxlab's after each compaction. "
-                f"It would have kept {len(hooked)} of the {counted(len(rows), 'thing')} above.",
+                f"It would have kept {_how_many(len(hooked), len(rows))}.",
             )
         if audit.next.calls:
             yield Line("text", _cost_of_rereading(audit))
         if hidden := len(audit.rows) - len(rows):
-            yield Line("note", f"Not shown: {counted(hidden, 'smaller loss', 'smaller losses')}.")
+            smaller = counted(hidden, "smaller loss", "smaller losses")
+            yield Line("note", f"Not shown: {smaller}. `ctxlab.losses(trace, limit=None)` has all.")
 
     def closing_parts(self) -> Iterator[Line]:
         """The lines that follow the last compaction's."""
@@ -109,6 +124,12 @@ def losses(trace: Trace, limit: int | None = ROWS) -> Losses:
     return Losses(trace, tuple(audits_of(trace)), limit)
 
 
+def _how_many(kept: int, rows: int) -> str:
+    if kept < rows:
+        return f"{kept} of these {rows}"
+    return {1: "this", 2: "both of these"}.get(rows, f"all {rows} of these")
+
+
 def _cost_of_rereading(audit: Audit) -> str:
     again, calls = audit.rereading, counted(audit.next.calls, "call")
     if not again.tool_calls:
@@ -116,7 +137,10 @@ def _cost_of_rereading(audit: Audit) -> str:
     price = "" if again.dollars is None else f", and cost about {dollars(again.dollars)}"
     what = counted(again.tool_calls, "file or search result", "files or search results")
     took = f"{again.tokens:,} tokens and {counted(again.extra_calls, 'extra call')}"
-    return f"In the next {calls}, the agent had to read {what} again. That took {took}{price}."
+    return (
+        f"A compaction also drops tool output. In the next {calls}, the agent had to read {what} "
+        f"again. That took {took}{price}."
+    )
 
 
 def _times(number: int) -> str:
@@ -124,7 +148,7 @@ def _times(number: int) -> str:
 
 
 def _other_removals(trace: Trace) -> Iterator[Line]:
-    """So that "nothing important found" is not taken for "nothing went"."""
+    """So that an audit with no rows is not taken for "nothing went"."""
     quiet = ("cut", "thinned", "cleared", "dropped")
     edits = [e for e in trace.events if isinstance(e, Edited) and e.action in quiet]
     falls = drops(trace.events)

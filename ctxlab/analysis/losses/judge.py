@@ -11,7 +11,7 @@ import re
 from collections import Counter
 
 from ctxlab import claude_code
-from ctxlab.analysis.losses.quotes import QUOTE_CHARS
+from ctxlab.analysis.losses.quotes import QUOTE_CHARS, marking_kept
 from ctxlab.analysis.losses.row import MISSING, UNCLEAR, Loss
 from ctxlab.analysis.losses.said import LASTING, RULE, Saying, sayings_in
 from ctxlab.analysis.readings import Context
@@ -70,11 +70,11 @@ class Judge:
             elif saying.kept_by and not earlier.says(claim).kept:
                 continue  # /clear or a rewind took it, which is no compaction's fault
             elif not evidence.kept:
-                rows.append(self._row(saying, evidence, weights[saying]))
+                rows.append(self._row(saying, evidence, weights[saying], after))
             counts[evidence.state] += saying.is_users
         return rows, +counts
 
-    def _row(self, saying: Saying, evidence: Evidence, weight: float) -> Loss:
+    def _row(self, saying: Saying, evidence: Evidence, weight: float, after: Context) -> Loss:
         verdict = UNCLEAR if evidence.state == "cannot tell" else MISSING
         if saying.what == RULE:
             weight = max(weight, saying.need * (1 if verdict == MISSING else RULE_IN_DOUBT))
@@ -83,7 +83,7 @@ class Judge:
         detail = f"{who} {when(self.trace, self.arrival[saying.block.id])}."
         if saying.kept_by:
             detail += f" Compaction {saying.kept_by} had kept it."
-        quote = one_line(saying.quote, QUOTE_CHARS + 100)
+        quote = marking_kept(one_line(saying.quote, QUOTE_CHARS + 100), saying.text, after)
         nearest = one_line(str(evidence.passage), 250)
         return Loss(
             saying.what, verdict, detail, quote, saying.block.id, weight, nearest, saying.text

@@ -1,15 +1,20 @@
 """Quoting an item so that it can be read alone, and pasted back into the session."""
 
+from itertools import groupby
+
+from ctxlab.analysis.readings import Context
 from ctxlab.summary.items import Item
 from ctxlab.summary.passages import is_prose
 from ctxlab.text import cues
 from ctxlab.text.display import one_line
-from ctxlab.text.sentences import is_question
+from ctxlab.text.evidence import Claim
+from ctxlab.text.sentences import is_question, sentences
 
 QUOTE_CHARS = 420
 ASKED_CHARS = 160  # of what the agent had said, before the user's answer to it
 STANDS_ALONE = 6  # terms; a shorter sentence of the user's is quoted with its neighbours
 NEIGHBOURS_CHARS = 150
+BY_CHANCE_CHARS = 12  # a shorter sentence, such as "Good.", is in many a summary
 SHORT_REPLY = 25  # words; a message this short leans on what came before it
 
 
@@ -27,6 +32,20 @@ def quote_of(story: list[Item], at: int) -> str:
     if item.note.startswith("refusing"):
         return f"({one_line(item.note, 80)}) {text}"
     return f"Agent: {asked} You: {text}" if asked else text
+
+
+def marking_kept(quote: str, lost: str, after: Context) -> str:
+    """The quote, with "[kept: …]" around the neighbours of `lost` that the summary repeats."""
+
+    def is_kept(sentence: str) -> bool:
+        if sentence in lost or lost in sentence or len(sentence) < BY_CHANCE_CHARS:
+            return False
+        return any(summary.quotes(Claim(sentence)).kept for summary in after.summaries)
+
+    runs = [(kept, " ".join(run)) for kept, run in groupby(sentences(quote), is_kept)]
+    if not any(kept for kept, _ in runs):
+        return quote
+    return " ".join(f"[kept: {text}]" if kept else text for kept, text in runs)
 
 
 def _passage_around(story: list[Item], at: int, room: int) -> tuple[int, int]:
