@@ -14,6 +14,7 @@ from nbclient.exceptions import CellExecutionError
 from ctxlab.course.refresh import refresh
 from ctxlab.transcripts.example import write_sample
 from tests.support.api_server import ApiServer
+from tests.support.canary import UNPRICED, canaries_in, write_planted
 from tests.support.lessons import COURSE, FOLDER, LESSONS, WORKSHOP, code_cells, exercises, read
 
 # An audit hook sees every library's attempts, and those that are caught and hushed too.
@@ -123,6 +124,29 @@ def test_a_notebook_saves_none_of_a_transcripts_text(path, tmp_path):
     assert cell.outputs
     cell.source = ""
     assert "zebra" not in nbformat.writes(notebook).lower()
+
+
+@each(LESSONS[11:])
+def test_a_lesson_runs_on_a_short_unpriced_session_and_saves_no_name(path, tmp_path):
+    cells = code_cells(read(path))
+    with_setting(cells, "PATH", str(write_planted(tmp_path, UNPRICED)))
+    if path == LESSONS[11]:
+        with_setting(cells, "FOLDER", str(tmp_path))
+    notebook = run(cells, tmp_path)
+    for cell in notebook.cells:
+        cell.source = ""
+    assert not canaries_in(nbformat.writes(notebook))
+
+
+def test_the_history_is_the_samples_until_a_folder_is_named(tmp_path):
+    project = tmp_path / "projects" / "mine"
+    project.mkdir(parents=True)
+    write_planted(project)
+    first, *others = code_cells(read(LESSONS[11]))
+    [cell] = [cell for cell in others if "ctxlab.history(" in cell.source]
+    run([first, cell], tmp_path, CLAUDE_CONFIG_DIR=str(tmp_path))
+    shown = cell.outputs[-1].data["text/plain"]
+    assert "1 session" in shown and "160 calls" in shown
 
 
 def test_a_changed_threshold_turns_nbval_red(tmp_path):
