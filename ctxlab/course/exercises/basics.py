@@ -12,7 +12,6 @@ from ctxlab.core.tokens import count_tokens
 from ctxlab.course.case import Case, returned_list
 from ctxlab.course.experiments import kept
 from ctxlab.course.published import NOLIMA
-from ctxlab.summary import stand_in
 
 Chat = Callable[[list[Json]], str]
 
@@ -30,6 +29,11 @@ PROMPTS = (
     f"That looks better. Nevertheless, run the tests again. {RULES[2]} Thanks.",
     f"I am off to lunch. Ping me whenever you are stuck. {RULES[3]} {RULES[4]}",
 )
+
+
+def keeps_nothing(messages: list[Json], budget: int, instructions: str = "") -> str:
+    """The worst summariser. What is in the context after it, the learner's answer put there."""
+    return "Work on the shop goes on."
 
 
 def converse(answer: Callable[[Chat, list[str]], list[str]]) -> Iterator[Case]:
@@ -76,7 +80,7 @@ def standing_rules(answer: Callable[[list[str]], list[str]]) -> Iterator[Case]:
 
     def survivors() -> int:
         return len(
-            kept(run("shop", say=PROMPTS, summarizer=stand_in, claude_md=claude_md()), RULES)
+            kept(run("shop", say=PROMPTS, summarizer=keeps_nothing, claude_md=claude_md()), RULES)
         )
 
     yield Case(

@@ -12,10 +12,10 @@ from ctxlab.core.frozen import Json
 from ctxlab.core.tokens import count_tokens
 from ctxlab.core.trace import About, Fact, Trace
 from ctxlab.course.case import Case, returned, shop_day
+from ctxlab.course.exercises.basics import keeps_nothing
 from ctxlab.course.experiments import FORTY, kept, long_day, note_on
 from ctxlab.memory import Hooks
 from ctxlab.session import Session
-from ctxlab.summary import stand_in
 from ctxlab.transcripts import sample
 
 # The exercise takes it that the compacted context is cached. Opus 4.6 needs 4,096 tokens for that.
@@ -29,7 +29,7 @@ def mend(answer: Callable[[str, list[Fact]], str]) -> Iterator[Case]:
     mended = cache(lambda: returned(answer(draft, list(FORTY)), str, "the note, as one string"))
 
     def after_compaction() -> int:
-        session = long_day(stand_in)
+        session = long_day(keeps_nothing)  # the note is the last round, which stays whole
         session.append({"role": "assistant", "content": mended()})
         session.compact()
         return len(kept(session, FORTY))
