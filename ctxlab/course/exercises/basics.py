@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 
-from ctxlab.agent import run
+from ctxlab.agent import start
 from ctxlab.core.blocks import content_of, text_of
 from ctxlab.core.frozen import Json
 from ctxlab.core.tokens import count_tokens
@@ -79,9 +79,10 @@ def standing_rules(answer: Callable[[list[str]], list[str]]) -> Iterator[Case]:
         return "\n".join(rules())
 
     def survivors() -> int:
-        return len(
-            kept(run("shop", say=PROMPTS, summarizer=keeps_nothing, claude_md=claude_md()), RULES)
-        )
+        play = start("shop", say=PROMPTS, summarizer=keeps_nothing, claude_md=claude_md())
+        play.finish()
+        play.session.compact()  # or a late search of the log could bring a rule back by chance
+        return len(kept(play.session, RULES))
 
     yield Case(
         "Rules still in context at the end of the day",
