@@ -188,7 +188,7 @@ def _cause(
         return "start", "Nothing came from the cache: the tools changed, or it was lost early."
     return (
         "unknown",
-        "Something earlier in the request changed, and the transcript does not say what.",
+        "Unknown: the transcript shows no pause or change that explains it.",
     )
 
 

@@ -115,7 +115,8 @@ def _print(history: Sessions, args: argparse.Namespace) -> None:
     for section in [*sections, *tables.gaps()]:
         print_section(out, section)
     if history.sessions:
-        terminal.heading(out, "Ask more")
+        what = "--advise: what to change; --losses: what compactions dropped"
+        terminal.heading(out, "Ask more", what)
         for command in _next_commands(history, args):
             out.print(f" {terminal.plain(command)}", soft_wrap=True)
 

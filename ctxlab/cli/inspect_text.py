@@ -12,20 +12,29 @@ from rich.text import Text
 from ctxlab.analysis import tables
 from ctxlab.analysis.breakdown import Breakdown, breakdown, fullest_step, tool_totals
 from ctxlab.analysis.causes import causes
-from ctxlab.analysis.cost import Spend, bill, cache_breaks
+from ctxlab.analysis.cost import Spend, all_calls, bill, cache_breaks
 from ctxlab.charts.palette import KINDS
 from ctxlab.cli import terminal
 from ctxlab.cli.sections import print_note, print_section
 from ctxlab.cli.terminal import one_line
 from ctxlab.core.blocks import Block
 from ctxlab.core.trace import Trace
+from ctxlab.core.usage import dollars_of
 from ctxlab.present import labels
 from ctxlab.present.causes import HOW_TO_PRICE, cause_sections, uncounted_note
 from ctxlab.present.sections import share_of
-from ctxlab.text.numbers import counted, dollars
+from ctxlab.text.numbers import counted, dollars, short
 
 TOP, LISTED, STRIP_WIDTH = 5, 12, 64
 LEVELS = "▁▂▃▄▅▆▇█"
+AROUND_A_COMPACTION = (
+    "Before includes what was added after that call. After is the whole context: the summary, the "
+    "system prompt, the tools and all that was put back."
+)
+KINDS_OF_TOKENS = (
+    "Uncached input was neither read from the cache nor written to it. Output is replies, thinking "
+    "and tool calls, with the text of files written."
+)
 
 
 def show(trace: Trace, step: int, file_argument: str) -> None:
@@ -51,7 +60,7 @@ def show(trace: Trace, step: int, file_argument: str) -> None:
         grid.add_row("--losses", "what each compaction lost")
     grid.add_row('--find "a phrase"', "where it entered the context, and what removed it")
     grid.add_row("--advise", "what to change, and what that would have saved")
-    grid.add_row("--html report.html", "a page to explore and share, without your text")
+    grid.add_row("--html report.html", "a page to share: sizes, but no text, titles or paths")
     out.print(grid)
 
 
@@ -68,15 +77,12 @@ def _overview(out: Console, trace: Trace) -> None:
     out.print(terminal.plain(" · ".join(filter(None, facts))), style="dim")
     sizes = [call.context_tokens for call in trace.calls]
     if len(sizes) > 1 and (peak := max(sizes)):
-        width = min(len(sizes), STRIP_WIDTH, max(1, out.width - 34))
+        legend = f"  the context by call, up to {short(peak)}"
+        width = min(len(sizes), STRIP_WIDTH, max(1, out.width - len(legend) - 2))
         cuts = [len(sizes) * at // width for at in range(width + 1)]
         peaks = (max(sizes[start:end]) for start, end in pairwise(cuts))
         strip = "".join(LEVELS[size * (len(LEVELS) - 1) // peak] for size in peaks)
-        out.print(
-            Text.assemble(
-                "\n ", (strip, KINDS["result"].color), ("  the context's size, call by call", "dim")
-            )
-        )
+        out.print(Text.assemble("\n ", (strip, KINDS["result"].color), (legend, "dim")))
 
 
 def _window(out: Console, trace: Trace, step: int) -> None:
@@ -96,23 +102,24 @@ def _window(out: Console, trace: Trace, step: int) -> None:
         print_note(out, labels.excess_note(trace, -unseen))
     elif unseen and labels.is_recording(trace):
         label = labels.kind_labels(trace)["unseen"]
-        print_note(out, f"{label}: the API counted these tokens, but the client did not save them.")
+        print_note(out, f"{label}: the API counted these tokens, but the file does not show them.")
     overall = tool_totals(trace)
     tools = [
         (one_line(tool, 50), f"{tokens:,}", f"{overall.get(tool, tokens):,}")
         for tool, tokens in parts.by_tool.items()
     ]
-    _ranking(out, ("Results by tool", ">Tokens in this call", ">In the whole session"), tools, TOP)
+    here = ">Tokens in this call"
+    _ranking(out, ("Results by tool", here, ">In the whole session"), tools, TOP, "tool")
     files = [
-        (_tail(path, min(80, out.width - 14)), f"{tokens:,}")
+        (_tail(path, min(80, out.width - 24)), f"{tokens:,}")
         for path, tokens in parts.by_file.items()
     ]
-    _ranking(out, ("Files read or written", ">Tokens"), files, TOP)
+    _ranking(out, ("Files read or written", here), files, TOP, "file")
     calls = {b.data.get("id"): b for b in trace.blocks.values() if b.data["type"] == "tool_use"}
     largest = [(_what(block, labels.kind_labels(trace)), block) for block in parts.largest[:TOP]]
     room = min(64, out.width - 14 - max([13, *(len(what) for what, _ in largest)]))
     blocks = [(what, _about(b, calls, room), f"{b.tokens:,}") for what, b in largest]
-    _ranking(out, ("Largest items", "", ">Tokens"), blocks, TOP)
+    _ranking(out, ("Largest items", "", ">Tokens"), blocks, TOP, "item")
 
 
 def _kinds(trace: Trace, parts: Breakdown) -> Table:
@@ -166,7 +173,9 @@ def _compactions(out: Console, trace: Trace) -> None:
         for number, row in enumerate(found, 1)
     ]
     columns = (">#", ">After call", "When", "Trigger", ">Tokens before", ">After", ">Summary")
-    _ranking(out, columns, rows, 50, gap=False)
+    _ranking(out, columns, rows, 50, "compaction", gap=False)
+    if rows:
+        print_note(out, AROUND_A_COMPACTION)
 
 
 def _drops(out: Console, trace: Trace) -> None:
@@ -179,7 +188,7 @@ def _drops(out: Console, trace: Trace) -> None:
         (f"{row['after_call']:,}", f"~{row['tokens']:,}", hint if row["may_be_thinking"] else "")
         for row in drops
     ]
-    _ranking(out, (">After call", ">Tokens", ""), rows, TOP, gap=False)
+    _ranking(out, (">After call", ">Tokens", ""), rows, TOP, "drop", gap=False)
 
 
 def _subagents(out: Console, trace: Trace) -> None:
@@ -201,7 +210,7 @@ def _subagents(out: Console, trace: Trace) -> None:
         for number, row in sorted(enumerate(found, 1), key=lambda r: -r[1]["total_input_tokens"])
     ]
     columns = (">#", "Task", ">Calls", ">Largest context", ">Tokens in", ">Tokens out", ">Cost")
-    _ranking(out, columns, rows, LISTED, gap=False)
+    _ranking(out, columns, rows, LISTED, "sub-agent", gap=False)
 
 
 def _cost(out: Console, trace: Trace) -> None:
@@ -209,20 +218,23 @@ def _cost(out: Console, trace: Trace) -> None:
     if not costs.total.calls:
         return
     how = "" if costs.total.recorded else "tokens are estimated; "
-    note = f"{how}at the API's list prices, which a subscription does not pay"
+    note = f"{how}at the API's list prices, which subscribers are not charged"
     terminal.heading(out, "What it cost", note)
     parts = {
         "The agent": costs.agent,
-        "Summarising": costs.summaries,
+        "Writing summaries": costs.summaries,
         "Sub-agents": costs.subagents,
     }
     parts = {name: part for name, part in parts.items() if part.calls}
-    columns = (">Calls", ">Uncached tokens", ">Read from cache", ">Written to cache", ">Output")
+    columns = (">Calls", ">Uncached input", ">Read from cache", ">Written to cache", ">Output")
     grid = terminal.table("", *columns, ">Cost")
     for name, part in parts.items() if len(parts) > 1 else ():
         grid.add_row(name, *_spend_cells(part))
     grid.add_row("In all", *_spend_cells(costs.total), style="bold")
+    if not costs.total.unpriced:
+        grid.add_row("Their cost", "", *_dollar_cells(trace), style="dim")
     out.print(grid)
+    print_note(out, KINDS_OF_TOKENS)
     if costs.total.unpriced:
         models = one_line(", ".join(model or "an unnamed model" for model in costs.total.unpriced))
         known = costs.total.known_dollars
@@ -250,6 +262,18 @@ def _spend_cells(part: Spend) -> list[str]:
     return [*(f"{number:,}" for number in numbers), dollars(part.dollars)]
 
 
+def _dollar_cells(trace: Trace) -> list[str]:
+    """What the uncached input, the cache's reads, its writes and the output each cost."""
+    prices = [
+        price
+        for call in all_calls(trace.events)
+        for usage in call.iterations or (call.usage,)
+        if (price := dollars_of(usage, call.model))
+    ]
+    kinds = ("input", "cache_read", "cache_write", "output")
+    return [dollars(sum(getattr(price, kind) for price in prices)) for kind in kinds]
+
+
 def _cache(out: Console, trace: Trace) -> None:
     breaks = cache_breaks(trace)
     if not breaks:
@@ -262,7 +286,8 @@ def _cache(out: Console, trace: Trace) -> None:
         (f"{found.call:,}", f"{found.tokens:,}", dollars(found.extra_dollars), found.reason)
         for found in sorted(breaks, key=lambda found: -found.tokens)
     ]
-    _ranking(out, (">Call", ">Tokens", ">Extra cost", "Likely cause"), rows, LISTED, gap=False)
+    columns = (">Call", ">Tokens", ">Extra cost", "Likely cause")
+    _ranking(out, columns, rows, LISTED, "cache break", gap=False)
 
 
 def show_skipped(trace: Trace) -> None:
@@ -279,11 +304,16 @@ def show_skipped(trace: Trace) -> None:
         more = f" and {len(numbers) - TOP:,} more" if len(numbers) > TOP else ""
         place = f"line{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:TOP]))}{more}"
         rows.append((one_line(f"{file} {place}"), one_line(reason)))
-    _ranking(out, ("", ""), rows, LISTED, gap=False)
+    _ranking(out, ("", ""), rows, LISTED, "reason", gap=False)
 
 
 def _ranking(
-    out: Console, columns: Sequence[str], rows: Sequence[Sequence[str]], most: int, gap: bool = True
+    out: Console,
+    columns: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    most: int,
+    noun: str,
+    gap: bool = True,
 ) -> None:
     if not rows:
         return
@@ -294,4 +324,4 @@ def _ranking(
         grid.add_row(*row)
     out.print(grid)
     if len(rows) > most:
-        print_note(out, f"and {len(rows) - most:,} more")
+        print_note(out, f"and {counted(len(rows) - most, f'more {noun}')}")

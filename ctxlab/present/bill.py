@@ -119,7 +119,11 @@ def _lanes(trace: Trace, with_text: bool) -> Iterator[Lane]:
 
 
 def _payers(spent: Bill) -> Table:
-    payers = {"The agent": spent.agent, "Summaries": spent.summaries, "Sub-agents": spent.subagents}
+    payers = {
+        "The agent": spent.agent,
+        "Writing summaries": spent.summaries,
+        "Sub-agents": spent.subagents,
+    }
     rows: list[tuple[str, ...]] = [
         (
             name,

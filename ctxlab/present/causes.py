@@ -4,19 +4,23 @@ import math
 from collections.abc import Iterator
 
 from ctxlab.analysis.causes import Causes, names
+from ctxlab.claude_code import AGENT_TOOLS
 from ctxlab.present.sections import Section, share_of
 from ctxlab.text.numbers import counted, dollars
 
 CAUSES, SPLIT_ROWS = 10, 5  # how many rows are listed
 LONGEST_NAME = 70
-METHOD = "Whatever enters the context is paid for again on every later call, until it leaves."
+METHOD = (
+    "Whatever enters the context is paid for again on every later call, until a compaction or "
+    "/clear removes it."
+)
 HOW_TO_PRICE = "To give one, set CTXLAB_PRICES=model=3/15 (dollars per million tokens in and out)."
 
 
 def uncounted_note(summaries: int) -> str:
     """Says that the bill lacks the calls that wrote some summaries."""
     what = counted(summaries, "summary", "summaries")
-    return f"The cost of writing {what} is missing, because the client did not save it."
+    return f"The cost of writing {what} is missing, because it was not saved."
 
 
 def cause_sections(causes: Causes, with_text: bool) -> Iterator[Section]:
@@ -42,7 +46,8 @@ def cause_sections(causes: Causes, with_text: bool) -> Iterator[Section]:
 
 def _meaning(cause: str, causes: Causes) -> str:
     if cause in causes.by_tool:
-        return "the tool's calls and results"
+        starts_agents = cause in AGENT_TOOLS
+        return "sub-agents' tasks and reports" if starts_agents else "this tool's calls and results"
     merged = (names.MCP_TOOLS, names.OTHER_TOOLS)
     return "their calls and results" if cause in merged else names.meaning(cause)
 
@@ -62,7 +67,8 @@ def _splits(causes: Causes) -> Iterator[Section]:
             for at, (name, amount) in enumerate(list(split.items())[:SPLIT_ROWS]):
                 rows.append(("" if at else kind, _end_of(name), dollars(amount)))
     if rows:
-        yield Section("Within those causes", "the dearest of each kind", ("", "", ">"), rows)
+        note = "the dearest of each kind; these are included above"
+        yield Section("Within those causes", note, ("", "", ">"), rows)
 
 
 def _end_of(name: str) -> str:

@@ -19,7 +19,7 @@ from ctxlab.text.privacy import public_model
 
 ROWS = 10
 QUOTE_CHARS = 120
-LIST_PRICES = "at the API's list prices, which a subscription does not pay"
+LIST_PRICES = "at the API's list prices, which subscribers are not charged"
 ORDER_NOTES = {
     "cost": "the dearest first",
     "peak": "the largest context first",
@@ -35,8 +35,11 @@ def headline(history: Sessions) -> str:
         return "No sessions were found" + (" in that time." if history.since else ".")
     compactions = sum(row.compactions for row in history.sessions)
     since = f" since {date.fromtimestamp(history.since)}" if history.since else ""
+    figures = (row.figures for row in history.sessions)
+    is_too_low = any(each.undercounted or each.uncounted_summaries for each in figures)
+    cost = "at least " * bool(is_too_low and history.total.dollars) + cost_of_total(history.total)
     return (
-        f"{counted(len(history.sessions), 'session')}{since}: {cost_of_total(history.total)}, "
+        f"{counted(len(history.sessions), 'session')}{since}: {cost}, "
         f"{counted(history.total.calls, 'call')} to a model, {counted(compactions, 'compaction')}"
     )
 
@@ -68,9 +71,11 @@ class Tables:
 
     def totals(self) -> Iterator[Section]:
         """The totals by week (the newest first), by project and by model."""
-        yield self._totals("Week", dict(reversed(self.history.by_week.items())), "from Monday")
+        weeks = dict(reversed(self.history.by_week.items()))
+        yield self._totals("Week", weeks, "each by its Monday; weeks with no calls are left out")
         by_project = self.history.by_project
-        yield self._totals("Project", {self._projects[p]: t for p, t in by_project.items()})
+        projects = {self._projects[folder]: total for folder, total in by_project.items()}
+        yield self._totals("Project", projects, "the folder that a session ran in")
         models: dict[str, Total] = defaultdict(Total)
         for model, total in self.history.by_model.items():
             models[self._model(model)].add(total)
@@ -90,7 +95,7 @@ class Tables:
             )
             for row in listed
         ]
-        columns = (*self._who_columns(), ">Cost", ">Peak tokens", ">Compactions")
+        columns = (*self._who_columns(), ">Cost", ">Peak context", ">Compactions")
         columns += (">Lost",) if has_losses else ()
         return self._leading_to(listed, len(rows), "Sessions", ORDER_NOTES[order], columns, cells)
 
@@ -190,7 +195,7 @@ class Tables:
         return Section(title, note, columns, cells, sessions=places, footnotes=more)
 
     def _who_columns(self) -> tuple[str, ...]:
-        return ("Session", "Last call", "Project", *(["Title"] if self.with_text else []))
+        return ("Session", "Last used", "Project", *(["Title"] if self.with_text else []))
 
     def _who(self, row: SessionRow) -> tuple[str, ...]:
         ended = str(date.fromtimestamp(row.figures.ended)) if row.figures.ended else ""

@@ -42,7 +42,7 @@ def test_a_block_is_written_once_and_then_read_by_each_call(tmp_path):
     assert found.by_cause["Output"] == pytest.approx(90 * OUTPUT)
     assert found.by_tool == {"Read": found.by_cause["Read"]}
     assert found.by_file == {"/a.py": found.by_cause["Read"]}
-    assert "Unattributed" not in found.by_cause
+    assert "Sent, but not saved" not in found.by_cause
 
 
 def test_a_cache_break_pays_for_itself_and_no_block_pays_more(tmp_path):
@@ -72,7 +72,7 @@ def test_tokens_that_the_file_does_not_show_are_not_blamed_on_a_tool(tmp_path):
     tool = sum(block.tokens for block in trace.blocks.values() if block.tool)
     found = causes(trace).by_cause
     assert found["Read"] == pytest.approx(tool * (WRITE + READ))
-    assert found["Unattributed"] == pytest.approx((50_000 - tool) * (WRITE + READ))
+    assert found["Sent, but not saved"] == pytest.approx((50_000 - tool) * (WRITE + READ))
 
 
 def test_a_server_is_a_split_of_its_tools_and_stays_out_of_a_repr(tmp_path):

@@ -143,7 +143,9 @@ def test_a_missing_sub_agent_is_said_to_make_the_cost_too_low(folder, capsys):
     t.user("go")
     t.reply(use("t1", "Agent", prompt="look"), 20_000)
     t.write(folder / "a.jsonl")
-    assert "The cost of 1 session is too low" in run(capsys, folder)
+    shown = run(capsys, folder)
+    assert shown.startswith("1 session: at least $")
+    assert "The cost of 1 session is too low" in shown
 
 
 def test_unrelated_sessions_with_the_same_ids_both_count(folder):

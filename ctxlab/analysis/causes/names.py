@@ -14,7 +14,7 @@ OUTPUT = "Output"
 CACHE_BREAKS = "Cache breaks"
 SUMMARISING = "Summarising calls"
 SERVER_WORK = "Server-side work"
-UNATTRIBUTED = "Unattributed"
+UNATTRIBUTED = "Sent, but not saved"
 HEAD = "System prompt and tools"
 SKILLS, HOOKS, REMINDERS = "Skills", "Hooks", "Reminders"
 MCP_TOOLS, OTHER_TOOLS = "MCP tools", "Other tools"
@@ -40,16 +40,16 @@ _OF_ORIGINS = {
     "agent": "Agents' messages",
 }
 _MEANINGS = {
-    OUTPUT: "what the model wrote",
+    OUTPUT: "writing replies, thinking and tool calls",
     CACHE_BREAKS: "paying again for what had been cached",
     SUMMARISING: "writing summaries at compactions",
     SERVER_WORK: "web searches, advisors and the like",
-    UNATTRIBUTED: "sent, but not saved in the transcript",
+    UNATTRIBUTED: "tokens that the transcript does not show",
     HEAD: "sent with every call",
     "Your messages": "and the tasks given to sub-agents",
     "Earlier replies": "sent back with later calls",
     "Earlier thinking": "sent back with later calls",
-    "Summaries": "sent with the calls after a compaction",
+    "Summaries": "sending them again after a compaction",
     "Agents' messages": "reports from background work",
     REMINDERS: "notes that the client adds for the model",
 }

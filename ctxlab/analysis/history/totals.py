@@ -10,6 +10,7 @@ from pathlib import Path
 from ctxlab.analysis.causes import Causes, DollarsByName, together
 from ctxlab.analysis.history.answers import Habit, Lost, Sighting
 from ctxlab.analysis.history.figures import Figures, Total
+from ctxlab.text.numbers import counted
 from ctxlab.transcripts import SessionFile
 
 UNDATED = "undated"
@@ -72,8 +73,8 @@ class SessionRow:
 
     def __repr__(self) -> str:  # with no title or path, because a repr ends up in saved notebooks
         return (
-            f"<Session of ${self.dollars:,.2f}: {self.total.calls:,} calls, "
-            f"{self.compactions} compactions, peak {self.peak_tokens:,} tokens>"
+            f"<Session of ${self.dollars:,.2f}: {counted(self.total.calls, 'call')}, "
+            f"{counted(self.compactions, 'compaction')}, peak {self.peak_tokens:,} tokens>"
         )
 
 
