@@ -13,6 +13,7 @@ from textwrap import fill
 from typing import Any, Literal, NamedTuple
 
 from ctxlab.core.trace import Trace
+from ctxlab.text.numbers import dollars as dollars  # lesson 11 of 0.1.0 imports it from here
 
 Record = dict[str, Any]
 WIDTH = 100
