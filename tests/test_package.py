@@ -1,7 +1,38 @@
+import ast
 import re
+from graphlib import TopologicalSorter
 from pathlib import Path
 
+import pytest
+
 import ctxlab
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="module")
+def modules():
+    """The syntax tree of each module of the package, by its dotted name."""
+    trees = {}
+    for path in (ROOT / "ctxlab").rglob("*.py"):
+        name = ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+        trees[name] = ast.parse(path.read_bytes())
+    return trees
+
+
+def imported_by(node, modules):
+    """The modules that code can import when it runs, also inside its functions."""
+    if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+        return
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        assert node.level == 0, "a relative import would escape this check"
+        for alias in node.names:
+            submodule = f"{node.module}.{alias.name}"
+            yield submodule if submodule in modules else node.module
+    for child in ast.iter_child_nodes(node):
+        yield from imported_by(child, modules)
 
 
 def test_every_public_name_resolves_and_is_typed():
@@ -12,6 +43,18 @@ def test_every_public_name_resolves_and_is_typed():
 
 
 def test_the_reference_names_every_public_name():
-    reference = (Path(__file__).parents[1] / "docs" / "reference.md").read_text(encoding="utf-8")
+    reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
     names = set(dir(ctxlab)) - {"load_ipython_extension", "unload_ipython_extension"}
     assert {name for name in names if not re.search(rf"`(ctxlab\.)?{name}\b", reference)} == set()
+
+
+def test_a_star_import_gives_session():
+    names = {}
+    exec("from ctxlab import *", names)
+    assert names["Session"] is ctxlab.Session
+
+
+def test_no_modules_import_each_other(modules):
+    imports = {name: set(imported_by(tree, modules)) for name, tree in modules.items()}
+    assert "ctxlab.widgets.history" in imports["ctxlab.all_sessions"]  # inside a function
+    TopologicalSorter(imports).prepare()  # raises a CycleError that lists the cycle
