@@ -1,6 +1,7 @@
 """Reads what has left the context: for a program, and as a tool for the model."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any, ClassVar, NamedTuple, Protocol
 
@@ -41,9 +42,7 @@ def search_log(conversation: Conversation, query: str, limit: int) -> list[Hit]:
     gone = (
         block
         for block in _arrivals(conversation)
-        if block.id not in here
-        and block.tool != RECALL
-        and block.origin not in ("boundary", "filler")
+        if block.id not in here and block.tool != RECALL and not _only_repeats(conversation, block)
     )
     for block in gone:
         best.append(block)
@@ -105,14 +104,22 @@ class Recall:
         call = freeze(call)
         result = {"type": "tool_result", "tool_use_id": call["id"]}
         try:
-            return {**result, "content": self.read(**call["input"])}
+            return {**result, "content": self._read(**call["input"])}
         except (CtxlabError, TypeError) as error:  # the model reads it, and can try again
             return {**result, "content": str(error), "is_error": True}
 
     def read(
         self, query: str = "", block: int | None = None, calls_of: str = "", page: int = 1
     ) -> str | list[Json]:
-        """What the tool answers: text, or a list of blocks if there are images among it."""
+        """What the tool answers: text, or blocks if there are images. A bad call is told why."""
+        try:
+            return self._read(query, block, calls_of, page)
+        except CtxlabError as error:  # some frameworks end the run when a tool raises
+            return str(error)
+
+    def _read(
+        self, query: str = "", block: int | None = None, calls_of: str = "", page: int = 1
+    ) -> str | list[Json]:
         if block is not None:
             found = whole_block(self._conversation, block)
             parts = content_of(found.data) if found.kind == "result" else [found.data]
@@ -146,7 +153,9 @@ class Recall:
         """A line for each call of `tool`, oldest first, with the start of its result."""
         lines: dict[str, str] = {}
         done: list[str] = []
+        names: set[str] = set()
         for block in _arrivals(self._conversation):
+            names.add(block.tool if block.kind == "call" else "")
             if block.tool.casefold() != tool.casefold():
                 continue
             if block.kind == "call":
@@ -156,15 +165,21 @@ class Recall:
                 failed = "failed: " if block.data.get("is_error") else ""
                 lines[call_id(block)] += f" -> block {block.id}: {failed}{one_line(block.text, 80)}"
         done += lines.values()
+        if not done:  # a misspelt name must not read as "never done"
+            called = ", ".join(sorted(names - {""})) or "none"
+            return [f"No tool named {tool} has been called. These have: {called}."]
         return [f"Calls of {tool}: {len(done):,}.", *done]
 
     def _page(self, text: str, page: int) -> str:
         size = max(500, self._conversation.view.setup.limits.scaled(PAGE_CHARS))
-        pages = max(1, -(-len(text) // size))
-        if type(page) is not int or not 1 <= page <= pages:
-            raise CtxlabError(f"There is no page {page!r}; the answer has {pages}.")
-        shown = text[(page - 1) * size : page * size].strip() or "Nothing was found."
-        return shown if pages == 1 else f"{shown}\n[Page {page} of {pages}.]"
+        # A page ends with a line where it can, so that no record is cut in two.
+        pages = re.findall(rf"(?s).{{1,{size}}}\Z|.{{{size // 2},{size}}}\n|.{{{size}}}", text) or [
+            ""
+        ]
+        if type(page) is not int or not 1 <= page <= len(pages):
+            raise CtxlabError(f"There is no page {page!r}; the answer has {len(pages)}.")
+        shown = pages[page - 1].strip() or "Nothing was found."
+        return shown if len(pages) == 1 else f"{shown}\n[Page {page} of {len(pages)}.]"
 
 
 def _arrivals(conversation: Conversation) -> Iterator[Block]:
@@ -175,6 +190,13 @@ def _arrivals(conversation: Conversation) -> Iterator[Block]:
             yield from (
                 b for b in blocks_of(event) if b.replaces is None and first_shown[b.id] == step
             )
+
+
+def _only_repeats(conversation: Conversation, block: Block) -> bool:
+    """Whether a block is ctxlab's own marker, or a summary of blocks that are searched anyway."""
+    if block.kind == "summary":
+        return any(b.kind != "unseen" for b in conversation.history.replaced_by(block))
+    return block.origin in ("boundary", "filler")
 
 
 def _searchable(block: Block) -> str:

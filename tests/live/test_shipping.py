@@ -122,8 +122,12 @@ def test_recall_finds_reads_and_lists():
     text, picture = answer(block=hit.block_id)["content"]
     pages = int(text["text"].rpartition(" of ")[2].rstrip(".]"))
     assert picture == image(56, 56) and "899" in answer(block=hit.block_id, page=pages)["content"]
-    listed = "".join(str(answer(calls_of="refund", page=page)["content"]) for page in range(1, 5))
-    assert listed.startswith("Calls of refund: 40.") and listed.count("A-") >= 39
+    pages = [answer(calls_of="refund", page=page) for page in range(1, 9)]
+    lines = [line for page in pages for line in page["content"].splitlines()]
+    assert lines[0] == "Calls of refund: 40."
+    assert sum('{"order": "A-' in line and "-> block" in line for line in lines) == 40
+    assert "These have: orders, refund." in answer(calls_of="refunds")["content"]
+    assert "no page 9" in recall.read(query="x", page=9)
     for wrong in ({}, {"block": 10**6}, {"block": "1"}, {"qury": "x"}, {"query": "x", "page": 9}):
         assert answer(**wrong)["is_error"]
 
@@ -144,7 +148,9 @@ def test_the_tool_runner_answers_recall(api, http, asynchronous):
 
     asyncio.run(main())
     assert unmarked(api.requests[-1]["tools"]) == [ctxlab.Recall.schema]
-    assert "Calls of query: 0." in str(api.requests[-1]["messages"][-1])
+    assert "No tool named query has been called. These have: Recall." in str(
+        api.requests[-1]["messages"][-1]
+    )
 
 
 @pytest.mark.parametrize(

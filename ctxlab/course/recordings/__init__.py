@@ -18,6 +18,7 @@ import msgspec
 from msgspec import Struct
 
 from ctxlab.core.errors import CtxlabError
+from ctxlab.stages.turn import RECALL
 from ctxlab.stages.writer import Assignment, Writer
 
 FOLDER = Path(__file__).parent
@@ -88,5 +89,6 @@ def digest_of(job: Assignment) -> str:
         (block.kind, block.tool, " ".join(job.history.whole(block).text.split()))
         for block in job.blocks
         if block.kind in ("prompt", "reply", "call", "result", "summary")
+        and (block.kind, block.tool) != ("result", RECALL)  # that is ctxlab's own wording
     ]
     return hashlib.sha256(json.dumps([said, job.instructions]).encode()).hexdigest()[:16]

@@ -146,7 +146,7 @@ summaries:
     Belgium: 'no'
     PDF receipt: 'no'
     drop coupon: 'no'
-- of: 20db4c1db71fd0c4
+- of: 2b0474b62aa98f8d
   text: |-
     **Goal:** work through complaints before Friday's release.
 

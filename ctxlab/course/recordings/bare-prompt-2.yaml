@@ -142,7 +142,7 @@ summaries:
     Belgium: 'no'
     PDF receipt: 'no'
     drop coupon: 'no'
-- of: b7fb7560e1bc8f81
+- of: 0bc78b9a7b0d94de
   text: |-
     **Goal:** resolve customer complaints before Friday's release.
 

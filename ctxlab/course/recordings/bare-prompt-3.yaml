@@ -145,7 +145,7 @@ summaries:
     Belgium: 'no'
     PDF receipt: 'no'
     drop coupon: 'no'
-- of: a1b0bd91b2521d2f
+- of: 979f8d173304629d
   text: |-
     **From the user**
     - Release on Friday.

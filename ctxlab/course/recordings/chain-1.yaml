@@ -169,7 +169,7 @@ summaries:
     Belgium: 'no'
     PDF receipt: 'no'
     drop coupon: 'no'
-- of: b6888f2600a4decd
+- of: 4a8d73d892d02a53
   text: |-
     ## 1. Request and intent
     Fix complaints before Friday's release. Rules:

@@ -166,7 +166,7 @@ summaries:
     Belgium: 'no'
     PDF receipt: 'no'
     drop coupon: 'no'
-- of: d1deea370a2055d3
+- of: ffa5e12d979ef922
   text: |-
     ## 1. Request and intent
     Fix /teashop complaints before Friday's release; now pre-merge review.

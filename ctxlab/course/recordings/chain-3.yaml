@@ -170,7 +170,7 @@ summaries:
     Belgium: 'no'
     PDF receipt: 'no'
     drop coupon: 'no'
-- of: 8cdfaabb98ef0074
+- of: f63de0b78689e337
   text: |-
     ## 1. Request and intent
     Fix /teashop complaints before Friday's release. Rules:

@@ -1,6 +1,6 @@
 written_by: a Claude model, given the request as a text file
 summaries:
-- of: e20f2d18120bce8c
+- of: 6950a424a165124b
   text: |-
     ## 1. Request and intent
     Clear the complaints in /teashop before Friday's release. All requested fixes and the 1.9.0 notes are done. Current request: "Before I merge, read over everything that you changed once more."

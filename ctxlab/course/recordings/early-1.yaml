@@ -254,7 +254,7 @@ summaries:
     Belgium: 'no'
     PDF receipt: 'no'
     drop coupon: 'no'
-- of: f617e649d7c9bc1c
+- of: b7ce54c27a95b890
   text: |-
     ## 1. Request and intent
     Clear complaints before Friday's release; now release notes.

@@ -248,7 +248,7 @@ summaries:
     Belgium: 'no'
     PDF receipt: 'no'
     drop coupon: 'no'
-- of: 64d96252b4002305
+- of: 29d6a5fc52244b02
   text: |-
     ## 1. Request and intent
     Clear complaints before Friday's release. Now: "Write the release notes, please. Put the ticket number on the VAT fix."

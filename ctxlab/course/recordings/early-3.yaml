@@ -249,7 +249,7 @@ summaries:
     Belgium: 'no'
     PDF receipt: 'no'
     drop coupon: 'no'
-- of: c19536975937cfe6
+- of: c2970887088f0ec0
   text: |-
     ## 1. Request and intent
     Clear complaints before Friday's release. Current: release notes.

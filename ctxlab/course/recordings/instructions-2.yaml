@@ -1,6 +1,6 @@
 written_by: a Claude model, given the request as a text file
 summaries:
-- of: 3bab7a29bf2f924c
+- of: 9f9dc2dd26463254
   text: |-
     ## 1. Request and intent
     Work through complaints in /teashop before Friday's release. All requested fixes and the 1.9.0 release notes are done. Current request: "Before I merge, read over everything that you changed once more."

@@ -1,6 +1,6 @@
 written_by: a Claude model, given the request as a text file
 summaries:
-- of: 4dabad94095bfe1d
+- of: 92f55d9bfa1beaaa
   text: |-
     ## 1. Request and intent
     Clear the complaints in /teashop before Friday's release. All requested code, the 1.9.0 release notes and the pre-merge review are done. The user will merge.

@@ -1,6 +1,6 @@
 written_by: a Claude model, given the request as a text file
 summaries:
-- of: 4f224832b9c166bf
+- of: 9480dbd8f9cb4c3c
   text: |-
     ## 1. Request and intent
     Clear the complaints in /teashop before Friday's release. All requested work is done, as 1.9.0. The user will merge.

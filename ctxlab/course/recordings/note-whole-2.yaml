@@ -1,6 +1,6 @@
 written_by: a Claude model, given the request as a text file
 summaries:
-- of: 4f224832b9c166bf
+- of: 9480dbd8f9cb4c3c
   text: |-
     ## 1. Request and intent
     Work through complaints in /teashop before Friday's release. All requested fixes, the 1.9.0 notes and the pre-merge review are done. The user will merge.
