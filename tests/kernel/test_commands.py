@@ -194,6 +194,12 @@ def test_rewind_counts_prompts_from_one(cells):
     assert cells.session.prompts == prompts[1:]
 
 
+def test_rewind_says_that_a_summary_took_the_prompts(cells):
+    cells("/say one\n/fill\n/compact")
+    assert "A summary has replaced the earlier prompts" in cells("/rewind")
+    assert "use /fork before it" in str(cells.attempt("/rewind 99")[1])
+
+
 def test_a_fork_leaves_the_original_alone(cells):
     cells("/say one")
     original = cells.session

@@ -15,6 +15,10 @@ from ctxlab.speakers import own_words
 from ctxlab.text.display import one_line
 from ctxlab.text.numbers import counted
 
+SUMMARISED_PROMPTS = (
+    "A summary has replaced the earlier prompts, so /rewind cannot reach them. /recall searches "
+    "them. To try a compaction and take it back, use /fork before it and /back after."
+)
 REWINDS: dict[str, Rewind] = {
     "restore": "restore",
     "from": "summarize-from",
@@ -72,10 +76,13 @@ def rewind(desk: Desk, text: str) -> Parts:
     """
     session, progress = desk.session, desk.bench.progress
     prompts, place = session.prompts, progress.place
+    summarised = any(block.kind == "summary" for block in session.view.blocks)
     if not text:
         yield said(f"The context holds {counted(len(prompts), 'prompt')} of yours.")
         for number, block in enumerate(prompts, 1):
             yield Line("quote", one_line(own_words(block), 90), f"{number}.")
+        if summarised:
+            yield note(SUMMARISED_PROMPTS)
         return
     if text.lower() == "undo":
         if not (rewinds := _rewinds(session)):
@@ -90,7 +97,8 @@ def rewind(desk: Desk, text: str) -> Parts:
         arguments.choice("".join(way) or "restore", REWINDS, "way"),
     )
     if not 1 <= number <= len(prompts):
-        raise CtxlabError(f"There is no prompt {number}; the context holds {len(prompts)}.")
+        why = f" {SUMMARISED_PROMPTS}" if summarised else ""
+        raise CtxlabError(f"There is no prompt {number}; the context holds {len(prompts)}.{why}")
     prompt = session.rewind(number - 1, REWINDS[how])
     lead = "Back to just before" if how == "restore" else f"Summarised {how.replace('-', ' ')}"
     yield said(f"{lead} prompt {number}:")
