@@ -30,6 +30,7 @@ from ctxlab.text.evidence import ABSENT, Claim, Evidence, Reading, Strength
 from ctxlab.text.numbers import counted
 from ctxlab.text.passage import Passage
 from ctxlab.text.search import search
+from ctxlab.text.words import word_count
 
 MAX_PHRASE = 2_000  # characters
 EXACT = "word for word"
@@ -61,6 +62,7 @@ class Found(Readable):
     state: Strength  # what the context makes of it at the end
     subagents: tuple[int, ...]  # each sub-agent whose own context had it, counted from 1
     nearest: str = ""  # if it is nowhere: the passage that is most like it
+    is_one_word: bool = False
 
     @property
     def in_context(self) -> bool:
@@ -71,9 +73,10 @@ class Found(Readable):
     def verdict(self) -> str:
         removals = [moment for moment in self.moments if moment.what == "removed"]
         if self.state == EXACT:
-            return "It left the context, but came back." if removals else "It was still in context."
+            came_back = "It left the context, but came back."
+            return came_back if removals else "It was still in context at the end."
         if self.state == "summarised":
-            return "It was still in context, but in other words."
+            return "It was still in context at the end, but in other words."
         if removals:
             removed = f"removed {removals[-1].how} {when(self.trace, removals[-1].step)}"
             if self.state == "cannot tell":
@@ -105,6 +108,12 @@ class Found(Readable):
         yield from self._notes()
 
     def _notes(self) -> Iterator[Line]:
+        passages = {moment.quote for moment in self.moments if moment.quote}
+        if self.is_one_word and len(passages) > 1:
+            yield Line(
+                "note",
+                "One word can stand in unrelated passages. To follow one thing, give a phrase.",
+            )
         if self.in_context:
             yield Line("note", "A model is sent all of its context, but may not heed all of it.")
             if dropped := sum(drops(self.trace.events[self.moments[0].step :])):
@@ -141,7 +150,8 @@ def find(trace: Trace, phrase: str) -> Found:
     subagents = tuple(n for n, child in enumerate(trace.subagents, 1) if _saw(child, claim))
     nearest = "" if trail.moments or subagents else str(_nearest(trace, claim, trail.judged))
     moments, calls = tuple(trail.moments), tuple(trail.calls)
-    return Found(trace, moments, calls, trail.best.state, subagents, nearest)
+    is_one_word = word_count(phrase) == 1
+    return Found(trace, moments, calls, trail.best.state, subagents, nearest, is_one_word)
 
 
 class _Trail:

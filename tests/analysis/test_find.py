@@ -34,7 +34,7 @@ def test_a_phrase_enters_is_kept_is_removed_and_comes_back():
 def test_still_in_context_is_an_answer():
     story = Story()
     story.say("Don’t touch MAX_RETRIES.")
-    assert find(story.trace, "don't touch max_ret").verdict == "It was still in context."
+    assert find(story.trace, "don't touch max_ret").verdict == "It was still in context at the end."
 
 
 def test_an_unexplained_drop_casts_doubt_on_still_in_context():

@@ -5,6 +5,7 @@ import pytest
 from ctxlab.analysis.losses import losses
 from ctxlab.core.trace import Trace
 from tests.support.story import Story
+from tests.support.transcript import Transcript
 
 RULE = "Never change the public signature of checkout."
 CAUSE = "The root cause is that the payment webhook arrives twice, so each refund is booked again."
@@ -221,6 +222,25 @@ def test_a_neighbour_that_the_summary_kept_is_not_quoted_as_lost():
     story.compact("The user said: We round the tax once per rate.")
     (row,) = audit(story).rows
     assert row.quote == "[kept: We round the tax once per rate.] Never round down."
+
+
+def test_a_progress_report_is_no_loss_once_the_agent_has_gone_on():
+    story = Story()
+    story.say("Run the migration.")
+    story.reply("The migration workers are still running on both replicas, with low memory usage.")
+    story.say("And now?")
+    story.reply("Done.")
+    story.compact("Cart work.")
+    assert not [row for row in audit(story).first() if "still running" in row.quote]
+
+
+def test_it_says_when_the_file_lacks_most_of_what_was_replaced(tmp_path):
+    t = Transcript()
+    t.user("go on", parent="earlier")
+    t.reply("ok", 150_005)
+    t.compact(150_100, "Cart work.")
+    t.reply("ok", 40_000)
+    assert "The file does not show 77% of the context" in repr(losses(t.load(tmp_path)))
 
 
 def test_at_most_seven_rows_and_no_private_text():

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from ctxlab.analysis.advice import keeping, saving
-from ctxlab.analysis.advice.settings import Progress, Trial, choices_for, try_choices
+from ctxlab.analysis.advice.settings import Progress, Trial, choices_for, starts_midway, try_choices
 from ctxlab.analysis.advice.tip import HABITS, Tip, best
 from ctxlab.analysis.causes import block_dollars
 from ctxlab.analysis.compare import Comparison, Outcome
@@ -46,6 +46,8 @@ class Advice(Readable):
             yield from (Line("quote", line) for line in tip.quote.splitlines())
         if sum(tip.dollars > 0 for tip in self.tips) > 1:
             yield Line("note", "The savings overlap, so together they come to less than their sum.")
+        if starts_midway(self.trace):
+            yield Line("note", "The file starts in mid-conversation, so losses may be missed.")
         if self.passed_over:
             yield Line("note", self.passed_over)
         if len(self.trace.compactions) > MOST_AUDITS:

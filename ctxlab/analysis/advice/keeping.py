@@ -80,14 +80,17 @@ def use_a_larger_window(trial: Trial, rows: list[Loss]) -> Iterator[Tip]:
     usual, larger = trial.usual, trial.larger
     if not (usual and larger) or larger.compactions or _weight(rows) < GRAVE:
         return
+    # A replay's sizes are estimates, and may fall a little short of what a compaction recorded.
+    whole = max([larger.peak, *(each.tokens_before for each in trial.comparison.trace.compactions)])
     why = (
-        f"The whole conversation, about {short(larger.peak)} tokens, would have fitted with no "
+        f"The whole conversation, about {short(whole)} tokens, would have fitted with no "
         f"compaction. That keeps the {counted(len(rows), 'thing')} that summaries lost"
     )
     saved = 0.0
     if usual.total is not None and larger.total is not None:
         saved = usual.total - larger.total
         why += f", and costs about {dollars(abs(saved))} {'less' if saved > 0 else 'more'}"
+        why += f" ({dollars(larger.total)} against {dollars(usual.total)}, both replayed)"
     if -saved <= MOST_EXTRA * (usual.total or 0):
         how = f"`{larger.label}`" if larger.label.startswith("/") else larger.label
         yield Tip("larger-window", f"To lose less, use {how}.", f"{why}.", saved, len(rows))

@@ -67,8 +67,10 @@ def why_not_earlier(trial: Trial) -> str:
     command = f" (`{earlier.label}`)" if earlier.label[0] == "/" else ""
     catch = f"it takes {counted(more, 'more compaction')}" if more > 0 else "it compacts sooner"
     return (
-        f"Compacting at {line} tokens{command} would save about {dollars(saved)}. That is not "
-        f"among the tips, as {catch}, and a compaction can lose something that you said."
+        f"Compacting at {line} tokens{command} would save about {dollars(saved)} "
+        f"({dollars(earlier.total)} against {dollars(usual.total)}, both replayed). "
+        f"That is not among the tips, as {catch}, and a compaction can lose "
+        "something that you said."
     )
 
 

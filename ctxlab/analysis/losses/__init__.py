@@ -24,6 +24,7 @@ from ctxlab.text.secrets import mask
 __all__ = ["METHOD", "MISSING", "Audit", "Loss", "Losses", "losses"]
 
 HOOK_TRIALS = 8  # a note is written from the whole session, so only the worst compactions get one
+MUCH_UNSEEN = 0.25  # of a context
 METHOD = (
     "By comparing words with all that the compaction left in the context. So a row may be work "
     "that is finished, or something that the summary says in quite other words."
@@ -89,6 +90,7 @@ class Losses(Readable):
             yield Line("quote", row.quote)
             if row.nearest:
                 yield Line("quote", f"Nearest in the summary: {row.nearest}")
+        yield from self._blind_spot(audit)
         if hooked:
             yield Line(
                 "text",
@@ -99,7 +101,17 @@ class Losses(Readable):
             yield Line("text", _cost_of_rereading(audit))
         if hidden := len(audit.rows) - len(rows):
             smaller = counted(hidden, "smaller loss", "smaller losses")
-            yield Line("note", f"Not shown: {smaller}. `ctxlab.losses(trace, limit=None)` has all.")
+            yield Line("note", f"Not shown: {smaller}. `ctxlab.losses(…, limit=None)` has all.")
+
+    def _blind_spot(self, audit: Audit) -> Iterator[Line]:
+        """Say so if the file lacks much of what the compaction replaced."""
+        before = self.trace.view_at(audit.step - 1)
+        if self.trace.about.source == "transcript" and before.drift > MUCH_UNSEEN * before.tokens:
+            yield Line(
+                "text",
+                f"The file does not show {before.drift / before.tokens:.0%} of the context before "
+                "this compaction, so nobody can tell what was lost of that part.",
+            )
 
     def closing_parts(self) -> Iterator[Line]:
         """The lines that follow the last compaction's."""

@@ -43,6 +43,7 @@ LASTING = (RULE, "your rejection", "your plan for later", "your answer", "your d
 MID_WORK = 0.7  # said between two calls, and mostly dealt with by the next few
 DECIDES = 1.25  # it denies or corrects something, which is what a decision or a limit does
 IN_THE_MIDDLE = 0.75  # of a long reply, whose point is at its start or its end
+OVERTAKEN = 0.2  # "the build is still running", which any later reply makes old news
 NOT_PROSE = 0.6
 NO_CUE = 0.7  # a line of a plan or a summary with no sign of a rule, a cause or open work
 CARRIED_OUT = 0.3  # such a line of a plan, two exchanges later
@@ -55,6 +56,7 @@ _PASTED = re.compile(
     r"^\W*(?:\S+ +){0,3}\d\d:\d\d:\d\d|^\S+\.\w+:\d+:|\w=\S{1,80} \w{1,40}=|\":|[⎿⏺│├└]"
     r"|^(?:\$|//|---|===|\S+ =) "
 )
+_UNDER_WAY = cues.Cue("still running, still in progress, making progress")
 _SIGNS_OF_WORK = ("deed", "step", "remark", "error", "file", "action", "command", "lookup")
 # "One rule before you start." only announces the next sentence.
 _ANNOUNCING = set(terms("rule ground start begin important remember"))
@@ -166,6 +168,8 @@ def _prominence(record: Record, at: int, blocks: Sequence[Block]) -> float:
     later = (blocks[n].kind for n in range(item.source + 1, len(blocks)))
     if next((kind for kind in later if kind not in ("reply", "thinking")), "") == "call":
         factor *= MID_WORK
+    if _UNDER_WAY.among(item.words) and any(b.kind == "reply" for b in blocks[item.source + 1 :]):
+        factor *= OVERTAKEN
     near = story[max(0, at - 3)], story[min(at + 3, len(story) - 1)]
     if item.kind == "report" and all(other.source == item.source for other in near):
         factor *= IN_THE_MIDDLE
