@@ -24,6 +24,7 @@ from ctxlab.widgets.wire import close_tree
 WINDOWS = [1_000 * k for k in (20, 30, 40, 50, 60, 80, 100, 150, 200, 300, 400, 500, 750, 1_000)]
 INVITATION = "Move a control, or type a value, to replay the same messages under that setting."
 CAPPED = "That is as high as it goes: compaction comes before blocking, and a reply needs room."
+PUSHED = "Compaction comes before blocking, so its line has moved down too."
 CONVERTED = "# This preset keeps room for the reply, so its shares are of the rest of the window."
 REPLAY, UNDO = "Replay", "Show the original"
 LINES = {"compact_at": "Compacts at", "block_at": "Blocks at"}
@@ -105,13 +106,17 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
         """Replay under the setting, and draw that."""
         self._show_values()
         is_capped = any(self.lines[n].value < share - 0.001 for n, share in self._chosen.items())
+        compacts, blocks = (self.lines[name].value for name in LINES)
+        is_pushed = list(self._chosen) == ["block_at"] and compacts >= blocks
+        notes = [CAPPED] * is_capped + [PUSHED] * is_pushed
         self.message.value = '<p role="status">Replaying…</p>'
         try:
             self._show(replay(self._source(), self.policy, self.window))
         except CtxlabError as error:
             self._complain(error)
         else:
-            self.message.value = f"<p>{CAPPED}</p>" * is_capped + f"<pre>{escape(self.code)}</pre>"
+            said = "".join(f"<p>{note}</p>" for note in notes)
+            self.message.value = f"{said}<pre>{escape(self.code)}</pre>"
             self.button.description = UNDO
 
     def _clicked(self, _button: w.Button) -> None:
@@ -201,6 +206,8 @@ def _parse_share(text: str, window: int) -> float:
     except CtxlabError:
         number = 0
     share = number if typed and not typed[2] and number <= 1 else number / 100
+    if share > 1 and not typed:
+        raise CtxlabError(f"{text.strip()} tokens is more than the window of {short(window)}.")
     if not 0.01 <= share <= 1:
         raise CtxlabError(f"{text!r} is not a share of the window, such as 60%, or tokens in it.")
     return share

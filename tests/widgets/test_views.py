@@ -16,6 +16,7 @@ from ctxlab.core.trace import Trace
 from ctxlab.memory import MemoryStore
 from ctxlab.summary import stand_in
 from ctxlab.widgets import Lab, MemoryBrowser, MessagesArray, Reservoir, Timeline, link
+from ctxlab.widgets.panel import PolicyPanel
 from ctxlab.widgets.parts import Parts
 from ctxlab.widgets.report import PARTS_OF_TABS, html_of, page_data, write_html
 from tests.support.canary import UNPRICED, canaries_in, leaks, write_planted
@@ -301,3 +302,14 @@ def test_a_page_or_picture_replaces_only_its_own_kind(save, theirs, tmp_path):
 def test_the_lab_loads_no_plotly():
     code = "import sys, ctxlab; ctxlab.Lab(ctxlab.Session()).svg(); print('plotly' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_the_panel_explains_a_line_beyond_the_window_and_one_that_moved():
+    trace = ctxlab.run("shop")
+    panel = PolicyPanel(lambda: trace, lambda _: None)
+    panel.typed["block_at"].value = "120K"
+    assert "120K tokens is more than the window of 24K." in panel.message.value
+    panel.typed["block_at"].value = "60%"
+    assert panel.typed["compact_at"].value == "60%"
+    assert "its line has moved down too" in panel.message.value
+    panel.close()
