@@ -18,7 +18,7 @@ from ctxlab.course.shown import Shown
 Key = TypeVar("Key", bound=Hashable)
 
 
-class Marked(NamedTuple):
+class MarkedFact(NamedTuple):
     """One fact in one recorded summary."""
 
     fact: Fact
@@ -35,21 +35,21 @@ def replayed(experiment: str, run: int = 1) -> Trace:
 
 
 @cache
-def marks(experiment: str) -> tuple[Marked, ...]:
+def marks(experiment: str) -> tuple[MarkedFact, ...]:
     """Every fact in every summary that was written after it, over all runs."""
-    found: list[Marked] = []
+    found: list[MarkedFact] = []
     for run in RUNS:
         day, summaries = replayed(experiment, run), recording(experiment, run).summaries
         for fact in FORTY:
             since = summaries[_first_summary_of(day, fact) :]
             found += (
-                Marked(fact, run, copies, summary is summaries[-1], summary.marks[fact.name])
+                MarkedFact(fact, run, copies, summary is summaries[-1], summary.marks[fact.name])
                 for copies, summary in enumerate(since, 1)
             )
     return tuple(found)
 
 
-def percent_kept(marked: Iterable[Marked], by: Callable[[Marked], Key]) -> dict[Key, int]:
+def percent_kept(marked: Iterable[MarkedFact], by: Callable[[MarkedFact], Key]) -> dict[Key, int]:
     """For each group, the percentage of its marks that are "whole"."""
     marked = list(marked)
     whole = Counter(by(each) for each in marked if each.mark == "whole")
