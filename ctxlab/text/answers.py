@@ -16,6 +16,7 @@ from ctxlab.text.words import terms
 # These say how a question is put, and not what it is about: "Can you tell me what it is called?"
 _ASKING = meanings("tell remind know recall call name mention use go get supposed currently")
 _NUMBER, _FILE = terms("number file")
+_CHANGE = meanings("change")  # also the term for "edit", "touch" and the like
 _KIND_ASKED = re.compile(
     r"\b(?:which|what) (?:\w+ )??(\w+) (?:is|are|was|were|do|does|did|should)\b"
 )
@@ -108,7 +109,8 @@ class Question:
         # A number or a name is replaced only by another, unless it is plainly taken back.
         if old_values and not new_values and not (is_correction and later.polarity[1]):
             return False
-        if later.terms & (self.terms | old_values):
+        # "Changed" hints at a correction, so it cannot also show what is being corrected.
+        if (later.terms - _CHANGE) & (self.terms | old_values):
             is_work = is_request(later) and not new_values
             return not is_work and not self.names_another_subject(later, answer.terms)
         # "Actually, it's 9032" names no subject, and so means the last one.

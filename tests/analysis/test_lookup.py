@@ -43,6 +43,17 @@ def test_a_line_that_only_comes_close_is_no_answer():
     assert lookup(story.trace, "What is the coupon code?").state == "cannot tell"
 
 
+@pytest.mark.parametrize(
+    "later", ["Read over everything that you changed once more.", "Sorry, which files did I edit"]
+)
+def test_later_talk_of_changes_does_not_correct_a_rule_about_editing(later):
+    story = Story()
+    story.say("Never edit gateway.py.")
+    story.say("The cart page is slow.")
+    story.say(later)
+    assert lookup(story.trace, "May I edit gateway.py?").line == "Never edit gateway.py."
+
+
 def test_an_outdated_value_in_the_summary_is_no_answer():
     story = Story()
     story.say("The locker code is 4711.")
