@@ -1,5 +1,6 @@
 import ast
 import re
+from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -58,3 +59,12 @@ def test_no_modules_import_each_other(modules):
     imports = {name: set(imported_by(tree, modules)) for name, tree in modules.items()}
     assert "ctxlab.widgets.history" in imports["ctxlab.all_sessions"]  # inside a function
     TopologicalSorter(imports).prepare()  # raises a CycleError that lists the cycle
+
+
+def test_no_class_name_is_defined_twice(modules):
+    homes = defaultdict(list)
+    for module, tree in modules.items():
+        for node in ast.walk(tree):
+            if isinstance(node, ast.ClassDef):
+                homes[node.name].append(module)
+    assert {name: found for name, found in homes.items() if len(found) > 1} == {}
