@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from ctxlab import summarize
 from ctxlab.analysis.losses import losses
 from ctxlab.core.trace import Trace
 from tests.support.story import Story
@@ -262,3 +263,13 @@ def test_at_most_seven_rows_and_no_private_text():
 
 def test_no_compaction():
     assert "no compaction" in repr(losses(Trace([])))
+
+
+def test_words_known_only_from_a_summary_are_not_dated_as_if_said_then():
+    story = Story()
+    story.say("Hello.")
+    story.compact(summarize([{"role": "user", "content": RULE}], budget=500))
+    story.reply("Working.")
+    story.compact("Cart work.")
+    (row,) = [row for row in audit(story, 2).rows if row.what == "your rule"]
+    assert row.detail.startswith("An earlier summary quoted it")

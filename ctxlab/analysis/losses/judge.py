@@ -79,6 +79,8 @@ class Judge:
         if saying.what == RULE:
             weight = max(weight, saying.need * (1 if verdict == MISSING else RULE_IN_DOUBT))
         who = "You said it" if saying.is_users else "The agent said it"
+        if saying.block.kind == "summary":  # the date is the summary's, not that of the words
+            who = "An earlier summary quoted it"
         who = {"plan": "It came", "earlier summary": "It was written"}.get(saying.what, who)
         detail = f"{who} {when(self.trace, self.arrival[saying.block.id])}."
         if saying.kept_by:
