@@ -37,7 +37,7 @@ python - <<'PYTHON'
 from pathlib import Path
 
 from ctxlab.cli.lab_check import check_notebook, check_server
-from ctxlab.cli.lab_folder import LESSONS, TOUR
+from ctxlab.cli.lessons import LESSONS, TOUR
 
 assert "site-packages" in LESSONS.parts and (LESSONS / TOUR).is_file(), "no lessons in the wheel"
 check_server(Path.cwd())
