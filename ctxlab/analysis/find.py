@@ -182,6 +182,8 @@ class _Trail:
             self._note(step, what if self.best.state == EXACT else "reworded", rewound)
         elif self.best.kept and self.holder and isinstance(event, Compacted):
             how = f"{self._by(item)}, {self._in(self.holder)}"
+            if self.holder.origin in ("claude-md", "memory"):
+                how += ", so no summary had to carry it"
             passage = Passage() if self.holder is old_holder else self.best.passage
             self.moments.append(Moment(step, "kept", how, self.holder, passage))
         elif isinstance(event, Remembered) and (saved := Reading(event.text).says(self.claim)).kept:

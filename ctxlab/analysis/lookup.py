@@ -117,13 +117,14 @@ def _candidates(blocks: list[Block], asked: Question) -> Iterator[_Candidate]:
             continue
         has_value, defines = bool(asked.values_in(sentence)), asked.is_defined_by(sentence)
         is_pair = len(sentences(piece.text)) > 1
-        if own_words(block):
+        if own_words(block) or block.origin == "claude-md":  # the user wrote that too
             authority = 0.0 if is_request(sentence) and not (has_value or defines) else 3.0
         else:
             authority = 1.5 if is_prose(block) else 0.0
         # Code and logs have any words by chance. They answer only in the form "port: 8443".
         states_it = bool(authority) or defines or _reads_as_prose(sentence)
         merit = authority + 3 * fit + 1.2 * defines + has_value
+        merit += 0.5 * bool(asked.pairs & sentence.pairs)  # it uses the question's own phrase
         merit -= 1.5 * asked.names_another_subject(sentence)
         if is_pair:  # one sentence is better, unless the second goes on with "It is ..."
             merit += 0.1 if _GOES_ON.search(piece.text) else -1.3

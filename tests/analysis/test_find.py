@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ctxlab import CtxlabError
+from ctxlab import CtxlabError, run
 from ctxlab.analysis.find import find
 from ctxlab.core.events import Delegated, Drifted
 from ctxlab.core.trace import Trace
@@ -127,3 +127,11 @@ def test_one_word_is_not_found_in_the_middle_of_other_words(text, is_found):
     story = Story()
     story.say(text)
     assert find(story.trace, "test").in_context == is_found
+
+
+def test_a_rule_in_claude_md_is_not_credited_to_the_summary():
+    rule = "Always write dates as day, month, year."
+    found = find(run("shop", claude_md=rule), rule)
+    kept = [moment.how for moment in found.moments if moment.what == "kept"]
+    assert len(kept) == 2
+    assert all(how.endswith("(claude-md), so no summary had to carry it") for how in kept)

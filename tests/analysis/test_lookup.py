@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from ctxlab import run
 from ctxlab.analysis.lookup import lookup
 from tests.support.story import Story
 
@@ -52,6 +53,12 @@ def test_later_talk_of_changes_does_not_correct_a_rule_about_editing(later):
     story.say("The cart page is slow.")
     story.say(later)
     assert lookup(story.trace, "May I edit gateway.py?").line == "Never edit gateway.py."
+
+
+def test_an_answer_in_claude_md_outranks_a_prompt_that_only_has_its_subject():
+    trace = run("shop", claude_md="Releases go out on Thursdays.")  # it says "a release on Friday"
+    answer = lookup(trace, "When do releases go out?")
+    assert (answer.state, answer.line) == ("in context", "Releases go out on Thursdays.")
 
 
 def test_an_outdated_value_in_the_summary_is_no_answer():
