@@ -20,6 +20,7 @@ BLOCK_MARGIN = 3_000
 AUTO_COMPACT_WINDOW = 400_000
 SMALLEST_COMPACT_WINDOW = 100_000  # observed: a smaller setting is raised to this
 MAX_FAILURES = 3  # observed: so many failed compactions, or immediate refills, stop auto-compaction
+REFILL_CALLS = 3  # a refill is immediate within so many, says its error (claude-code#85668)
 # Described. The same two lines as shares of the window, which is where they fall at 200K.
 COMPACT_SHARE, BLOCK_SHARE = 0.835, 0.885
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ctxlab.claude_code import MAX_FAILURES
+from ctxlab.claude_code import MAX_FAILURES, REFILL_CALLS
 from ctxlab.core.blocks import total
 from ctxlab.core.events import Event
 from ctxlab.stages.compaction import compact
@@ -17,7 +17,7 @@ class AutoCompact:
     use_notes: bool = True  # try the session notes before a summary
     keep_recent: float = 0.15  # share of the room that recent rounds keep beside the notes
     max_failures: int = MAX_FAILURES  # since the user's last prompt
-    max_refills: int | None = None  # stop after so many compactions that each lasted one call
+    max_refills: int | None = None  # stop after so many compactions that were refilled at once
     may_wait: bool = True  # go past the line, up to the blocking line, where that is better
 
     name = "auto-compaction"
@@ -53,13 +53,20 @@ class AutoCompact:
         if turn.history.failures[self.name] >= self.max_failures:
             return f"Compaction has failed {self.max_failures} times in a row, and has stopped."
         is_cramped = _worth_compacting_at(turn) > turn.limits.block_at
-        most_refills = self.max_refills or (MAX_FAILURES if is_cramped else None)
-        if most_refills and turn.history.refills >= most_refills:
-            return f"The context refilled at once {most_refills} times, so compaction stopped."
+        if self.max_refills and _keeps_refilling(turn, self.max_refills, within=REFILL_CALLS):
+            return f"The context refilled at once {self.max_refills} times, so compaction stopped."
+        if is_cramped and _keeps_refilling(turn, MAX_FAILURES, within=1):
+            return f"The context refilled at once {MAX_FAILURES} times, so compaction stopped."
         protected = turn.view.head_tokens + total(turn.blocks[unanswered_start(turn.blocks) :])
         if protected >= turn.limits.block_at:
             return f"{protected:,} tokens cannot be compacted, and are over the line by themselves."
         return ""
+
+
+def _keeps_refilling(turn: Turn, times: int, within: int) -> bool:
+    """Whether each of the last `times` compactions came within so many calls of the one before."""
+    gaps = turn.history.calls_between_compactions[-times:]
+    return len(gaps) == times and max(gaps) <= within
 
 
 def _worth_compacting_at(turn: Turn) -> int:

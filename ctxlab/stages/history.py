@@ -47,7 +47,7 @@ class History:
         # These count since the user's last prompt, so that a new prompt gets new tries.
         self.failures: Counter[str] = Counter()  # by stage
         self.refusals = 0
-        self.refills = 0  # compactions in a row that each lasted for one call at most
+        self.calls_between_compactions: list[int] = []
         self.last_failure: Failed | None = None  # of a compaction, unless one has worked since
         self._compacted_at_call: int | None = None
 
@@ -109,7 +109,8 @@ class History:
             self.held = [block for block in self.held if block not in blocks]
         if any(block.kind == "prompt" for block in blocks):
             self.failures.clear()
-            self.refusals = self.refills = 0
+            self.calls_between_compactions.clear()
+            self.refusals = 0
         self._awaits_reply = self._awaits_reply and all(b.role == "assistant" for b in blocks)
         if self._awaits_reply and self.last_call and blocks:
             self.paused_at = blocks[-1].id if self.last_call.stop_reason == "pause_turn" else None
@@ -125,8 +126,8 @@ class History:
         else:
             self.was_edited = True
         if isinstance(edit, Compacted):
-            at_once = self._compacted_at_call in (self.calls, self.calls - 1)
-            self.refills = self.refills + 1 if at_once else 0
+            if self._compacted_at_call is not None:
+                self.calls_between_compactions.append(self.calls - self._compacted_at_call)
             self._compacted_at_call = self.calls
             self.notes = self.last_failure = None
             self.failures.clear()

@@ -1,6 +1,7 @@
 """Policy `claude-code` against what the real client was observed to do."""
 
 import json
+from contextlib import suppress
 
 import pytest
 
@@ -46,6 +47,21 @@ def test_long_output_is_cut_on_arrival_to_two_kilobytes(tool, chars):
     whole, cut = (block.text for block in session.view.blocks if block.kind == "result")
     assert len(whole) == chars
     assert 1_900 < len(cut) < 2_100
+
+
+def test_refills_count_as_immediate_for_three_calls():
+    def compactions(every):
+        session = ctxlab.Session(policy=POLICY)
+        chat(session, 3)
+        with suppress(ctxlab.ContextFull):
+            for number in range(6 * every):
+                use, tokens = call(), 20_000 if number % every else 180_000
+                session.record({**assistant(prose(3_000), use), "usage": {"input_tokens": tokens}})
+                session.append(user(result(use, "ok")))
+                session.request()
+        return len(session.trace.compactions)
+
+    assert (compactions(every=3), compactions(every=4)) == (4, 6)
 
 
 def test_three_immediate_refills_stop_compaction():
