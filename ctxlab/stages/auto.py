@@ -53,7 +53,9 @@ class AutoCompact:
         if turn.history.failures[self.name] >= self.max_failures:
             return f"Compaction has failed {self.max_failures} times in a row, and has stopped."
         is_cramped = _worth_compacting_at(turn) > turn.limits.block_at
-        if self.max_refills and _keeps_refilling(turn, self.max_refills, within=REFILL_CALLS):
+        # A small window fills in a few calls even when all is well.
+        at_once = max(1, turn.limits.scaled(REFILL_CALLS))
+        if self.max_refills and _keeps_refilling(turn, self.max_refills, within=at_once):
             return f"The context refilled at once {self.max_refills} times, so compaction stopped."
         if is_cramped and _keeps_refilling(turn, MAX_FAILURES, within=1):
             return f"The context refilled at once {MAX_FAILURES} times, so compaction stopped."
