@@ -6,13 +6,16 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 AS_ROOT := $(if $(filter 0,$(shell id -u)),--allow-root)
 TRANSCRIPTS ?= $(wildcard ../shared/transcripts/real)
 
-.PHONY: lab test stacks site lint bench notebooks images
+.PHONY: lab test test-slow stacks site lint bench notebooks images
 
 lab: .venv/installed  ## open the lessons, or FILE=session.jsonl, in JupyterLab
 	$(BIN)/ctxlab lab $(if $(FILE),"$(FILE)") $(AS_ROOT) $(ARGS)
 
 test: .venv/installed-dev  ## the tests, and the notebooks under strict nbval
-	$(BIN)/pytest -n 2 --dist loadscope --nbval tests notebooks
+	$(BIN)/pytest -n 2 --dist loadscope --no-loadscope-reorder -m "not slow" --nbval tests notebooks
+
+test-slow: .venv/installed-dev  ## lessons 3 to 10 again: in a browser, and with the network cut off
+	$(BIN)/pytest -n 2 -m slow tests
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -44,5 +47,5 @@ bench: .venv/installed-dev  ## TRANSCRIPTS=folder adds the benchmarks that need 
 
 .venv/installed-dev: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --no-compile --editable ".[dev]"
 	touch $@ .venv/installed

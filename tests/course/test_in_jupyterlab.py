@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.jupyter import PANEL, browser, jupyter  # noqa: F401
-from tests.support.lessons import COURSE, LESSONS
+from tests.support.lessons import LESSONS, RERUNS
 
 pytestmark = pytest.mark.browser
 PATIENCE = 60_000  # milliseconds
@@ -48,15 +48,15 @@ def try_the_controls(notebook):
         page.locator(".cx-course .noUi-handle").press("ArrowRight")
         page.locator(".cx-course .noUi-handle").press("Enter")
         expect(page.locator("img[alt*='first 80 calls']")).to_be_visible(timeout=PATIENCE)
-    if notebook.path.name == LESSONS[2].name:  # here a control replaces a whole view
-        view = page.locator(".cx-course .cx-frame")
-        before = view.inner_text()
+    if notebook.path.name == LESSONS[2].name:  # here a control replaces a whole answer
+        answer = page.locator(".cx-course").filter(has_text="Always write dates").first
+        expect(answer).to_contain_text("Entered in your prompt", timeout=PATIENCE)
         page.get_by_role("button", name="in CLAUDE.md").click()
-        expect(view).not_to_have_text(before, use_inner_text=True, timeout=PATIENCE)
-        expect(view).to_contain_text("your rule", timeout=PATIENCE)
+        expect(answer).to_contain_text("no summary had to carry it", timeout=PATIENCE)
+        expect(answer).not_to_contain_text("Entered in your prompt")
 
 
-@pytest.mark.parametrize("path", COURSE, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", RERUNS, ids=lambda path: path.stem)
 def test_every_widget_is_drawn(ran):
     outputs = list(drawn_outputs(ran))
     assert len(outputs) >= 3

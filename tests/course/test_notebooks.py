@@ -15,7 +15,16 @@ from ctxlab.course.refresh import refresh
 from ctxlab.transcripts.example import write_sample
 from tests.support.api_server import ApiServer
 from tests.support.canary import UNPRICED, canaries_in, write_planted
-from tests.support.lessons import COURSE, FOLDER, LESSONS, WORKSHOP, code_cells, exercises, read
+from tests.support.lessons import (
+    COURSE,
+    FOLDER,
+    LESSONS,
+    RERUNS,
+    WORKSHOP,
+    code_cells,
+    exercises,
+    read,
+)
 
 # An audit hook sees every library's attempts, and those that are caught and hushed too.
 CUT_OFF = """
@@ -74,7 +83,7 @@ def test_a_lesson_has_its_five_steps(path):
     assert all(step in code for step in ("Bet(", ".settle(", "source(", "vary(", "check("))
 
 
-@each(COURSE)
+@each(RERUNS)
 def test_it_connects_to_nothing_until_a_live_model_is_named(path, tmp_path):
     """A key is at hand and the exercise is solved. Then the optional cell is switched on."""
     notebook = read(path)

@@ -4,11 +4,14 @@ import re
 from pathlib import Path
 
 import nbformat
+import pytest
 
 FOLDER = Path(__file__).parents[2] / "notebooks"
 LESSONS = sorted(FOLDER.glob("[0-9][0-9]-*.ipynb"))
 WORKSHOP = FOLDER / "workshop.ipynb"
 COURSE = [*LESSONS, WORKSHOP]
+# For tests that run a whole notebook once more. nbval runs every lesson in any case.
+RERUNS = [pytest.param(path, marks=[pytest.mark.slow] * (path in LESSONS[3:11])) for path in COURSE]
 
 
 def read(path):
