@@ -1,5 +1,7 @@
 import ast
 import re
+import sys
+import tomllib
 from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -9,6 +11,14 @@ import pytest
 import ctxlab
 
 ROOT = Path(__file__).parents[1]
+# The packages that are installed under one name and imported under another.
+IMPORTED_AS = {
+    "backports.zstd": "backports",
+    "ipython": "IPython",
+    "markdown-it-py": "markdown_it",
+    "pystemmer": "Stemmer",
+    "pyyaml": "yaml",
+}
 
 
 @pytest.fixture(scope="module")
@@ -68,3 +78,12 @@ def test_no_class_name_is_defined_twice(modules):
             if isinstance(node, ast.ClassDef):
                 homes[node.name].append(module)
     assert {name: found for name, found in homes.items() if len(found) > 1} == {}
+
+
+def test_the_dependencies_are_exactly_what_is_imported(modules):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    names = (re.match(r"[\w.-]+", line)[0] for line in project["dependencies"])
+    declared = {IMPORTED_AS.get(name, name.replace("-", "_")) for name in names}
+    imported = {name.split(".")[0] for tree in modules.values() for name in imported_by(tree, {})}
+    standard = {*sys.stdlib_module_names, "compression"}  # which has zstd from Python 3.14
+    assert imported - standard - {"ctxlab"} == declared - {"ipykernel"}  # the kernel spec runs it
