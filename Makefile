@@ -6,7 +6,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 AS_ROOT := $(if $(filter 0,$(shell id -u)),--allow-root)
 TRANSCRIPTS ?= $(wildcard ../shared/transcripts/real)
 
-.PHONY: lab test test-slow stacks site lint bench notebooks images
+.PHONY: lab test test-slow test-install stacks site lint bench notebooks images
 
 lab: .venv/installed  ## open the lessons, or FILE=session.jsonl, in JupyterLab
 	$(BIN)/ctxlab lab $(if $(FILE),"$(FILE)") $(AS_ROOT) $(ARGS)
@@ -16,6 +16,13 @@ test: .venv/installed-dev  ## the tests, and the notebooks under strict nbval
 
 test-slow: .venv/installed-dev  ## lessons 3 to 10 again: in a browser, and with the network cut off
 	$(BIN)/pytest -n 2 -m slow tests
+
+test-install:  ## a wheel, a git URL and the oldest dependencies, each in a fresh environment
+	$(PYTHON) -m venv .venv/uv
+	.venv/uv/bin/pip install --quiet uv
+	for how in wheel git lowest; do \
+	  PATH="$(CURDIR)/.venv/uv/bin:$$PATH" .venv/uv/bin/python -m tests.install_check $$how || exit; \
+	done
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
