@@ -4,9 +4,9 @@ A script that only wants the figures never loads Jupyter or plotly, so those are
 """
 
 import os
-from concurrent.futures import Executor
-from datetime import date
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Any, ParamSpec
 
 from ctxlab.analysis.history import read_sessions
 from ctxlab.analysis.history.report import as_json
@@ -16,6 +16,8 @@ from ctxlab.present.history import headline
 
 if TYPE_CHECKING:
     from ctxlab.widgets.history import HistoryView
+
+Options = ParamSpec("Options")
 
 
 class SessionHistory(Sessions):
@@ -52,41 +54,14 @@ class SessionHistory(Sessions):
         return self.view()._repr_mimebundle_(**kwargs)
 
 
-def history(
-    folder: str | os.PathLike[str] | None = None,
-    *,
-    since: str | date | None = None,
-    project: str | None = None,
-    sort: str = "cost",
-    losses: bool = False,
-    advise: bool = False,
-    find: str | None = None,
-    executor: Executor | None = None,
-    progress: bool = True,
-) -> SessionHistory:
-    """Add up many sessions by cause, week, project and model.
+def _with_views(read: Callable[Options, Sessions]) -> Callable[Options, SessionHistory]:
+    """`read`, with its arguments and its help, but giving a result that can show itself."""
 
-    Args:
-        folder: Transcripts of any format, at any depth, or one file. By default, Claude Code's.
-        since: Count only calls from a date ("2026-03-31") or a time ago ("7d", "4w"), local time.
-        project: Count only one project: its folder's name, its path, or a part of that.
-        sort: The order of `sessions`: "cost", "peak", "compactions", "date" or "losses".
-        losses: Also find what each session's compactions lost, as `session.lost`.
-        advise: Also find at most three habits to change, as `habits`.
-        find: Also look for this phrase in every session, as `session.found`.
-        executor: Any `concurrent.futures` executor whose workers can import ctxlab and open the
-            files. By default, this machine's cores.
-        progress: Show a progress bar, in a terminal or a notebook.
-    """
-    read = read_sessions(
-        folder,
-        since=since,
-        project=project,
-        sort=sort,
-        losses=losses,
-        advise=advise,
-        find=find,
-        executor=executor,
-        progress=progress,
-    )
-    return SessionHistory(**vars(read))
+    @wraps(read, assigned=["__doc__"])
+    def history(*args: Options.args, **kwargs: Options.kwargs) -> SessionHistory:
+        return SessionHistory(**vars(read(*args, **kwargs)))
+
+    return history
+
+
+history = _with_views(read_sessions)

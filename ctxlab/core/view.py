@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from copy import copy
 from itertools import islice
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 from ctxlab.core.blocks import Block, to_messages, total
 from ctxlab.core.events import Added, Called, Configured, Drifted, Edited, Event
@@ -118,6 +118,26 @@ class View:
         here = {block.whole_id for block in old}
         staying = untouched + total(block for block in new if block.whole_id in here)
         return self.drift * min(staying, self.block_tokens) // self.block_tokens
+
+
+class HasView:
+    """For a session and a stage's turn: the two figures of `view` that are asked for most."""
+
+    __slots__ = ()
+
+    if TYPE_CHECKING:
+
+        @property
+        def view(self) -> View: ...
+
+    @property
+    def tokens(self) -> int:
+        """The context's size: the last call's usage, plus an estimate of what came since."""
+        return self.view.tokens
+
+    @property
+    def limits(self) -> Limits:
+        return self.view.setup.limits
 
 
 def edited(blocks: Sequence[Block], event: Edited, start: int = 0) -> list[Block]:

@@ -27,11 +27,10 @@ from ctxlab.core.clock import Clock
 from ctxlab.core.errors import CompactionFailed, ContextFull, CtxlabError
 from ctxlab.core.events import Called, Compacted, Delegated, Drifted, Event, Failed, Logged
 from ctxlab.core.frozen import Json, thaw, well_formed
-from ctxlab.core.limits import Limits
 from ctxlab.core.models import DEFAULT_MODEL
 from ctxlab.core.protocols import Files, Model
 from ctxlab.core.trace import About, Trace, read_trace
-from ctxlab.core.view import View
+from ctxlab.core.view import HasView, View
 from ctxlab.memory import Project
 from ctxlab.policy import Policy
 from ctxlab.session.conversation import Conversation
@@ -72,7 +71,7 @@ class Origin(NamedTuple):
     system_is_text: bool = False
 
 
-class Session:
+class Session(HasView):
     """A conversation that keeps itself within its window.
 
     Args:
@@ -514,15 +513,6 @@ class Session:
     def trace(self) -> Trace:
         """All that has happened so far. It does not change as the session goes on."""
         return Trace(self.conversation.log.events[:], self.about)
-
-    @property
-    def tokens(self) -> int:
-        """The context's size: the last call's usage, plus an estimate of what came since."""
-        return self.view.tokens
-
-    @property
-    def limits(self) -> Limits:
-        return self.view.setup.limits
 
     @property
     def open_calls(self) -> list[Json]:

@@ -11,9 +11,8 @@ from ctxlab.core.blocks import Block
 from ctxlab.core.errors import CompactionFailed, CtxlabError
 from ctxlab.core.events import Action, Edited, Event, Passed
 from ctxlab.core.frozen import well_formed
-from ctxlab.core.limits import Limits
 from ctxlab.core.protocols import Files
-from ctxlab.core.view import Change, View
+from ctxlab.core.view import Change, HasView, View
 from ctxlab.memory import Project
 from ctxlab.stages.history import History
 from ctxlab.stages.maker import Maker
@@ -35,7 +34,7 @@ class Stage(Protocol):
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Turn:
+class Turn(HasView):
     """One request on its way to the model."""
 
     view: View  # the context as it stands
@@ -54,14 +53,6 @@ class Turn:
     @property
     def blocks(self) -> Sequence[Block]:
         return self.view.blocks
-
-    @property
-    def tokens(self) -> int:
-        return self.view.tokens
-
-    @property
-    def limits(self) -> Limits:
-        return self.view.setup.limits
 
     @property
     def room(self) -> int:

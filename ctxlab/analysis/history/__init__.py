@@ -58,7 +58,20 @@ def read_sessions(
     executor: "Executor | None" = None,
     progress: bool = True,
 ) -> Sessions:
-    """Read and add up the sessions in a folder. `ctxlab.history` explains the arguments."""
+    """Add up many sessions by cause, week, project and model.
+
+    Args:
+        folder: Transcripts of any format, at any depth, or one file. By default, Claude Code's.
+        since: Count only calls from a date ("2026-03-31") or a time ago ("7d", "4w"), local time.
+        project: Count only one project: its folder's name, its path, or a part of that.
+        sort: The order of `sessions`: "cost", "peak", "compactions", "date" or "losses".
+        losses: Also find what each session's compactions lost, as `session.lost`.
+        advise: Also find at most three habits to change, as `habits`.
+        find: Also look for this phrase in every session, as `session.found`.
+        executor: Any `concurrent.futures` executor whose workers can import ctxlab and open the
+            files. By default, this machine's cores.
+        progress: Show a progress bar, in a terminal or a notebook.
+    """
     if sort not in ORDERS:
         raise CtxlabError(
             f"Sessions cannot be sorted by {sort!r}; choose from {', '.join(ORDERS)}."
