@@ -7,22 +7,22 @@ tokens on a route or takes them off it, so the Sankey at a step is the sum of th
 from collections import Counter, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import pairwise, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
 from ctxlab.analysis.repeats import Repeats
-from ctxlab.analysis.traffic import Traffic, step_of, traffic
+from ctxlab.analysis.traffic import Traffic, traffic
 from ctxlab.core.blocks import Block
 from ctxlab.core.events import Called, Compacted, Edited, Event, Remembered
 from ctxlab.core.models import tokenizer_of
 from ctxlab.core.trace import Trace
 
 AGE = 10  # a block has aged once this many calls have gone by without a use of it
-STAGES = ("entered", "used", "aged")
 ENDS = ("in context", "thinned", "summarised", "overwritten", "gone", "memory")
 AGELESS = ("system", "tools", "unseen")  # their use leaves no trace in the text
 
-Route = tuple[str, ...]  # a block's kind, the STAGES that it passed, and how it ended
+# A block's kind, the stages that it passed ("entered", "used", "aged"), and how it ended.
+Route = tuple[str, ...]
 
 
 class Move(NamedTuple):
@@ -30,12 +30,6 @@ class Move(NamedTuple):
     block: int
     route: int  # an index into `Lifecycle.routes`
     tokens: int  # negative when they leave the route
-
-
-class Flow(NamedTuple):
-    source: str
-    target: str
-    tokens: int
 
 
 @dataclass(repr=False)
@@ -62,20 +56,6 @@ def lifecycle(trace: Trace, age: int = AGE) -> Lifecycle:
     for item in traffic(trace):
         follower.follow(item)
     return follower.result
-
-
-def flows(trace: Trace, step: int = -1, age: int = AGE) -> list[Flow]:
-    """The Sankey's links after `step`.
-
-    What reaches "in context" is the sum of the context's blocks. What enters a stage also leaves
-    it, but for "summarised", where tokens stay until their summary is replaced. A memory file is
-    a copy, so its tokens enter beside those of the block that it was taken from.
-    """
-    links: Counter[tuple[str, str]] = Counter()
-    for route, tokens in lifecycle(trace, age).totals(step_of(trace, step)).items():
-        for link in pairwise(route):
-            links[link] += tokens
-    return [Flow(source, target, tokens) for (source, target), tokens in links.items()]
 
 
 @dataclass(eq=False, slots=True)

@@ -17,7 +17,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ctxlab.analysis.breakdown import fullest_step
-from ctxlab.cli import choose, inspect_json
+from ctxlab.cli import choose, inspect_json, json_output
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.frozen import Json
 from ctxlab.core.trace import Trace
@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
     if args.html is not None:
         _write_page(trace, args)
     if args.json:
-        inspect_json.write(report | _answers_as_json(trace, args))
+        json_output.write(report | _answers_as_json(trace, args))
     elif _asks(args) or args.html:
         _print_answers(trace, args)
     else:
@@ -84,7 +84,7 @@ def _list(folder: Path | None, args: argparse.Namespace) -> Path | None:
     files = list_sessions(folder)
     newest = list(islice(choose.listed(files), min(limit, len(files)) or None))
     if args.json:
-        inspect_json.write(inspect_json.sessions(newest, len(files)))
+        json_output.write(inspect_json.sessions(newest, len(files)))
         return None
     from ctxlab.cli import inspect_list
 

@@ -8,7 +8,6 @@ from ctxlab.analysis import tables
 from ctxlab.analysis.breakdown import breakdown, file_totals, tool_totals
 from ctxlab.analysis.causes import causes
 from ctxlab.analysis.cost import Spend, bill, cache_breaks
-from ctxlab.cli.json_output import write as write
 from ctxlab.core.frozen import Json, well_formed
 from ctxlab.core.trace import Trace
 from ctxlab.transcripts import SessionFile

@@ -1,8 +1,7 @@
 """Prints what a command's `--json` asks for."""
 
-import codecs
 import json
-from typing import Any
+import re
 
 import msgspec
 
@@ -12,9 +11,4 @@ from ctxlab.core.frozen import Json
 def write(value: Json) -> None:
     """Print JSON in ASCII, which any console can show and no terminal takes for a command."""
     text = msgspec.json.format(msgspec.json.encode(value), indent=1).decode()
-    codecs.register_error("ctxlab-json", _escaped)
-    print(text.encode("ascii", "ctxlab-json").decode().replace("\x7f", "\\u007f"))
-
-
-def _escaped(error: Any) -> tuple[str, int]:
-    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
+    print(re.sub(r"[^\n -~]+", lambda run: json.dumps(run[0])[1:-1], text))

@@ -24,10 +24,6 @@ _encoder = msgspec.json.Encoder()
 _decoder = msgspec.json.Decoder(Logged)
 
 
-def is_saved(first_line: bytes) -> bool:
-    return b'"ctxlab_format"' in first_line[:40]
-
-
 def encode(event: Event) -> bytes:
     """An event's line in a file."""
     return _encoder.encode(event) + b"\n"

@@ -1,13 +1,24 @@
 import random
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 
-from ctxlab.analysis.lifecycle import STAGES, flows, lifecycle
+from ctxlab.analysis.lifecycle import AGE, lifecycle
 from ctxlab.core.blocks import total
 from ctxlab.core.events import Remembered
 from ctxlab.core.trace import Trace
 from tests.support.story import Story
+
+STAGES = ("entered", "used", "aged")
+
+
+def flows(trace, age=AGE):
+    """The Sankey's links at the end, each as its source, its target and its tokens."""
+    links = Counter()
+    for route, tokens in lifecycle(trace, age).totals(len(trace.events)).items():
+        links.update(dict.fromkeys(pairwise(route), tokens))
+    return [(*link, tokens) for link, tokens in links.items()]
 
 
 def life(story, block, age=2):
