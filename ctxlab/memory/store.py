@@ -20,7 +20,7 @@ MAX_TEXT, MAX_DESCRIPTION = 100_000, 300  # characters
 
 _NAME = re.compile(r"\w[\w .-]{0,59}(?<![ .])")
 _RESERVED = re.compile(r"memory|(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
-_ENTRY = re.compile(r"\s*[-*+] +\[[^\]]*\]\(<?(?:\./)?([^)>]+)\.md>?\)")
+_ENTRY = re.compile(r"\s*[-*+]\s+\[[^\]]*\]\(<?(?:\./)?([^)>]+)\.md>?\)")
 
 
 class Memory(NamedTuple):
@@ -159,7 +159,7 @@ class MemoryStore:
 def index_entries(text: str) -> dict[str, str]:
     """What an index says of each memory, by the memory's name."""
     entries = filter(None, map(_ENTRY.match, text.split("\n")))
-    return {entry[1]: entry.string[entry.end() :].lstrip(" :-–—") for entry in entries}
+    return {entry[1]: entry.string[entry.end() :].strip().lstrip(":-–— \xa0") for entry in entries}
 
 
 def _checked(name: str, type_: str, description: str, text: str) -> Memory:

@@ -9,6 +9,7 @@ import pytest
 
 from ctxlab import CtxlabError
 from ctxlab.memory import Memory, MemoryStore, Project
+from ctxlab.memory.store import index_entries
 
 
 @pytest.fixture(params=["in memory", "on disk"])
@@ -87,6 +88,17 @@ def test_what_a_person_wrote_in_the_index_stays(tmp_path):
     assert store.read("role") == Memory("role", "", "", "No front matter.")
     store.write("role", "user", "new", "x")
     assert store.index() == "# Mine\n\n- [role](role.md): new\n\nSee role.md too."
+
+
+def test_an_entry_pasted_with_no_break_spaces_is_replaced_and_deleted(tmp_path):
+    pasted = "-\xa0[Role](role.md)\xa0—\xa0old \n"
+    assert index_entries(pasted) == {"role": "old"}
+    (tmp_path / "MEMORY.md").write_text(pasted, encoding="utf-8")
+    store = MemoryStore(tmp_path)
+    store.write("role", "user", "new", "x")
+    assert store.index() == "- [role](role.md): new"
+    store.delete("role")
+    assert store.index() == ""
 
 
 @pytest.mark.parametrize(
