@@ -16,6 +16,7 @@ from itertools import islice
 from pathlib import Path
 
 from ctxlab.core.errors import CtxlabError
+from ctxlab.core.paths import user_path
 from ctxlab.core.trace import Trace
 from ctxlab.transcripts import SessionFile, list_sessions, load, sample
 from ctxlab.transcripts.listing import projects_folder
@@ -57,7 +58,7 @@ def find(word: str) -> Path:
     """The file or folder that `word` names. Only a bare word is looked for among the sessions."""
     if not word.strip():
         raise CtxlabError(f"The session's name is empty. Give {SESSION_HELP}.")
-    path = Path(os.path.expanduser(word))  # noqa: PTH111 (Path's raises on "~draft")
+    path = user_path(word)
     if os.path.lexists(path):
         return path
     if not re.fullmatch(r"[\w-]+", word):

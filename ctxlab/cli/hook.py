@@ -19,6 +19,7 @@ from ctxlab.cli import choose
 from ctxlab.cli.terminal import plain
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.files import write_file
+from ctxlab.core.paths import user_path
 from ctxlab.transcripts.listing import projects_folder
 
 Settings = dict[str, Any]
@@ -124,7 +125,7 @@ def _print_status(paths: list[Path]) -> None:
             print('  It will not run: its matcher should be "compact".')
         elif program and "/" not in program:
             print("  It depends on Claude Code's PATH. `ctxlab hook install` writes a full path.")
-        elif program and not shutil.which(Path(program).expanduser()):
+        elif program and not shutil.which(user_path(program)):
             print("  It will not run: that program is gone. `ctxlab hook install` mends this.")
     # The most particular file that sets this decides.
     switches = [path for path in paths if "disableAllHooks" in files[path]]

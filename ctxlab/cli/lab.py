@@ -1,7 +1,6 @@
 """`ctxlab lab`: the lessons, or a transcript, in JupyterLab."""
 
 import argparse
-import os
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +10,7 @@ from ctxlab.cli.lab_folder import jupyter_arguments, notebook_following, noteboo
 from ctxlab.cli.lessons import TOUR, copy_lessons
 from ctxlab.cli.terminal import plain
 from ctxlab.core.errors import CtxlabError
+from ctxlab.core.paths import user_path
 from ctxlab.text.numbers import counted
 from ctxlab.transcripts import load
 
@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    folder = Path(os.path.expanduser(args.dir)).absolute()  # noqa: PTH111 (Path's can raise)
+    folder = user_path(args.dir).absolute()
     given = [f"--{n}={getattr(args, n)}" for n in PASSED_WITH_VALUE if getattr(args, n)]
     for_jupyter = [*given, *args.others]
     useless = [option for option in for_jupyter if option != "--allow-root"]  # `make lab` adds it

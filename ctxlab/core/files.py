@@ -20,6 +20,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ctxlab.core.errors import CtxlabError
+from ctxlab.core.paths import user_path
 
 DRAFT = ".ctxlab-draft-"
 LOCK_SECONDS = 30
@@ -45,7 +46,7 @@ def write_file(
         private: Let only the owner read a new file. An existing file keeps its permissions.
     """
     try:
-        given = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises on "~draft.html")
+        given = user_path(path)
         if given.is_fifo() or given.is_char_device():
             _write_to_stream(given, data)
             return

@@ -14,6 +14,7 @@ from ctxlab.core.errors import CtxlabError, TranscriptError
 from ctxlab.core.events import Configured, Event, Logged
 from ctxlab.core.files import write_file
 from ctxlab.core.frozen import freeze
+from ctxlab.core.paths import user_path
 
 VERSION = 2
 READABLE = (1, 2)  # format 2 only added fields with defaults, so one decoder reads both
@@ -67,17 +68,19 @@ def save(path: str | Path, about: Struct, events: Sequence[Event], overwrite: bo
     return [len(line) for line in lines]
 
 
-def read(path: str | Path, about_type: type[Header]) -> tuple[Header, list[Event], int]:
+def read(
+    path: str | Path, about_type: type[Header], content: bytes | None = None
+) -> tuple[Header, list[Event], int]:
     """A file's header, its events, and the line from which its end is torn (0 if it is whole).
 
     The events of one change are read together or not at all, so a torn file still gives a
-    context that the session really had.
+    context that the session really had. Give `content` if the file is already read.
     """
     try:
-        content = Path(path).expanduser().read_bytes()
+        content = content or user_path(path).read_bytes()
     except OSError as error:
         raise TranscriptError(f"Could not read {path}: {error.strerror}.") from error
-    first, *lines = content.removeprefix(b"\xef\xbb\xbf").rstrip().split(b"\n")
+    first, *lines = content.removeprefix(b"\xef\xbb\xbf").rstrip().splitlines() or [b""]
     about = _read_header(first, about_type, path)
     events: list[Event] = []
     whole_events, whole_lines = 0, 1

@@ -19,6 +19,7 @@ from ctxlab.core.usage import Usage
 from ctxlab.core.view import View
 
 PRIVATE = ("title", "path", "project", "facts", "skipped")
+TORN = "the last change was not written in full"  # why a saved file's end is skipped
 
 
 class Fact(Struct, frozen=True):
@@ -215,10 +216,10 @@ class Trace:
         )
 
 
-def read_trace(path: str | Path) -> Trace:
-    """The trace in a file that ctxlab saved."""
-    about, events, torn_line = saved.read(path, About)
+def read_trace(path: str | Path, content: bytes | None = None) -> Trace:
+    """The trace in a file that ctxlab saved. Give `content` if the file is already read."""
+    about, events, torn_line = saved.read(path, About, content)
     if torn_line:
-        torn = Skipped(torn_line, "the last change was not written in full")
+        torn = Skipped(torn_line, TORN)
         about = replace(about, skipped=(*about.skipped, torn))
     return Trace(events, about)

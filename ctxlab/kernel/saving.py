@@ -5,8 +5,6 @@ in-memory files, memory, the clock and the script's progress. A file without tha
 transcript or one that `Session.save` wrote, opens with what its log tells.
 """
 
-from pathlib import Path
-
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,6 +13,7 @@ from ctxlab.agent import Workspace
 from ctxlab.core.clock import Clock
 from ctxlab.core.errors import CtxlabError, TranscriptError
 from ctxlab.core.events import Remembered
+from ctxlab.core.paths import user_path
 from ctxlab.core.trace import Trace, read_trace
 from ctxlab.kernel.bench import Bench
 from ctxlab.kernel.progress import Checkpoint, Progress, ScriptPlace
@@ -128,7 +127,7 @@ def _has_other_files(path: str, state: SavedBench, bench: Bench) -> bool:
 
     `Session.save` compares only the logs, and a line that /memory adds is in no log.
     """
-    file = Path(path).expanduser()
+    file = user_path(path)
     try:
         earlier = read_trace(file) if file.is_file() else Trace(())
     except TranscriptError:

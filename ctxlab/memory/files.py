@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ctxlab.core.errors import CtxlabError
+from ctxlab.core.paths import user_path
 from ctxlab.core.protocols import Files
 
 MAX_FILE_BYTES = 4 * 1024 * 1024  # documented: Claude Code skips a larger CLAUDE.md
@@ -67,7 +68,7 @@ class Folder:
     """A real folder as `Files`. Nothing outside it is read, not even through a link."""
 
     def __init__(self, root: str | Path) -> None:
-        self.cwd = resolve(Path(root).expanduser().absolute().as_posix(), "/")
+        self.cwd = resolve(user_path(root).absolute().as_posix(), "/")
         self._root = Path(os.path.realpath(self.cwd))
         if not self._root.is_dir():
             raise CtxlabError(f"{root} is not a folder.")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.files import locked, replace_files
+from ctxlab.core.paths import user_path
 from ctxlab.memory.files import Folder
 
 Changes = dict[str, str | None]  # each file's new text, or None to delete it
@@ -39,7 +40,7 @@ class DiskShelf:
     """Files in a folder that other processes may share. Reading creates nothing."""
 
     def __init__(self, folder: str | Path) -> None:
-        self.folder = Path(folder).expanduser().resolve()
+        self.folder = user_path(folder).resolve()
         if self.folder.exists() and not self.folder.is_dir():
             raise CtxlabError(f"Memory needs a folder, but {folder} is a file.")
 
@@ -71,7 +72,7 @@ class DiskShelf:
 
     def _refuse_claude_folder(self) -> None:
         for config in filter(None, ("~/.claude", os.environ.get("CLAUDE_CONFIG_DIR"))):
-            if self.folder.is_relative_to(Path(config).expanduser().resolve()):
+            if self.folder.is_relative_to(user_path(config).resolve()):
                 raise CtxlabError(
                     f"ctxlab never writes in Claude Code's folder; use a copy of {self.folder}."
                 )

@@ -12,6 +12,7 @@ from ctxlab.core import saved
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Event
 from ctxlab.core.files import locked
+from ctxlab.core.paths import user_path
 from ctxlab.core.trace import About
 
 
@@ -21,7 +22,7 @@ class Journal:
     def __init__(
         self, path: str | Path, about: About, events: Sequence[Event], overwrite: bool = False
     ) -> None:
-        self.path = Path(path).expanduser().resolve()
+        self.path = user_path(path).resolve()
         if self.path.exists() and not self.path.is_file():
             raise CtxlabError(f"A session can only keep saving to a file, which {path} is not.")
         line_sizes = saved.save(path, about, events, overwrite)

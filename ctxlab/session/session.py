@@ -7,6 +7,7 @@ those three in a loop, and `send` and `wrap` do the same with a client of the SD
 import copy
 import dataclasses
 import time
+import warnings
 from collections.abc import Callable, Iterable
 from inspect import signature
 from pathlib import Path
@@ -28,8 +29,9 @@ from ctxlab.core.errors import CompactionFailed, ContextFull, CtxlabError
 from ctxlab.core.events import Called, Compacted, Delegated, Drifted, Event, Failed, Logged
 from ctxlab.core.frozen import Json, thaw, well_formed
 from ctxlab.core.models import DEFAULT_MODEL
+from ctxlab.core.paths import user_path
 from ctxlab.core.protocols import Files, Model
-from ctxlab.core.trace import About, Trace, read_trace
+from ctxlab.core.trace import TORN, About, Trace, read_trace
 from ctxlab.core.view import HasView, View
 from ctxlab.memory import Project
 from ctxlab.policy import Policy
@@ -119,7 +121,7 @@ class Session(HasView):
         check_choice(note_taker)
         if not options.get("thread"):
             options.pop("thread", None)  # False is for the SDK's tool runner, not for a request
-        if save_to is not None and Path(save_to).expanduser().exists():
+        if save_to is not None and user_path(save_to).exists():
             # A program that is run twice must not replace the first run's file.
             raise CtxlabError(
                 f"{save_to} exists: go on with Session.open(path) and "
@@ -452,7 +454,7 @@ class Session(HasView):
         """
         log = self.conversation.log
         journal = log.events.journal
-        if keep_saving or (journal and journal.path == Path(path).expanduser().resolve()):
+        if keep_saving or (journal and journal.path == user_path(path).resolve()):
             log.keep_saving(path, self.about, overwrite)
         else:
             self.trace.save(path, overwrite)
@@ -460,7 +462,10 @@ class Session(HasView):
     @classmethod
     def open(cls, path: str | Path, **changes: Any) -> Self:
         """Go on with a saved session. Pass again what is code: a summarizer, a project, stages."""
-        return cls.from_trace(read_trace(path), **changes)
+        trace = read_trace(path)
+        if trace.skipped and (last := trace.skipped[-1]).reason == TORN:
+            warnings.warn(f"{path} is left out from line {last.line}: {TORN}.", stacklevel=2)
+        return cls.from_trace(trace, **changes)
 
     @classmethod
     def from_trace(cls, trace: Trace, **changes: Any) -> Self:

@@ -13,6 +13,7 @@ from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Added, Called, Compacted
 from ctxlab.core.files import write_file
 from ctxlab.core.frozen import Json
+from ctxlab.core.paths import user_path
 from ctxlab.core.trace import Trace
 from ctxlab.core.view import View
 from ctxlab.transcripts.formats.claude.records import SAMPLE
@@ -51,7 +52,7 @@ def write_sample(path: str | os.PathLike[str]) -> Path:
     from ctxlab.agent import run  # these load the tokenizer, which reading never needs
     from ctxlab.summary import stand_in
 
-    path = Path(path).expanduser()
+    path = user_path(path)
     trace = run("shop", policy="claude-code", window=WINDOW, summarizer=stand_in)
     text = "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in _records(trace))
     write_file(path, text.encode(), may_replace=_may_replace)

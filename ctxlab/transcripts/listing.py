@@ -13,6 +13,7 @@ from typing import NamedTuple
 import msgspec
 
 from ctxlab.core.errors import CtxlabError
+from ctxlab.core.paths import user_path
 from ctxlab.transcripts.drafts import DraftBlock
 from ctxlab.transcripts.files import BadRecord, Source
 from ctxlab.transcripts.formats.claude import reader as claude
@@ -139,7 +140,7 @@ class SessionFile:
 def projects_folder() -> Path:
     """Where Claude Code keeps its transcripts."""
     config = os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"
-    return Path(config).expanduser() / "projects"
+    return user_path(config) / "projects"
 
 
 def list_sessions(folder: str | os.PathLike[str] | None = None) -> list[SessionFile]:
@@ -150,7 +151,7 @@ def list_sessions(folder: str | os.PathLike[str] | None = None) -> list[SessionF
     Args:
         folder: Where to look. By default, Claude Code's own folder.
     """
-    root = projects_folder() if folder is None else Path(folder).expanduser()
+    root = projects_folder() if folder is None else user_path(folder)
     found = _sessions_in(root, set())
     return sorted(found, key=lambda session: (-session.modified, session.path.name))
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from ctxlab.analysis.history.cache import stamp_of
 from ctxlab.core.errors import CtxlabError
+from ctxlab.core.paths import user_path
 from ctxlab.core.trace import About, Trace
 from ctxlab.present.status import status_of
 from ctxlab.transcripts import SessionFile, list_sessions, load
@@ -80,7 +81,7 @@ def follow(session: str | os.PathLike[str] | None = None, **traits: Any) -> Lab:
     """
     if not isinstance(session, str | os.PathLike | None):
         raise CtxlabError(f"follow takes a file or a folder, not a {type(session).__name__}.")
-    place = None if session is None else Path(os.path.expanduser(session)).absolute()  # noqa: PTH111
+    place = None if session is None else user_path(session).absolute()
     if place and not place.is_dir():
         load(place)  # refuse a missing or bad file now, with its reason
     follower = Follower(place)

@@ -1,4 +1,5 @@
 import errno
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +8,8 @@ import pytest
 
 import ctxlab
 from tests.support.conversations import assistant, chat, image, user
+
+zstd = pytest.importorskip("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 
 
 @pytest.fixture
@@ -55,6 +58,46 @@ def test_a_torn_last_line_loses_only_that_event(session, tmp_path):
     trace = ctxlab.load(path)
     assert trace.events == session.trace.events[:-1]
     assert [skipped.line for skipped in trace.skipped] == [len(trace.events) + 2]
+    with pytest.warns(UserWarning, match=f"line {len(trace.events) + 2}: .* not written in full"):
+        assert ctxlab.Session.open(path).tokens == trace.view_at(-1).tokens
+
+
+def as_rows(data):
+    return [json.loads(line) for line in data.splitlines()]
+
+
+RESAVED = {
+    "windows": lambda data: data.replace(b"\n", b"\r\n"),
+    "old mac": lambda data: data.replace(b"\n", b"\r"),
+    "powershell": lambda data: data.decode().encode("utf-16"),
+    "zstd": zstd.compress,
+    "indented": lambda data: "\n".join(json.dumps(row, indent=2) for row in as_rows(data)).encode(),
+    "an array": lambda data: json.dumps(as_rows(data), indent=2).encode(),
+}
+
+
+@pytest.mark.parametrize("how", RESAVED)
+def test_a_file_that_another_program_saved_again_loads_whole(session, tmp_path, how):
+    path = tmp_path / "s.jsonl"
+    session.save(path)
+    path.write_bytes(RESAVED[how](path.read_bytes()))
+    assert ctxlab.load(path) == session.trace
+
+
+def test_a_damaged_line_in_a_compressed_file_is_not_passed_over(session, tmp_path):
+    path = tmp_path / "s.jsonl"
+    session.save(path)
+    path.write_bytes(zstd.compress(path.read_bytes().replace(b'"Added"', b'"Add', 1)))
+    with pytest.raises(ctxlab.TranscriptError, match="Line 3"):
+        ctxlab.load(path)
+
+
+def test_a_name_that_starts_with_a_tilde_is_a_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    session = ctxlab.Session(save_to="~draft.jsonl")
+    session.append({"role": "user", "content": "Hello"})
+    assert (tmp_path / "~draft.jsonl").is_file()
+    assert ctxlab.Session.open("~draft.jsonl").view.messages() == session.view.messages()
 
 
 @pytest.mark.parametrize(

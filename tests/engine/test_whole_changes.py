@@ -99,6 +99,7 @@ def test_two_sessions_on_one_file_never_erase_each_other(path, second_saves_firs
     assert late.prompts[-1].text == "Too late."
 
 
+@pytest.mark.filterwarnings("ignore:.*not written in full")
 def test_a_file_cut_at_any_byte_opens_at_a_state_that_the_session_had(path):
     project = ctxlab.Project(Workspace({"CLAUDE.md": "Use cents."}))
     session = ctxlab.Session(policy="claude-code", project=project, save_to=path)

@@ -12,6 +12,7 @@ from pathlib import Path
 from ctxlab import summary
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.frozen import Json
+from ctxlab.core.paths import user_path
 from ctxlab.core.protocols import Summarizer
 
 RECORDED = "recorded"  # the name of the row for the summaries that the transcripts hold
@@ -49,7 +50,7 @@ def imported(name: str) -> Callable[..., str]:
         )
     folder = Path.cwd()
     if where.endswith(".py"):
-        file = Path(where).expanduser().absolute()
+        file = user_path(where).absolute()
         folder, where = file.parent, file.stem
     if os.fspath(folder) not in sys.path:  # it stays, as the module may import its neighbours later
         sys.path.insert(0, os.fspath(folder))

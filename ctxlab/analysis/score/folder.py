@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from ctxlab.core.errors import CtxlabError
+from ctxlab.core.paths import user_path
 from ctxlab.transcripts import list_sessions
 
 DEFAULT_CUTS = 2  # the second shows what outlives a summary of a summary
@@ -15,12 +16,12 @@ def session_files(
     """The sessions in a folder, in a fixed order, without the file of labels."""
     if not isinstance(folder, str | os.PathLike):
         raise CtxlabError("This takes the path of a folder of transcripts, or of one transcript.")
-    root = Path(folder).expanduser()
+    root = user_path(folder)
     if root.is_file():
         return [root]
     if not root.is_dir():
         raise CtxlabError(f"There is no folder {folder}.")
-    labels = ignored and Path(ignored).expanduser().resolve()
+    labels = ignored and user_path(ignored).resolve()
     files = sorted(each.path for each in list_sessions(root) if each.path.resolve() != labels)
     if not files:
         raise CtxlabError(f"There is no transcript in {folder}.")

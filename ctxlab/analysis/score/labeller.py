@@ -26,6 +26,7 @@ from ctxlab.analysis.score.labels import LabelledFact, Labels, encode_labels, re
 from ctxlab.core.blocks import Block
 from ctxlab.core.errors import CtxlabError, OverBudget, TranscriptError
 from ctxlab.core.files import write_file
+from ctxlab.core.paths import user_path
 from ctxlab.core.tokens import count_tokens
 from ctxlab.core.usage import Usage, cost_of
 from ctxlab.speakers import own_words
@@ -108,7 +109,7 @@ def label(
         say: Is told the estimated cost before the first call.
     """
     require_counts(cuts=cuts)
-    path = Path(out).expanduser()
+    path = user_path(out)
     labels = [] if overwrite else _labels_in(path)
     run = Labelling()
     questions = _questions(folder, path, cuts, run.problems)
@@ -176,7 +177,7 @@ def _save(path: Path, labels: Sequence[Labels], overwrite: bool) -> None:
 def _questions(
     folder: str | os.PathLike[str], out: Path, cuts: int | None, problems: list[str]
 ) -> list[_Question]:
-    root, found = Path(folder).expanduser(), {}
+    root, found = user_path(folder), {}
     problems.clear()
     for file in session_files(folder, ignored=out):
         try:

@@ -14,6 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from ctxlab.core.errors import CtxlabError
+from ctxlab.core.paths import user_path
 
 Key = str | tuple[str, ...]  # a phrase, or several of which one is enough
 
@@ -48,7 +49,7 @@ class Labels(Struct, frozen=True):
 def read_labels(path: str | os.PathLike[str]) -> list[Labels]:
     """Read a file of labels. Raises CtxlabError, with the place, if it is not one."""
     try:
-        entries = json.loads(Path(path).expanduser().read_bytes())
+        entries = json.loads(user_path(path).read_bytes())
         found = msgspec.convert(entries, list[Labels], strict=False)
     except OSError as error:
         raise CtxlabError(f"Could not read {path}: {error.strerror}.") from error
