@@ -20,6 +20,7 @@ from ctxlab.analysis.readings import evidence_in
 from ctxlab.analysis.traffic import require_trace, step_of, traffic
 from ctxlab.core.blocks import Block
 from ctxlab.core.events import Event, Remembered
+from ctxlab.core.progress import tracked
 from ctxlab.core.trace import Fact, Trace, as_facts
 from ctxlab.speakers import own_words
 from ctxlab.summary.items import WEIGHTS, Item
@@ -100,7 +101,7 @@ def fates(trace: Trace, facts: Iterable[Fact | str] | None = None) -> list[Fate]
     chosen = facts_of(trace, facts)
     signposts = [block for block in trace.blocks.values() if _may_lead_back(block)]
     supports: dict[Holder, list[tuple[int, _Support]]] = defaultdict(list)
-    for index, fact in enumerate(chosen):
+    for index, fact in enumerate(tracked(chosen, "Following each fact")):
         for holder, support in _supports(trace, Claim(fact.text, fact.keys), signposts).items():
             supports[holder].append((index, support))
 

@@ -7,7 +7,6 @@ on one file is reported for that file, and the others still run.
 import multiprocessing
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from dataclasses import dataclass
@@ -15,12 +14,12 @@ from itertools import islice
 from typing import Generic, TypeVar
 
 from ctxlab.core.errors import CtxlabError
+from ctxlab.core.progress import REDRAW_SECONDS, still_working, tracked
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 MOST_WAITING = 256  # jobs handed over at once: enough for a cluster, and memory stays flat
-REDRAW_SECONDS = 0.1
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,7 +59,7 @@ def run_each(
         results = (Finished(item, *_attempt(job, item)) for item in items)
     else:
         results = _on_every_core(job, items, min(len(items), workers or len(items)), may_fork)
-    return _with_bar(results, len(items), progress) if progress and len(items) > 1 else results
+    return tracked(results, progress, len(items))
 
 
 def _attempt(job: Callable[[Item], Value], item: Item) -> tuple[Value | None, str]:
@@ -102,25 +101,8 @@ def _on_executor(
                 waiting[executor.submit(_attempt, job, item)] = item
             if not waiting:
                 return
-            for future in wait(waiting, return_when=FIRST_COMPLETED).done:
+            still_working()
+            for future in wait(waiting, REDRAW_SECONDS, FIRST_COMPLETED).done:
                 yield Finished(waiting.pop(future), *future.result())
     except BrokenExecutor as error:
         raise CtxlabError("A worker process ended early, perhaps for lack of memory.") from error
-
-
-def _with_bar(results: Iterator[Value], total: int, label: str) -> Iterator[Value]:
-    """Pass the results on, and draw a bar if someone is there to see it."""
-    if not (sys.stderr.isatty() or "ipykernel" in sys.modules):
-        yield from results
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    # With no `auto_refresh`, the bar needs no thread, and so the workers can be forked.
-    with Progress(console=Console(stderr=True), auto_refresh=False, transient=True) as bar:
-        task, drawn = bar.add_task(label, total=total), time.monotonic()
-        for result in results:
-            is_due = time.monotonic() - drawn > REDRAW_SECONDS
-            bar.update(task, advance=1, refresh=is_due)
-            drawn = time.monotonic() if is_due else drawn
-            yield result

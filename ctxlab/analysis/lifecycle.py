@@ -15,6 +15,7 @@ from ctxlab.analysis.traffic import Traffic, traffic
 from ctxlab.core.blocks import Block
 from ctxlab.core.events import Called, Compacted, Edited, Event, Remembered
 from ctxlab.core.models import tokenizer_of
+from ctxlab.core.progress import tracked
 from ctxlab.core.trace import Trace
 
 AGE = 10  # a block has aged once this many calls have gone by without a use of it
@@ -53,7 +54,7 @@ class Lifecycle:
 
 def lifecycle(trace: Trace, age: int = AGE) -> Lifecycle:
     follower = _Follower(trace, age)
-    for item in traffic(trace):
+    for item in tracked(traffic(trace), "Following each block", len(trace.events)):
         follower.follow(item)
     return follower.result
 
@@ -112,7 +113,7 @@ class _Follower:
 
     def _enter(self, block: Block, event: Event) -> None:
         part = self._part(block)
-        for source in self.repeats.add(block):
+        for source in sorted(self.repeats.add(block)):
             self._use(self.parts[source])
         if part.booked is None or part.end != ("in context",):
             part.end, part.aged = ("in context",), False

@@ -6,9 +6,9 @@ from weakref import WeakKeyDictionary
 
 from ctxlab.analysis.traffic import traffic
 from ctxlab.core.blocks import Block
+from ctxlab.core.progress import tracked
 from ctxlab.core.trace import Trace
 from ctxlab.text.evidence import ABSENT, Claim, Evidence, Reading
-from ctxlab.text.statement import meanings
 
 # Someone who searches a trace once is likely to search it again. So each trace keeps a reading
 # of each block, and the ids of the blocks that leave its context.
@@ -38,7 +38,7 @@ def evidence_in(trace: Trace, claim: Claim) -> dict[int, Evidence]:
     readings, leaving = _READINGS[trace]
     judged: dict[int, Evidence] = {}
     is_settled = False
-    for id_, reading in readings.items():
+    for id_, reading in tracked(readings.items(), "Searching"):
         evidence = reading.quotes(claim) if is_settled else reading.says(claim)
         if evidence is not ABSENT:
             judged[id_] = evidence
@@ -63,4 +63,4 @@ class Context:
     @cached_property
     def terms(self) -> frozenset[str]:
         """All that its prose speaks of."""
-        return meanings("\n".join(each.text for each in self.readings.values() if each.is_prose))
+        return frozenset().union(*(each.terms for each in self.readings.values() if each.is_prose))

@@ -21,6 +21,7 @@ from ctxlab.core.events import (
     Event,
     Remembered,
 )
+from ctxlab.core.progress import tracked
 from ctxlab.core.protocols import Summarizer
 from ctxlab.core.rules import (
     call_id,
@@ -30,6 +31,7 @@ from ctxlab.core.rules import (
     running_calls,
     without_blanks,
 )
+from ctxlab.core.tokens import guess_tokens
 from ctxlab.core.trace import Trace
 from ctxlab.core.view import View, edited
 from ctxlab.policy import Policy
@@ -45,6 +47,9 @@ CAVEAT = (
 )
 EARLIER_HISTORY = "Earlier history, which the transcript does not show."
 NOISE = 1_000  # a first call that hides less than this beyond its head is no earlier history
+SUMMARY_TOKENS = 2_750  # o200k; the median of 98 summaries that Claude Code wrote
+# Writes a summary of that size which says nothing, for when only sizes and costs are wanted.
+BLANK = Writer(lambda job: " the" * min(job.budget, SUMMARY_TOKENS), "context", has_window=False)
 
 
 def replay(
@@ -57,7 +62,7 @@ def replay(
     if not isinstance(trace, Trace):
         raise CtxlabError("replay takes a trace, as ctxlab.load(path) or ctxlab.run(name) gives.")
     run = Replay(trace, Policy.preset(policy), window, summarizer)
-    for event in trace.events:
+    for event in tracked(trace.events, "Replaying"):
         run.follow(event)
     result = run.session.trace
     if trace.calls and not result.calls:
@@ -91,9 +96,10 @@ class Replay:
             about=replace(trace.about, source="replay", caveats=caveats, window_inferred=inferred),
         )
         self.conversation = self.session.conversation
-        self.conversation.make.last_id = max(
-            trace.blocks, default=0
-        )  # the source's blocks keep theirs
+        make = self.conversation.make
+        make.last_id = max(trace.blocks, default=0)  # the source's blocks keep their ids
+        if summarizer is BLANK:  # loading the vocabulary would take longer than the replay
+            make.count_tokens = guess_tokens
         self.own_stages = {name for name, _ in named(filter(None, (*policy.stages, policy.idle)))}
         self.session.watchers.append(self._notice_edit)
         self.source = View()

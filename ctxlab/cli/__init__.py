@@ -1,6 +1,8 @@
 """The `ctxlab` command. Each subcommand is a module with `add_arguments` and `run`."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -26,6 +28,9 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code. Whatever goes wrong is told in a sentence."""
     _prepare_streams()
+    # A command makes many objects and frees few, so looking for garbage among them can be rare.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)  # and at the end, the system takes the memory back sooner
     try:
         try:
             args = _parse(sys.argv[1:] if argv is None else argv)

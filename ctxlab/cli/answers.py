@@ -3,15 +3,12 @@
 Both quote the transcript: whoever asks what was lost asks for its words.
 """
 
-from collections.abc import Iterator
-
 from rich.console import Console
 from rich.text import Text
 
 from ctxlab.analysis import advice
 from ctxlab.analysis import find as finding
 from ctxlab.analysis import losses as auditing
-from ctxlab.analysis.compare import Setting
 from ctxlab.analysis.sheet import INDENTS, Line, Record, Sheet, Table
 from ctxlab.analysis.traffic import calls_by
 from ctxlab.cli import terminal
@@ -19,19 +16,15 @@ from ctxlab.core.trace import Trace
 
 
 def losses(trace: Trace) -> None:
-    with terminal.working("Reading each compaction"):
-        sheet = auditing.losses(trace).show(with_text=True)
-    print_sheet(sheet)
+    print_sheet(auditing.losses(trace).show(with_text=True))
 
 
 def find(trace: Trace, phrase: str) -> None:
-    with terminal.working("Searching"):
-        result = finding.find(trace, phrase)
-    print_sheet(result.show(with_text=True))
+    print_sheet(finding.find(trace, phrase).show(with_text=True))
 
 
 def advise(trace: Trace) -> None:
-    print_sheet(advice.advise(trace, progress=_announce).show(with_text=True))
+    print_sheet(advice.advise(trace).show(with_text=True))
 
 
 def losses_json(trace: Trace) -> Record:
@@ -54,7 +47,7 @@ def find_json(trace: Trace, phrase: str) -> Record:
 
 
 def advise_json(trace: Trace) -> Record:
-    result = advice.advise(trace, progress=_announce)
+    result = advice.advise(trace)
     return {
         "settings": list(result.comparison.rows()),
         "caveat": result.comparison.caveat,
@@ -81,12 +74,6 @@ def _audit(result: auditing.Losses, audit: auditing.Audit) -> Record:
         "next": audit.next._asdict(),
         "usual": audit.usual._asdict(),
     }
-
-
-def _announce(settings: list[Setting]) -> Iterator[Setting]:
-    for number, setting in enumerate(settings, 1):
-        with terminal.working(f"Replay {number} of {len(settings)}: {setting.label}"):
-            yield setting
 
 
 def print_sheet(sheet: Sheet) -> None:

@@ -10,7 +10,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -55,7 +55,7 @@ def run(args: argparse.Namespace) -> int:
         if path is None:
             return 0
         args.session = None
-    with _without_cycle_collection(), _waiting(args, "Reading the transcript"):
+    with _without_cycle_collection():
         trace = _agent(load(path) if path else sample(), args.agent)
         step = _step_of(trace, args.call)
         report = inspect_json.report(trace, step) if args.json else {}
@@ -117,14 +117,6 @@ def _without_cycle_collection() -> Iterator[None]:
         gc.enable()
 
 
-def _waiting(args: argparse.Namespace, message: str) -> AbstractContextManager[None]:
-    if args.json:
-        return nullcontext()
-    from ctxlab.cli import terminal
-
-    return terminal.working(message)
-
-
 def _agent(trace: Trace, number: int | None) -> Trace:
     if number is None:
         return trace
@@ -146,8 +138,7 @@ def _write_page(trace: Trace, args: argparse.Namespace) -> None:
     from ctxlab.cli import terminal
     from ctxlab.widgets.report import write_html
 
-    with _waiting(args, "Drawing the page"):
-        write_html(trace, args.html, args.with_text, args.overwrite)
+    write_html(trace, args.html, args.with_text, args.overwrite)
     holds = "with the transcript's text" if args.with_text else "with sizes and structure only"
     print(f"Wrote {terminal.plain(args.html)}, {holds}.", file=sys.stderr if args.json else None)
 

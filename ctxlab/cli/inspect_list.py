@@ -6,6 +6,7 @@ from rich.prompt import Prompt
 from rich.table import Table
 
 from ctxlab.cli import terminal
+from ctxlab.core.progress import tracked
 from ctxlab.text.numbers import counted
 from ctxlab.transcripts import SessionFile
 from ctxlab.transcripts.listing import projects_folder
@@ -23,9 +24,7 @@ def show(folder: Path | None, sessions: list[SessionFile], total: int) -> None:
         out.print("Or name a transcript:               ctxlab inspect FILE")
         return
     terminal.heading(out, "Your sessions", f"newest first, in {place}")
-    with terminal.working("Reading their titles"):
-        grid = _table(sessions, with_ids=folder is None)
-    out.print(grid)
+    out.print(_table(sessions, with_ids=folder is None))
     if total > len(sessions):
         note = f"{len(sessions):,} of {counted(total, 'file')}; --limit 0 lists every session."
         out.print(note, style="dim")
@@ -41,7 +40,7 @@ def show(folder: Path | None, sessions: list[SessionFile], total: int) -> None:
 def _table(sessions: list[SessionFile], with_ids: bool) -> Table:
     grid = terminal.table(">#", "Id", "Changed", "Project", "Title", ">Size", ">Compactions")
     grid.columns[1].no_wrap = grid.columns[2].no_wrap = True
-    for number, session in enumerate(sessions, 1):
+    for number, session in enumerate(tracked(sessions, "Reading their titles"), 1):
         project = PureWindowsPath(session.project).name or session.project  # it knows both slashes
         grid.add_row(
             str(number),

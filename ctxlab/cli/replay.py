@@ -34,9 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     policy = Policy.preset(args.policy)
     window = None if args.window is None else parse_tokens(args.window)
-    with terminal.working(f"Replaying under {policy.name}"):
-        source = choose.load_session(args)
-        replayed = replay(source, policy, window)
+    source = choose.load_session(args)
+    replayed = replay(source, policy, window)
     if args.json:
         print(json.dumps(as_json(source, replayed)))
     else:

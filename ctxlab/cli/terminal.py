@@ -5,8 +5,6 @@ or `style=`. Pass whatever came from a transcript through `plain` or `one_line` 
 """
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime
 
 from rich import box
@@ -70,14 +68,3 @@ def bar(share: float, width: int = 24, color: str = "") -> Text:
 def when(time: float) -> str:
     """Local time, or nothing if it is not known."""
     return datetime.fromtimestamp(time).strftime("%Y-%m-%d %H:%M") if time > 1e8 else ""
-
-
-@contextmanager
-def working(message: str) -> Iterator[None]:
-    """A spinner on standard error while long work runs. It leaves nothing behind."""
-    out = console(stderr=True)
-    if not out.is_terminal:
-        yield
-        return
-    with out.status(Text(plain(message), "dim")):
-        yield

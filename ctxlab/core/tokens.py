@@ -3,7 +3,7 @@
 import binascii
 import lzma
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -37,9 +37,14 @@ def count_tokens(text: str, model: str | None = None) -> int:
     return count if model is None else round(count * tokenizer_of(model).factor)
 
 
-def block_tokens(data: Json, model: str) -> int:
+def guess_tokens(text: str, model: str | None = None) -> int:
+    """Like `count_tokens`, from the text's length alone: four characters make an o200k token."""
+    return round(len(text) / 4 * (1 if model is None else tokenizer_of(model).factor))
+
+
+def block_tokens(data: Json, model: str, count: Callable[[str, str], int] = count_tokens) -> int:
     """An estimate of what one content block takes in `model`'s window."""
-    return count_tokens(text_of(data), model) + media_tokens(data, model)
+    return count(text_of(data), model) + media_tokens(data, model)
 
 
 def _slices(text: str) -> Iterator[str]:

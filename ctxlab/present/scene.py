@@ -18,6 +18,7 @@ from ctxlab.analysis.breakdown import fullest_step
 from ctxlab.core.blocks import total
 from ctxlab.core.events import Added, Blocked, Called, Configured, Edited, Event
 from ctxlab.core.limits import Limits
+from ctxlab.core.progress import tracked
 from ctxlab.core.trace import Trace
 from ctxlab.core.view import View
 from ctxlab.present import labels
@@ -109,7 +110,7 @@ def scene_of(trace: Trace) -> Scene:
     levels, kinds = levels_of(trace), labels.kind_labels(trace)
     rows, counter = RowKeeper(trace), _CallCounter()
     steps, marks, lines = [], [], []
-    for step, event, view in trace.walk():
+    for step, event, view in tracked(trace.walk(), "Drawing", len(trace.events)):
         rows.follow(step, event, view)
         counter.follow(event, view)
         now = _step(event, view, counter, [rows.sizes[kind] for kind in kinds])

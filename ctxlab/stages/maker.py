@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ctxlab.core.blocks import Block, Kind, path_of, text_block
 from ctxlab.core.frozen import Json, freeze
 from ctxlab.core.models import tokenizer_of
-from ctxlab.core.tokens import block_tokens
+from ctxlab.core.tokens import block_tokens, count_tokens
 from ctxlab.speakers import as_reminder, speaker_of
 from ctxlab.stages.history import History
 
@@ -19,6 +19,7 @@ class Maker:
         self.model = model
         self.history = history
         self.last_id = -1
+        self.count_tokens = count_tokens
 
     def next_id(self) -> int:
         self.last_id = max(self.last_id, self.history.last_id) + 1
@@ -42,7 +43,7 @@ class Maker:
         kind, origin, user_words, skill = speaker_of(role, data, tool, before)
         if kind == "call":
             tool, path = str(data.get("name", "")), path_of(data)
-        tokens = block_tokens(data, self.model)
+        tokens = self._tokens_of(data)
         return Block(
             self.next_id(), role, kind, data, tokens, tool, path or skill, origin, user_words
         )
@@ -50,7 +51,7 @@ class Maker:
     def text(self, text: str, kind: Kind, origin: str = "", path: str = "") -> Block:
         """A text block in the user's role."""
         data = freeze(text_block(text))
-        tokens = block_tokens(data, self.model)
+        tokens = self._tokens_of(data)
         return Block(self.next_id(), "user", kind, data, tokens, path=path, origin=origin)
 
     def injected(self, text: str, origin: str, path: str = "") -> Block:
@@ -64,7 +65,7 @@ class Maker:
     def with_content(self, result: Block, content: str | list[Json]) -> Block:
         """A copy of a tool result with other content, and sized anew."""
         data = freeze({**result.data, "content": content})
-        return replace(self.changed(result, data), tokens=block_tokens(data, self.model))
+        return replace(self.changed(result, data), tokens=self._tokens_of(data))
 
     def changed(self, block: Block, data: Json) -> Block:
         """A copy of a block with other data, of the same size."""
@@ -76,3 +77,6 @@ class Maker:
             result, text_block(as_reminder(f"An earlier tool's output:\n{result.text}"))
         )
         return replace(copy, kind="injected", origin="reminder")
+
+    def _tokens_of(self, data: Json) -> int:
+        return block_tokens(data, self.model, self.count_tokens)

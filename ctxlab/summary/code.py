@@ -61,14 +61,14 @@ class Code:
     def quote(self, record: Record, clean: Callable[[str], str]) -> None:
         """Add the lines that hold the most wanted names to the record."""
         wanted: dict[str, float] = defaultdict(float)
-        lines: dict[tuple[str, str], set[str]] = {}  # by path and text, each with its names
+        lines: dict[tuple[str, str], list[str]] = {}  # by path and text, each with its names
         gone = {item.text for item in record.story[-100:] if item.who == "Last edit"}
         code = [excerpt for excerpt in self.excerpts if not excerpt.path.endswith((".md", ".txt"))]
         for age, excerpt in enumerate(reversed(code)):
             text = LINE_NUMBER.sub("", clean(excerpt.text)[:TEXT_CHARS])
             own = [line for line in map(str.strip, text.splitlines()) if line not in gone]
             readable = [line for line in own if len(line) < 140 and line.count(" ") > 1]
-            found = {line: set(names(line)) for line in readable}
+            found = {line: sorted(set(names(line))) for line in readable}
             lines |= {(excerpt.path, line): held for line, held in found.items() if held}
             times = Counter(name for held in found.values() for name in held)
             weight = (3 if excerpt.is_written else 1) * 0.85**age
@@ -79,9 +79,10 @@ class Code:
             for name in wanted.keys() & names(item.text):
                 wanted[name] *= 0.3  # the story may spell it already
 
+        room = {key: (len(key[1]) + 40) / (2 if _DEFINES.match(key[1]) else 1) for key in lines}
+
         def value(key: tuple[str, str]) -> float:
-            worth = sum(wanted[name] for name in sorted(lines[key])) / (len(key[1]) + 40)
-            return worth * (2 if _DEFINES.match(key[1]) else 1)
+            return sum(map(wanted.__getitem__, lines[key])) / room[key]
 
         best = sorted(lines, key=value, reverse=True)[: 8 * LINES]
         for rank in range(min(LINES, len(best))):

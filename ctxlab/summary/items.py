@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 from ctxlab.text.words import terms_of, words
@@ -70,7 +71,7 @@ class Item:
 
     def __post_init__(self) -> None:
         self.words = words(self.text)
-        self.terms = {term for word in self.words for term in terms_of(word)}
+        self.terms = set(chain.from_iterable(map(terms_of, self.words)))
 
     @property
     def alone(self) -> str:

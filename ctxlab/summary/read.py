@@ -13,6 +13,7 @@ from ctxlab import claude_code
 from ctxlab.core.blocks import Block, content_of, text_of
 from ctxlab.core.errors import InvalidMessage
 from ctxlab.core.frozen import Json
+from ctxlab.core.progress import tracked
 from ctxlab.speakers import Speaker, speaker_of, without_reminders
 from ctxlab.summary import earlier, state
 from ctxlab.summary.calls import CallMade, root_of
@@ -67,7 +68,7 @@ def read_blocks(blocks: Sequence[Block], clean: Callable[[str], str] = str) -> R
         clean: Rewrites each whole text before any part of it is quoted, as to mask secrets.
     """
     parts = [(Speaker(b.kind, b.origin, b.user_words), b.data) for b in blocks]
-    return Reader(parts, clean).read()
+    return Reader(parts, clean).read("Reading the conversation")
 
 
 class Reader:
@@ -81,12 +82,13 @@ class Reader:
         self.calls_in_hand: list[CallMade] = []  # since anybody last spoke
         self.heard = ""  # the user's last words inside a result
 
-    def read(self) -> Record:
+    def read(self, progress: str = "") -> Record:
+        """`progress` labels a progress bar. A summary has none: it runs in someone's agent."""
         record = self.record
         calls = [_call_in(data) for speaker, data in self.parts if speaker.kind == "call"]
         first = text_of(self.parts[0][1]) if self.parts else ""
         record.root = earlier.root_in(first) or root_of(calls)
-        for record.source, (speaker, data) in enumerate(self.parts):
+        for record.source, (speaker, data) in enumerate(tracked(self.parts, progress)):
             self._read_block(speaker, data)
         self.tools.finish()
         unanswered = [call for call in self.calls.values() if call.mishap == "no result yet"]

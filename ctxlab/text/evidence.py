@@ -87,7 +87,7 @@ class Claim(Statement):
         self.weight = weight_of(self.terms)
         self.may_spread = len(self.terms) > SHORT or len(list(sentence_spans(text))) > 1
 
-    @property
+    @cached_property
     def share_needed(self) -> float:
         """All terms of a short claim, falling to just over half of a long one."""
         return min(1, max(0.5, 1.25 - self.weight / 16))
@@ -117,7 +117,7 @@ class Reading:
     def says(self, claim: Claim) -> Evidence:
         """Whether the text says what the claim says, and where."""
         quoted = self.quotes(claim)
-        if quoted.kept:
+        if not (self.is_prose or claim.keys) or quoted.kept:
             return quoted
         if claim.keys and (keyed := self._has_keys(claim)) != ABSENT:
             return keyed
@@ -130,6 +130,8 @@ class Reading:
     def quotes(self, claim: Claim) -> Evidence:
         """Whether the text has the claim word for word. This is much quicker than `says`."""
         found = ABSENT
+        if not self._page.may_have(claim.phrase):
+            return found
         for start, end in self._page.places(claim.phrase):
             passage = passage_at(self.text, start, end)
             reason = self._doubt_about(passage, start, end) if _is_sentence(claim, passage) else ""
@@ -170,6 +172,8 @@ class Reading:
         return found
 
     def _rewords(self, claim: Claim) -> Evidence:
+        if self.terms.isdisjoint(claim.terms):
+            return ABSENT
         best = ABSENT
         for shared, span in self._closest(claim) if len(claim.terms) > 1 else ():
             best = max(best, self._weigh(claim, shared, span), key=lambda evidence: evidence.rank)
@@ -183,12 +187,11 @@ class Reading:
 
     def _may_translate(self, claim: Claim) -> Evidence:
         """A translation shares little but names, so one shared term makes a sentence close."""
-        shared = [term for term in claim.terms - EVERYDAY if term in self._holders]
+        shared = (claim.terms & self.terms) - EVERYDAY
         if not shared or not self.is_in_another_language(claim):
             return ABSENT
-        number, _ = Counter(n for term in sorted(shared) for n in self._holders[term]).most_common(
-            1
-        )[0]
+        holders = Counter(n for term in sorted(shared) for n in self._holders.get(term, ()))
+        number = max(holders, key=holders.__getitem__, default=0)
         passage = passage_at(self.text, *self._spans[number])
         return Evidence("cannot tell", passage, "The text is in another language.")
 
@@ -219,13 +222,13 @@ class Reading:
 
     def _closest(self, claim: Claim) -> list[tuple[frozenset[str], Span]]:
         """The passages with most of the claim's terms, best first, each with those terms."""
+        least = CLOSE_RULE * claim.share_needed * claim.weight
+        if weight_of(claim.terms & self.terms) < least:
+            return []
         held: dict[int, set[str]] = defaultdict(set)
         for term in claim.terms:
             for number in self._holders.get(term, ()):
                 held[number].add(term)
-        least = CLOSE_RULE * claim.share_needed * claim.weight
-        if weight_of(set().union(*held.values())) < least:
-            return []
         runs = [run for run in self._runs(held, claim) if weight_of(run[0]) >= least]
         runs.sort(key=lambda run: (-weight_of(run[0]), run[1][1] - run[1][0]))
         return runs[:CANDIDATES]
@@ -251,6 +254,11 @@ class Reading:
         first = bisect_right(self._spans, start, key=lambda span: span[1])
         last = bisect_left(self._spans, end, key=lambda span: span[0]) - 1
         return (self._spans[first][0], self._spans[last][1]) if first <= last else (start, end)
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        """All that the text speaks of."""
+        return meanings(self.text)
 
     @cached_property
     def _language(self) -> str:

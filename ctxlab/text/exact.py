@@ -19,12 +19,12 @@ _OPERATOR = re.compile(
     r"|(?<=[\w`*] )[<>](?= [\w`*])"  # a comparison, and not a tag or a Markdown quotation
     r"|(?<![^\s=(:`*])-(?=\d)"  # a minus, and not a hyphen
 )
+# Each choice starts with a plain character, which lets `re` skip ahead to the next one.
 _NOT_ON_SCREEN = re.compile(
-    r"(?<=\])\([^()\s]*(?:\([^()\s]*\))?\)"  # a link's address
+    r"\((?<=\]\()[^()\s]*(?:\([^()\s]*\))?\)"  # a link's address
     r"|&#?\w{2,6};|</?(?:br|b|i|em|strong|code|kbd|sub|sup|summary|details) ?/?>"  # HTML
     r"|\x1b\[[0-9;]*m|\\[nt]"  # a colour; a line break inside JSON
-    r"|^ *\d+(?:[→\t]|[.)] )",  # a line's number; a list's, which a screen may renumber
-    re.MULTILINE,
+    r"|\n *\d+(?:[→\t]|[.)] )"  # a line's number; a list's, which a screen may renumber
 )
 _LIST_NUMBER = re.compile(r"^\W*(?:\d+|[a-z]|[ivx]+)[.)] +(?=\S)")
 _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
@@ -44,6 +44,11 @@ class Phrase:
         self.text = _LIST_NUMBER.sub("", text.strip())
         self.letters = _letters(self.text)
         tokens = [token for token, _ in _tokens(self.text)]
+        # What a screen leaves out stands between words. Without spaces, it may stand anywhere.
+        whole = [
+            _letters(token[0] if is_unspaced(token[0]) else token) for token in tokens if token
+        ]
+        self.longest, self.next_longest, *_ = sorted([*whole, "", ""], key=len, reverse=True)
         self.joined = "".join(tokens)
         self.numbers = _numbers(tokens)
         self.is_one_word = len(tokens) == 1 and self.text.isalpha() and self.text.isascii()
@@ -55,6 +60,10 @@ class Page:
 
     def __init__(self, text: str) -> None:
         self.text = text
+
+    def may_have(self, phrase: Phrase) -> bool:
+        """A quick first look, which rules out nearly every text."""
+        return phrase.longest in self._letters and phrase.next_longest in self._letters
 
     def places(self, phrase: Phrase) -> Iterator[Span]:
         """Each place in the text that has the phrase."""

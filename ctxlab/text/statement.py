@@ -15,7 +15,7 @@ The cue words are English, with the negations of a few other languages.
 
 import re
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from ctxlab.text.exact import operators
 from ctxlab.text.sentences import is_question
@@ -137,7 +137,7 @@ class Statement:
 
 def meanings(text: str) -> frozenset[str]:
     """A text's terms, with one term for words that mean the same, such as "six" and "6"."""
-    return frozenset(term for word in words(text) for term in _meanings(word))
+    return frozenset(chain.from_iterable(map(_meanings, words(text))))
 
 
 @lru_cache(maxsize=1 << 16)

@@ -16,7 +16,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import regex
 import Stemmer
@@ -57,7 +57,13 @@ def fold(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """The folded words of a text, without punctuation or Markdown. `snake_case` is two words."""
-    return _WORD.findall(fold(text))
+    return list(chain.from_iterable(map(_words_of_piece, text.split())))
+
+
+@lru_cache(maxsize=1 << 16)
+def _words_of_piece(piece: str) -> list[str]:
+    """No word has a space in it, and the same pieces between spaces keep coming back."""
+    return _WORD.findall(fold(piece))
 
 
 def word_spans(text: str) -> Iterator[tuple[str, Span]]:
@@ -67,7 +73,7 @@ def word_spans(text: str) -> Iterator[tuple[str, Span]]:
 
 def terms(text: str) -> list[str]:
     """The stems of the words that carry meaning, in order. Common words are left out."""
-    return [term for word in words(text) for term in terms_of(word)]
+    return list(chain.from_iterable(map(terms_of, words(text))))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -94,13 +100,16 @@ def terms_of(word: str) -> tuple[str, ...]:
 
 def language_of(text: str) -> str:
     """A rough name for the text's language, by its script or its common words; "" if unclear."""
-    votes: Counter[str] = Counter()
-    for word in words(text):
-        if word in LANGUAGE_OF and word.isascii():
-            votes[LANGUAGE_OF[word]] += 1
-        elif not word.isascii() and (script := _script_of(word)) != "english":
-            votes["unspaced" if script == "hiragana" else script] += 1
+    votes = Counter(filter(None, map(_language_of_word, words(text))))
     return votes.most_common(1)[0][0] if votes else ""
+
+
+@lru_cache(maxsize=1 << 16)
+def _language_of_word(word: str) -> str:
+    if word.isascii():
+        return LANGUAGE_OF.get(word, "")
+    script = _script_of(word)
+    return {"english": "", "hiragana": "unspaced"}.get(script, script)
 
 
 def _script_of(word: str) -> str:

@@ -20,6 +20,7 @@ import msgspec
 from ctxlab.core.errors import TranscriptError
 from ctxlab.core.events import Event
 from ctxlab.core.frozen import Json, freeze, well_formed
+from ctxlab.core.progress import tracked
 from ctxlab.core.trace import About, Skipped, Trace
 from ctxlab.transcripts.naming import project_from, untitled
 
@@ -72,7 +73,7 @@ class Source:
             yield from self.typed(self.values(), type_)
             return
         decode = msgspec.json.Decoder(type_).decode
-        for number, line in enumerate(self._lines(), 1):
+        for number, line in enumerate(self._lines_with_progress(), 1):
             try:
                 record = decode(line)
             except (ValueError, msgspec.DecodeError, RecursionError):
@@ -83,7 +84,7 @@ class Source:
     def values(self) -> Iterator[tuple[int, Any]]:
         """Each record as plain JSON, with its line. In an array, its number stands for its line."""
         if self.is_json_lines:
-            for number, line in enumerate(self._lines(), 1):
+            for number, line in enumerate(self._lines_with_progress(), 1):
                 yield from self._salvage(number, _as_text(line))
         else:
             for number, value in self._document:
@@ -165,6 +166,9 @@ class Source:
             f"{self.path} holds no conversation: ctxlab reads Claude Code's transcripts and "
             "streams, Codex's rollouts, and messages saved as JSON."
         )
+
+    def _lines_with_progress(self) -> Iterator[bytes | str]:
+        return tracked(self._lines(), "Reading", self.path.stat().st_size, len)
 
     def _lines(self) -> Iterator[bytes | str]:
         """Plain UTF-8 stays as bytes, which msgspec parses fastest."""

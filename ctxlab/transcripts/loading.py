@@ -7,6 +7,7 @@ from typing import Protocol, cast
 
 from ctxlab.core.errors import TranscriptError
 from ctxlab.core.frozen import Json
+from ctxlab.core.progress import working
 from ctxlab.core.trace import Trace
 from ctxlab.transcripts.files import Source
 
@@ -33,7 +34,8 @@ def load(path: str | os.PathLike[str]) -> Trace:
         raise TranscriptError(f"load takes the path of a file, not a {type(path).__name__}.")
     try:
         source = Source(Path(os.path.expanduser(path)))  # noqa: PTH111 (Path's can raise)
-        return format_of(source).read(source)
+        with working("Reading the transcript"):
+            return format_of(source).read(source)
     except OSError as error:
         raise TranscriptError(f"{os.fspath(path)} cannot be read: {error.strerror}.") from error
 

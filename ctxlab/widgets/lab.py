@@ -8,7 +8,6 @@ import traitlets
 from ctxlab.charts import svg_context
 from ctxlab.charts.svg import Picture
 from ctxlab.core.errors import CtxlabError
-from ctxlab.core.events import Remembered
 from ctxlab.core.trace import Trace
 from ctxlab.present.scene import Scene
 from ctxlab.present.sizes import value_at
@@ -16,27 +15,8 @@ from ctxlab.session import Session
 from ctxlab.widgets.base import Place, TraceView
 from ctxlab.widgets.panel import PolicyPanel
 from ctxlab.widgets.parts import Parts
-from ctxlab.widgets.views import first_compaction
+from ctxlab.widgets.tabs import ALL_TABS, opening_step, tabs_for
 from ctxlab.widgets.wire import close_tree
-
-RUN_TABS = ("overview", "stages", "diff", "facts", "timeline", "compare")
-QUESTION_TABS = ("overview", "filled", "cost", "lost", "find", "helped")
-ALL_TABS = {*RUN_TABS, *QUESTION_TABS, "memory", "messages", "reservoir", "flow"}
-
-
-def tabs_for(trace: Trace) -> list[str]:
-    """The Lab's tabs. A user's own session gets the overview and the five questions."""
-    own = trace.about.source == "transcript" or trace.about.private
-    remembers = any(isinstance(event, Remembered) for event in trace.events)
-    tabs = QUESTION_TABS if own else RUN_TABS
-    return [*tabs, "memory"] if remembers else list(tabs)
-
-
-def opening_step(trace: Trace, scene: Scene) -> int:
-    """A transcript opens at its fullest call, and any other trace at its first compaction."""
-    if trace.about.source == "transcript":
-        return scene.fullest
-    return first_compaction(scene)
 
 
 class Lab(TraceView):

@@ -101,7 +101,7 @@ class Parts:
 
     @cached_property
     def advice(self) -> Advice:
-        return advise(self.trace, self.chosen_facts)
+        return advise(self.trace, self.chosen_facts, lost=vars(self).get("losses"))
 
     @property
     def memory_files(self) -> list[memory.MemoryFile]:

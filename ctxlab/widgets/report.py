@@ -11,10 +11,11 @@ import msgspec
 from ctxlab.charts import svg_views
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.files import write_file
+from ctxlab.core.progress import tracked
 from ctxlab.core.trace import Trace
 from ctxlab.widgets import bundle
-from ctxlab.widgets.lab import opening_step, tabs_for
 from ctxlab.widgets.parts import Parts
+from ctxlab.widgets.tabs import opening_step, tabs_for
 
 PARTS_OF_TABS = {  # what each tab asks for; "find" answers what has yet to be typed
     "overview": ("flow",),
@@ -128,6 +129,6 @@ def _answers(
         for argument in (steps if name in FOR_EACH_COMPACTION else [None])
     ]
     keys += [("block", id_, True) for id_ in parts.trace.blocks if with_text]
-    for key in keys:
+    for key in tracked(keys, "Drawing the page"):
         answer = msgspec.json.encode(parts.answer(*key))
         yield json.dumps(key, separators=(",", ":")), msgspec.Raw(answer)

@@ -21,11 +21,7 @@ from ctxlab.text.display import one_line
 from ctxlab.text.numbers import counted
 from ctxlab.widgets.base import Place, TraceView
 from ctxlab.widgets.parts import Parts
-
-
-def first_compaction(scene: Scene) -> int:
-    """The step of the first compaction, or -1 for the last step if there is none."""
-    return scene.compactions[0].step if scene.compactions else -1
+from ctxlab.widgets.tabs import first_compaction
 
 
 class MessagesArray(TraceView):

@@ -9,6 +9,7 @@ import msgspec
 import traitlets
 
 from ctxlab.core.errors import CtxlabError
+from ctxlab.core.progress import drawn_by
 from ctxlab.widgets import bundle
 from ctxlab.widgets.lifetime import close_when_replaced
 
@@ -69,7 +70,8 @@ class Wired(anywidget.AnyWidget):
             return
         answer: Any = {"error": "Python could not work this out. Jupyter's log console says why."}
         try:
-            answer = self._answer(asked["part"], asked["argument"], asked["with_text"], data)
+            with drawn_by(lambda label, share: self.send({"progress": f"{label}: {share:.0%}"})):
+                answer = self._answer(asked["part"], asked["argument"], asked["with_text"], data)
         except CtxlabError as error:
             answer = {"error": str(error)}
         finally:

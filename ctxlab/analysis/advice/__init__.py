@@ -7,7 +7,7 @@
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from ctxlab.analysis.advice import keeping, saving
@@ -75,7 +75,10 @@ class Advice(Readable):
 
 
 def advise(
-    trace: Trace, facts: Iterable[Fact | str] | None = None, progress: Progress = iter
+    trace: Trace,
+    facts: Iterable[Fact | str] | None = None,
+    progress: Progress | None = None,
+    lost: Losses | None = None,
 ) -> Advice:
     """Say what would have made a session cheaper, or lose less.
 
@@ -84,10 +87,11 @@ def advise(
         facts: Sentences to follow through each replay. With them, ctxlab's own summariser writes
             the replays' summaries, and each row says how many it kept.
         progress: Wraps the list of replays to run, as tqdm or rich's `track` does.
+        lost: What `losses(trace)` returned, if you have it. That spares auditing again.
     """
     require_trace(trace)
     trial = try_choices(trace, choices_for(trace), facts, progress)
-    tips = tuple(best(_tips(trace, trial, LEAST_DOLLARS)))
+    tips = tuple(best(_tips(trace, trial, LEAST_DOLLARS, lost)))
     is_advised = any(tip.habit == "compact-earlier" for tip in tips)
     return Advice(
         trace, trial.comparison, tips, "" if is_advised else saving.why_not_earlier(trial)
@@ -108,8 +112,11 @@ def tips_for(trace: Trace, least_dollars: float = LEAST_DOLLARS) -> list[Tip]:
     return _tips(trace, try_choices(trace, choices) if is_worth_replaying else None, least_dollars)
 
 
-def _tips(trace: Trace, trial: Trial | None, least_dollars: float) -> list[Tip]:
-    lost = Losses(trace, tuple(islice(audits_of(trace), MOST_AUDITS)))
+def _tips(
+    trace: Trace, trial: Trial | None, least_dollars: float, lost: Losses | None = None
+) -> list[Tip]:
+    audits = tuple(islice(lost.audits if lost else audits_of(trace), MOST_AUDITS))
+    lost = replace(lost, audits=audits) if lost else Losses(trace, audits)
     rows = [row for audit in lost.audits for row in keeping.lost_in(audit)]
     breaks, costs = cache_breaks(trace), block_dollars(trace)
     keeps = [

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from ctxlab.analysis.advice.settings import SUMMARY_TOKENS, Trial, is_claude_code, starts_midway
+from ctxlab.analysis.advice.settings import Trial, is_claude_code, starts_midway
 from ctxlab.analysis.advice.tip import HABITS, Tip
 from ctxlab.analysis.causes.names import command_name
 from ctxlab.analysis.compare import rereading
 from ctxlab.analysis.cost import CacheBreak, with_cache_hit
+from ctxlab.analysis.replay import SUMMARY_TOKENS
 from ctxlab.claude_code import MCP_PREFIX, SHELL_TOOLS
 from ctxlab.core.blocks import Block, total
 from ctxlab.core.models import model_info, tokenizer_of

@@ -13,19 +13,16 @@ from typing import NamedTuple
 from ctxlab import claude_code
 from ctxlab.analysis.compare import Comparison, Outcome, Setting, compare_settings
 from ctxlab.analysis.compare.rereading import extra_rereading
+from ctxlab.analysis.replay import BLANK
 from ctxlab.analysis.traffic import NOISE
 from ctxlab.core.blocks import total
 from ctxlab.core.models import K200, M1
 from ctxlab.core.trace import Fact, Trace
 from ctxlab.policy import PRESETS, Policy
-from ctxlab.stages.writer import Writer
 from ctxlab.text.numbers import short
 
 USUAL, EARLIER_SHARE = "replayed, same settings", 0.6
 CLEARLY_LOWER = 0.85  # a compaction line under this share of another is a different setting
-SUMMARY_TOKENS = 2_750  # o200k; the median of 98 summaries that Claude Code wrote
-# Writes a summary of that size which says nothing.
-BLANK = Writer(lambda job: " x" * min(job.budget, SUMMARY_TOKENS), "context", has_window=False)
 Progress = Callable[[list[Setting]], Iterable[Setting]]
 
 
@@ -75,13 +72,14 @@ def try_choices(
     trace: Trace,
     choices: Choices,
     facts: Iterable[Fact | str] | None = None,
-    progress: Progress = iter,
+    progress: Progress | None = None,
 ) -> Trial:
     """Replay under each choice, and add the price of the re-reading that it would cause."""
     settings = [setting for setting in choices if setting] if trace.calls else []
     # Nobody knows what a transcript's model would have written, only how long it would have been.
     judges_facts = facts is not None or trace.about.source != "transcript"
-    compared = compare_settings(trace, progress(settings), facts, None if judges_facts else BLANK)
+    wrapped = settings if progress is None else progress(settings)
+    compared = compare_settings(trace, wrapped, facts, None if judges_facts else BLANK)
     original, *replays = compared.outcomes
     replays = [replace(o, rereading=extra_rereading(trace, o.trace)) for o in replays]
     if not judges_facts:

@@ -21,6 +21,7 @@ from ctxlab.analysis.traffic import require_trace
 from ctxlab.api.summarizer import ModelSummarizer
 from ctxlab.core.errors import ContextFull, CtxlabError
 from ctxlab.core.models import K200
+from ctxlab.core.progress import tracked
 from ctxlab.core.protocols import Summarizer
 from ctxlab.core.trace import Fact, Trace
 from ctxlab.policy import PRESETS, Policy
@@ -163,7 +164,7 @@ def compare_settings(
     outcomes = [Outcome(first, trace, yardstick)]
     impossible = []
     seen: Counter[str] = Counter()
-    for setting in settings:
+    for setting in tracked(settings, "Replaying under each setting"):
         seen[setting.label] += 1
         label = setting.label + f" ({seen[setting.label]})" * (seen[setting.label] > 1)
         try:

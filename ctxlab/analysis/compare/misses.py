@@ -9,6 +9,7 @@ from functools import cache
 
 from ctxlab.analysis.traffic import traffic
 from ctxlab.core.events import Added
+from ctxlab.core.progress import tracked
 from ctxlab.core.trace import Trace
 from ctxlab.text.names import names
 
@@ -25,7 +26,7 @@ class Misses:
         """The times that the agent wrote a name which had been in the context, and had left it."""
         holders: Counter[str] = Counter()
         misses = 0
-        for _, event, left, came in traffic(trace):
+        for _, event, left, came in tracked(traffic(trace), "Counting", len(trace.events)):
             for block in left:
                 holders.subtract(self._names(block.text))
             for block in came:

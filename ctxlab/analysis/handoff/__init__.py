@@ -4,6 +4,8 @@ A summary sees only what is still in the context. A trace holds the whole sessio
 record of who said what. The note is read, chosen and rendered as a summary is.
 """
 
+from collections.abc import Callable
+
 from ctxlab import claude_code
 from ctxlab.core.blocks import Block
 from ctxlab.core.errors import CtxlabError
@@ -34,12 +36,15 @@ def handoff(trace: Trace, budget: int = 3000) -> str:
     )
 
 
-def hook_note(trace: Trace, units: int = claude_code.HOOK_OUTPUT_UNITS) -> str:
+def hook_note(
+    trace: Trace, units: int = claude_code.HOOK_OUTPUT_UNITS, mask: Callable[[str], str] = mask
+) -> str:
     """The note that follows a compaction's summary. It favours what that summary cannot see.
 
     Args:
         trace: The session up to the compaction.
         units: The note is shorter than this many UTF-16 units. No tokenizer is loaded.
+        mask: Takes the secrets out of a text.
     """
     blocks = _quotable(history_of(trace))
     record = read_blocks(blocks, mask)

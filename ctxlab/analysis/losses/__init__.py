@@ -7,8 +7,10 @@
 This file puts the result into words.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cache, cached_property
+from itertools import accumulate
 
 from ctxlab.analysis.handoff import hook_note
 from ctxlab.analysis.losses.audit import ROWS, Audit, audits_of
@@ -16,6 +18,7 @@ from ctxlab.analysis.losses.row import AFTERWARDS, MISSING, UNCLEAR, Loss
 from ctxlab.analysis.sheet import Line, Readable, Record
 from ctxlab.analysis.traffic import drops, require_trace, when
 from ctxlab.core.events import Edited
+from ctxlab.core.progress import tracked
 from ctxlab.core.trace import Trace
 from ctxlab.text.evidence import Claim, Reading
 from ctxlab.text.numbers import counted, dollars
@@ -23,7 +26,9 @@ from ctxlab.text.secrets import mask
 
 __all__ = ["METHOD", "MISSING", "Audit", "Loss", "Losses", "losses"]
 
-HOOK_TRIALS = 8  # a note is written from the whole session, so only the worst compactions get one
+# A note is written from the whole session so far, so only the worst compactions get one.
+HOOK_TRIALS = 8
+HOOK_TRIAL_STEPS = 10_000  # of the log, for all trials together; the first is made in any case
 MUCH_UNSEEN = 0.25  # of a context
 METHOD = (
     "By comparing words with all that the compaction left in the context. So a row may be work "
@@ -48,28 +53,35 @@ class Losses(Readable):
     audits: tuple[Audit, ...]
     limit: int | None = ROWS
     _hook_kept: dict[int, frozenset[Loss]] = field(default_factory=dict, compare=False)
+    # Each note reads the texts that the notes before it read.
+    _mask: Callable[[str], str] = field(default_factory=lambda: cache(mask), compare=False)
 
     def kept_by_hook(self, audit: Audit) -> frozenset[Loss]:
         """The audit's rows that the note of `ctxlab hook` would have carried on."""
         if audit.number not in self._hook_kept:
             rows = [row for row in audit.first(self.limit) if row.sentence]
             so_far = Trace(self.trace.events[: audit.step], self.trace.about)
-            note = Reading(hook_note(so_far) if rows else "")
+            note = Reading(hook_note(so_far, mask=self._mask) if rows else "")
             kept = (row for row in rows if note.says(Claim(mask(row.sentence))).kept)
             self._hook_kept[audit.number] = frozenset(kept)
         return self._hook_kept[audit.number]
 
     def tries_hook(self, audit: Audit) -> bool:
         """Whether the report says what the hook would have kept at this compaction."""
-        worst = sorted(self.audits, key=lambda each: -each.weight)[:HOOK_TRIALS]
-        return (
-            audit.weight > 0 and audit in worst and "codex" not in self.trace.about.client.lower()
-        )
+        return audit.number in self._hook_trials and "codex" not in self.trace.about.client.lower()
+
+    @cached_property
+    def _hook_trials(self) -> set[int]:
+        lossy = (audit for audit in self.audits if audit.weight > 0)
+        worst = sorted(lossy, key=lambda audit: -audit.weight)[:HOOK_TRIALS]
+        read = accumulate(audit.step for audit in worst)
+        count = max(1, sum(steps <= HOOK_TRIAL_STEPS for steps in read))
+        return {audit.number for audit in worst[:count]}
 
     def _parts(self) -> Iterator[Line]:
         if not self.audits:
             yield Line("heading", "There was no compaction.")
-        for audit in self.audits:
+        for audit in tracked(self.audits, "Trying the hook's note"):
             place = f"{audit.event.trigger}, {when(self.trace, audit.step)}"
             yield Line("heading", f"Compaction {audit.number} ({place})")
             yield from self.parts_of(audit)

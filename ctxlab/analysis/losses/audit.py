@@ -14,6 +14,7 @@ from ctxlab.analysis.readings import Context
 from ctxlab.analysis.traffic import calls_by
 from ctxlab.core.blocks import Block
 from ctxlab.core.events import Added, Compacted
+from ctxlab.core.progress import tracked
 from ctxlab.core.trace import Trace
 from ctxlab.text.evidence import Strength
 from ctxlab.text.numbers import counted
@@ -84,7 +85,7 @@ def audits_of(trace: Trace) -> Iterator[Audit]:
     steps = [step for step, _ in compactions]
     uses, judge = aftermath.tool_uses(trace), Judge(trace)
     usual = aftermath.rates(trace, uses, 0, steps[0])
-    for number, (step, event) in enumerate(compactions, 1):
+    for number, (step, event) in enumerate(tracked(compactions, "Reading each compaction"), 1):
         before, left = list(trace.view_at(step - 1).blocks), _left_by(trace, step)
         after = Context(left)
         rows, sentences = judge.losses(before, after, number)

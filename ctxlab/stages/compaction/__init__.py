@@ -12,7 +12,6 @@ from collections.abc import Sequence
 from ctxlab.core.blocks import Block, total
 from ctxlab.core.errors import CompactionFailed
 from ctxlab.core.events import Called, Compacted, Event, Failed
-from ctxlab.core.tokens import count_tokens
 from ctxlab.core.usage import Usage
 from ctxlab.memory import compact_instructions
 from ctxlab.stages.compaction import restore
@@ -161,7 +160,7 @@ def _simulated_call(turn: Turn, strategy: Strategy, text: str) -> list[Event]:
     call = Called(
         id=f"summary-{turn.history.calls}",
         model=setup.model,
-        usage=Usage(turn.tokens - cached, cached, 0, count_tokens(text, setup.model)),
+        usage=Usage(turn.tokens - cached, cached, 0, turn.make.count_tokens(text, setup.model)),
         context_tokens=turn.tokens,
         recorded=False,
         purpose="summary",

@@ -20,7 +20,6 @@ from ctxlab.core.events import Failed
 from ctxlab.core.frozen import well_formed
 from ctxlab.core.models import tokenizer_of
 from ctxlab.core.rules import round_starts
-from ctxlab.core.tokens import count_tokens
 from ctxlab.speakers import as_reminder
 from ctxlab.stages.compaction.plan import COMES_BACK, Plan, Strategy, summary_budget
 from ctxlab.stages.turn import Turn
@@ -65,7 +64,8 @@ def write(
         return NOTHING_READABLE
     if not text:
         raise CompactionFailed(f"The {who} returned no text.")
-    if count_tokens(text) > budget and count_tokens(text, turn.make.model) >= total(old):
+    count = turn.make.count_tokens
+    if count(text) > budget and count(text, turn.make.model) >= total(old):
         raise CompactionFailed(f"The {who} returned more than it was meant to replace.")
     return well_formed(text)
 
@@ -145,7 +145,7 @@ def _write_in_parts(
                 text = writer.write(job)
                 if not isinstance(text, str) or not text.strip():
                     return ""
-                if count_tokens(text, turn.make.model) > turn.limits.window:
+                if turn.make.count_tokens(text, turn.make.model) > turn.limits.window:
                     break  # it would only grow from here, and `write` refuses it
             return text
         except TooLongToRead:

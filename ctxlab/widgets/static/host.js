@@ -4,7 +4,8 @@ function render({ model, el }) {
   const waiting = new Map();
   const prefix = Math.random().toString(36).slice(2); // every view of a widget hears every answer
   let asked = 0;
-  model.on("msg:custom", ({ id, answer }) => {
+  model.on("msg:custom", ({ id, answer, progress }) => {
+    if (progress) el.querySelectorAll(".cx-waiting").forEach((note) => (note.textContent = progress));
     waiting.get(id)?.(JSON.parse(answer));
     waiting.delete(id);
   });
