@@ -19,7 +19,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from ctxlab.text.exact import Page, Phrase
-from ctxlab.text.names import names
+from ctxlab.text.names import is_file, names
 from ctxlab.text.passage import Passage, passage_at
 from ctxlab.text.sentences import sentence_spans
 from ctxlab.text.statement import (
@@ -299,11 +299,20 @@ def _is_close(claim: Claim, passage: Statement, shared: frozenset[str]) -> bool:
     share = weight_of(shared) / claim.weight
     if shared <= EVERYDAY:
         return share == 1
+    if _only_lists_files(passage) and not _only_lists_files(claim):
+        return False  # that a file was read is not what was said about it
     if len(shared) > 1 and share >= CLOSE * claim.share_needed:
         return True
     # A summary often puts a rule in quite other words, and then it is a short instruction.
     is_short = len(claim.terms) <= SHORT and len(passage.terms) <= len(claim.terms) + 4
     return is_short and (len(shared) > 1 or share >= 0.5) and gives_instruction(passage)
+
+
+def _only_lists_files(statement: Statement) -> bool:
+    """Whether it is a row of paths with a word or two before them, such as "Read: a.py, b.py"."""
+    pieces = re.findall(r"\w[\w./\\-]*\w", statement.text)
+    files = sum(is_file(re.split(r"[/\\]", piece)[-1]) for piece in pieces)
+    return files >= 3 and len(pieces) - files <= 2
 
 
 def _is_sentence(claim: Claim, found: Passage) -> bool:

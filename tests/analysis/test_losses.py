@@ -273,3 +273,29 @@ def test_words_known_only_from_a_summary_are_not_dated_as_if_said_then():
     story.compact("Cart work.")
     (row,) = [row for row in audit(story, 2).rows if row.what == "your rule"]
     assert row.detail.startswith("An earlier summary quoted it")
+
+
+@pytest.mark.parametrize(
+    "status",
+    [
+        "The webhook handler and the refund ledger are patched, now running the payment tests.",
+        "Rebuilding the payment webhook image and the refund ledger fixtures for staging…",
+        "The refund batch is progressing well, with no failed webhook deliveries on staging.",
+    ],
+)
+def test_word_of_what_was_under_way_is_no_loss_once_the_work_has_moved_on(status):
+    story = Story()
+    story.say("Look at it.")
+    story.reply(status)
+    story.say("And?")
+    story.reply(CAUSE)
+    story.compact("Cart work.")
+    assert [row.sentence for row in audit(story).rows if "your" not in row.what] == [CAUSE]
+
+
+def test_a_list_of_files_read_does_not_put_a_lost_rule_in_doubt():
+    story = Story()
+    story.say("Never edit shop/payments/gateway.py, because the payment provider has certified it.")
+    story.reply("Fine.")
+    story.compact("- Read: README.md, shop/cart.py, shop/payments/gateway.py, docs/carrier.md")
+    assert rows(story) == [("your rule", "not in the summary")]

@@ -43,7 +43,6 @@ LASTING = (RULE, "your rejection", "your plan for later", "your answer", "your d
 MID_WORK = 0.7  # said between two calls, and mostly dealt with by the next few
 DECIDES = 1.25  # it denies or corrects something, which is what a decision or a limit does
 IN_THE_MIDDLE = 0.75  # of a long reply, whose point is at its start or its end
-OVERTAKEN = 0.2  # "the build is still running", which any later reply makes old news
 NOT_PROSE = 0.6
 NO_CUE = 0.7  # a line of a plan or a summary with no sign of a rule, a cause or open work
 CARRIED_OUT = 0.3  # such a line of a plan, two exchanges later
@@ -56,7 +55,13 @@ _PASTED = re.compile(
     r"^\W*(?:\S+ +){0,3}\d\d:\d\d:\d\d|^\S+\.\w+:\d+:|\w=\S{1,80} \w{1,40}=|\":|[⎿⏺│├└]"
     r"|^(?:\$|//|---|===|\S+ =) "
 )
-_UNDER_WAY = cues.Cue("still running, still in progress, making progress")
+_UNDER_WAY = cues.Cue(
+    """still running, still in progress, making progress, progressing, now running, running now,
+    waiting for, waiting on, while we wait, while that runs, in the background"""
+)
+_TROUBLE = cues.Cue("issue, problem, bug")  # a status that names one may be all that does
+# "Running the tests again…", "Checking the logs now."
+_DOING = re.compile(r"\W*[A-Z][a-z]+ing\b.{0,100}(?:…|\.\.\.|\bnow\.?)\W*$")
 _SIGNS_OF_WORK = ("deed", "step", "remark", "error", "file", "action", "command", "lookup")
 # "One rule before you start." only announces the next sentence.
 _ANNOUNCING = set(terms("rule ground start begin important remember"))
@@ -96,6 +101,8 @@ def sayings_in(blocks: Sequence[Block]) -> list[Saying]:
         block = blocks[item.source]
         if item.kind == "brief" and block.kind == "result" and block.path:
             continue  # a file, which is still on disk
+        if _is_old_news(item, blocks):
+            continue
         what = _what(item, record, worked)
         if what == RULE and len(own_words(block)) > PASTED_FROM and not _is_command(item):
             what = "your long message"
@@ -104,6 +111,14 @@ def sayings_in(blocks: Sequence[Block]) -> list[Saying]:
             need *= 1 if item.who == "User" and what != "plan" else _prominence(record, at, blocks)
             found.append(Saying(what, item.text, quote_of(record.story, at), block, need))
     return found
+
+
+def _is_old_news(item: Item, blocks: Sequence[Block]) -> bool:
+    """Whether the agent only said what was under way, and the work has moved on since."""
+    if item.who != "Agent" or cues.FINDING.among(item.words) or _TROUBLE.among(item.words):
+        return False
+    is_status = _UNDER_WAY.among(item.words) or _DOING.match(item.text) is not None
+    return is_status and any(b.kind in ("reply", "result") for b in blocks[item.source + 1 :])
 
 
 def _is_command(item: Item) -> bool:
@@ -168,8 +183,6 @@ def _prominence(record: Record, at: int, blocks: Sequence[Block]) -> float:
     later = (blocks[n].kind for n in range(item.source + 1, len(blocks)))
     if next((kind for kind in later if kind not in ("reply", "thinking")), "") == "call":
         factor *= MID_WORK
-    if _UNDER_WAY.among(item.words) and any(b.kind == "reply" for b in blocks[item.source + 1 :]):
-        factor *= OVERTAKEN
     near = story[max(0, at - 3)], story[min(at + 3, len(story) - 1)]
     if item.kind == "report" and all(other.source == item.source for other in near):
         factor *= IN_THE_MIDDLE
