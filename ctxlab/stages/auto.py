@@ -53,11 +53,9 @@ class AutoCompact:
         if turn.history.failures[self.name] >= self.max_failures:
             return f"Compaction has failed {self.max_failures} times in a row, and has stopped."
         is_cramped = _worth_compacting_at(turn) > turn.limits.block_at
-        # A small window fills in a few calls even when all is well.
-        at_once = max(1, turn.limits.scaled(REFILL_CALLS))
-        if self.max_refills and _keeps_refilling(turn, self.max_refills, within=at_once):
+        if self.max_refills and keeps_refilling(turn, self.max_refills):
             return f"The context refilled at once {self.max_refills} times, so compaction stopped."
-        if is_cramped and _keeps_refilling(turn, MAX_FAILURES, within=1):
+        if is_cramped and keeps_refilling(turn, MAX_FAILURES, within=1):
             return f"The context refilled at once {MAX_FAILURES} times, so compaction stopped."
         protected = turn.view.head_tokens + total(turn.blocks[unanswered_start(turn.blocks) :])
         if protected >= turn.limits.block_at:
@@ -65,8 +63,10 @@ class AutoCompact:
         return ""
 
 
-def _keeps_refilling(turn: Turn, times: int, within: int) -> bool:
+def keeps_refilling(turn: Turn, times: int, within: int = 0) -> bool:
     """Whether each of the last `times` compactions came within so many calls of the one before."""
+    # A small window fills in a few calls even when all is well.
+    within = within or max(1, turn.limits.scaled(REFILL_CALLS))
     gaps = turn.history.calls_between_compactions[-times:]
     return len(gaps) == times and max(gaps) <= within
 

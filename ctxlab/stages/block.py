@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from msgspec.json import encode
 from msgspec.structs import replace
 
+from ctxlab.claude_code import MAX_FAILURES
 from ctxlab.core.blocks import Block, total
 from ctxlab.core.events import Blocked, Drifted, Event
 from ctxlab.core.media import media_tokens
 from ctxlab.core.rules import is_answer, last_reply
+from ctxlab.stages.auto import keeps_refilling
 from ctxlab.stages.turn import Turn
 
 MOST_UNDERCOUNT = 4  # no tokenizer makes more than this many times the estimate of a text
@@ -67,6 +69,11 @@ def cause(turn: Turn, oversized: list[Block]) -> str:
         return f"pinned messages take {pinned:,}, so pin less or use a larger window"
     failure = turn.history.last_failure
     failed = f"compaction failed ({failure.rule.rstrip('.')})" if failure else ""
+    if not failed and keeps_refilling(turn, MAX_FAILURES):
+        failed = (
+            f"compaction stopped, because the context refilled at once {MAX_FAILURES} times in a "
+            "row, so take in less at a time or use a larger window"
+        )
     if head > turn.limits.block_at // 2:
         advice = f"and {failed}" if failed else "so use a larger window"
         return f"the system prompt and tools alone take {head:,}, {advice}"

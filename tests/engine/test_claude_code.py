@@ -67,7 +67,7 @@ def test_refills_count_as_immediate_for_three_calls():
 def test_three_immediate_refills_stop_compaction():
     session = ctxlab.Session(policy=POLICY)
     chat(session, 3)
-    with pytest.raises(ctxlab.ContextFull):
+    with pytest.raises(ctxlab.ContextFull, match="refilled at once 3 times"):
         for _ in range(9):
             use = call()
             session.record({**assistant(prose(3_000), use), "usage": {"input_tokens": 180_000}})
