@@ -75,6 +75,28 @@ def bill_of(trace: Trace) -> Iterator[Line | Table]:
     yield from (Line("note", gap) for gap in gaps_of(trace))
 
 
+def replay_cost(original: Trace, replayed: Trace) -> str:
+    """What a replay costs beside its original, and where the two differ."""
+    was, now = bill(original), bill(replayed)
+    if was.total.dollars is None or now.total.dollars is None:
+        return ""
+    words = f"This replay costs {dollars(now.total.dollars)}, and the original "
+    words += f"{dollars(was.total.dollars)}."
+    if not was.total.recorded:
+        return words
+    if was.uncounted_summaries and now.summaries.calls:
+        price = dollars(now.summaries.dollars)
+        words += f" It pays {price} for writing summaries, which the transcript leaves out."
+    fresh, recorded = (
+        short(each.agent.usage.context_tokens - each.agent.usage.cache_read_input_tokens)
+        for each in (now, was)
+    )
+    return (
+        f"{words} Its cache is a model, so the two differ even under the same settings: "
+        f"{fresh} tokens miss the cache, against {recorded} on record."
+    )
+
+
 def largest_breaks(trace: Trace) -> Iterator[Line]:
     """The calls that paid again for the most of what was cached, in their order."""
     breaks = cache_breaks(trace)

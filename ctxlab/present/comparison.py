@@ -15,6 +15,11 @@ ADJUSTED = (
     "The advice compares the replays' adjusted costs. These add the files that the agent would "
     "read again after more compactions, or take off those that fewer would spare it."
 )
+UNLIKE_THE_RECORDING = (
+    "Compare replays with each other. Even under the session's own settings, a replay costs more "
+    "or less than the recording: it pays for writing its summaries, which a transcript leaves "
+    "out, it may compact at another call, and it can only estimate what the cache held."
+)
 PRESET_NOTES = {
     "flood": "four stages",
     "claude-code": "imitates Claude Code",
@@ -62,6 +67,8 @@ def comparison_of(comparison: Comparison) -> ComparisonChart:
     calls = max(len(outcome.sizes) for outcome in outcomes)
     judged = comparison.judges_facts
     curves = [_curve(outcome, index == 0, judged) for index, outcome in enumerate(outcomes)]
+    notes = [] if judged else [ADJUSTED]
+    notes += [UNLIKE_THE_RECORDING] if outcomes[0].trace.about.source == "transcript" else []
     return ComparisonChart(
         title=TITLE,
         curves=curves,
@@ -73,7 +80,7 @@ def comparison_of(comparison: Comparison) -> ComparisonChart:
         last_column="Facts kept at the end" if judged else "Adjusted cost",
         meanings={s: text for s, text in MEANINGS.items() if any(s in c.facts for c in curves)},
         failures=list(comparison.impossible),
-        caveat=comparison.caveat if judged else f"{ADJUSTED} {comparison.caveat}",
+        caveat=" ".join([*notes, comparison.caveat]),
     )
 
 

@@ -16,7 +16,12 @@ from ctxlab.present.scene import Scene
 from ctxlab.present.sizes import Series, fit
 
 TITLE = "Where the tokens went"
-QUESTIONS = ("All that entered", "Referred to again?", f"Aged {AGE} calls?", "Where it is now")
+QUESTIONS = (
+    "All that entered",
+    "Referred to again?",
+    f"Unused for {AGE} calls?",
+    "Where it is now",
+)
 _COLUMNS = (  # each node's key, label and meaning
     [("entered", "Entered", "all so far")],
     [

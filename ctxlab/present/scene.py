@@ -22,13 +22,14 @@ from ctxlab.core.progress import tracked
 from ctxlab.core.trace import Trace
 from ctxlab.core.view import View
 from ctxlab.present import labels
+from ctxlab.present.lines import compacted_at, limits_shown, lines_note
 from ctxlab.present.marks import LEVELS, Mark, levels_of, mark_of
 from ctxlab.present.rows import BlockRow, RowKeeper
 from ctxlab.present.sizes import Series, percent, value_at
 from ctxlab.text.numbers import counted, short
 
 LISTED_LINES = 10
-ASSUMED_LINES = "The two lines are assumed: the file does not say where the client had them."
+NOT_SENT = ". Over the blocking line: no call until there is room"
 _ARRIVALS = {  # the caption of new blocks, by the first of these kinds that is among them
     "prompt": "The user speaks",
     "result": "A tool returns its result",
@@ -117,6 +118,9 @@ def scene_of(trace: Trace) -> Scene:
         if mark := mark_of(step, event, levels):
             marks.append(mark)
         now.title, now.detail = _mark_caption(mark, now) if mark else _caption(step, event, now)
+        is_over = 3 in levels.values() and now.tokens >= view.setup.limits.block_at
+        if is_over and not (mark or now.is_call):
+            now.title += NOT_SENT
         if now.excess > now.tokens / 100:
             now.note = labels.excess_note(trace, now.excess)
         if isinstance(event, Configured):
@@ -132,7 +136,7 @@ def scene_of(trace: Trace) -> Scene:
         caveats=list(gaps_of(trace)),
         kinds=kinds,
         excess_label=labels.excess_label(trace),
-        lines_note=ASSUMED_LINES if trace.about.source == "transcript" else "",
+        lines_note=lines_note(trace),
         safeguards=safeguards if levels else [],
         fullest=max(0, fullest_step(trace)),
         lines=lines,
@@ -149,7 +153,7 @@ def gaps_of(trace: Trace) -> Iterator[str]:
     if lines := [str(each.line) for each in trace.skipped]:
         listed = ", ".join(lines if len(lines) <= LISTED_LINES else [*lines[:LISTED_LINES], "…"])
         records = counted(len(lines), "record")
-        yield f"{records} could not be read (line {listed}); see trace.skipped."
+        yield f"{records} could not be read (line {listed})."
 
 
 class _CallCounter:
@@ -232,16 +236,20 @@ def _caption(step: int, event: Event, now: Step) -> tuple[str, str]:
 
 def _lines(limits: Limits, trace: Trace, levels: dict[str, int]) -> list[LimitLine]:
     """The window, and the lines under it. One that no stage watches is left out."""
-    window, assumed = limits.window, trace.about.source == "transcript"
+    from_file = trace.about.source == "transcript"
+    limits = limits_shown(trace) if from_file else limits
+    window = limits.window
     size = short(window)
     lines = [LimitLine("window", "Window", window, size, f"{size} window")]
     for key, name, verb, level, tokens in (
         ("block", "Blocking", "Blocks", 3, limits.block_at),
         ("compact", "Compaction", "Compacts", 2, limits.compact_at),
     ):
-        is_watched = assumed or not trace.calls or level in levels.values()
+        is_watched = from_file or not trace.calls or level in levels.values()
         if is_watched and 0 < tokens < window:
-            legend = f"{verb} at {short(tokens)}{' (assumed)' if assumed else ''}"
+            legend = f"{verb} at {short(tokens)}"
+            if from_file:
+                legend += " (recorded)" if tokens == compacted_at(trace) else " (assumed)"
             lines.append(LimitLine(key, name, tokens, f"at {percent(tokens, window)}", legend))
     return lines
 

@@ -6,6 +6,7 @@ from math import ceil
 
 from ctxlab.analysis.cost import cache_lifetime, expiry_dollars
 from ctxlab.core.trace import Trace
+from ctxlab.present.lines import limits_shown
 from ctxlab.text.numbers import counted, dollars, short
 
 RECENT_CALLS = 20  # the pace at which the context grows is measured over so many
@@ -19,8 +20,8 @@ def status_of(trace: Trace, now: float) -> str:
 
 
 def _room(trace: Trace) -> str:
-    tokens, limits = trace.view_at(len(trace.events) - 1).tokens, trace.limits
-    if trace.setup.policy != "claude-code":  # no other client's threshold is known
+    tokens, limits = trace.view_at(len(trace.events) - 1).tokens, limits_shown(trace)
+    if not limits.compact_at:
         return f"About {short(tokens)} of {short(limits.window)} tokens are in use."
     room = limits.compact_at - tokens
     if room <= 0:

@@ -10,13 +10,17 @@ from html import escape
 from typing import Any
 
 import ipywidgets as w
+from IPython.core.getipython import get_ipython
 
 from ctxlab.analysis.replay import replay
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.limits import Limits, parse_tokens
 from ctxlab.core.trace import Trace
 from ctxlab.policy import PRESETS, Policy
+from ctxlab.present.bill import replay_cost
+from ctxlab.present.lines import limits_shown
 from ctxlab.present.sizes import percent
+from ctxlab.session import Session
 from ctxlab.session.pipeline import name_of
 from ctxlab.text.numbers import short
 from ctxlab.widgets.wire import close_tree
@@ -26,6 +30,12 @@ INVITATION = "Move a control, or type a value, to replay the same messages under
 CAPPED = "That is as high as it goes: compaction comes before blocking, and a reply needs room."
 PUSHED = "Compaction comes before blocking, so its line has moved down too."
 CONVERTED = "# This preset keeps room for the reply, so its shares are of the rest of the window."
+UNNAMED = "# `trace` is what the Lab was given: ctxlab.load(…), ctxlab.run(…) or session.trace"
+GLOSSES = {  # for the stages whose names do not say what they do
+    "notes": "keeps a running summary",
+    "Context Collapse": "drops old turns if the API refuses",
+    "Reactive Compact": "summarises if the API refuses",
+}
 REPLAY, UNDO = "Replay", "Show the original"
 LINES = {"compact_at": "Compacts at", "block_at": "Blocks at"}
 MARGINS = {"compact_at": "compact_margin", "block_at": "block_margin"}
@@ -79,13 +89,17 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
     def code(self) -> str:
         lines = [f'policy = ctxlab.Policy.preset("{self.preset.value}")']
         arguments = [f"{key}={value}" for key, value in self._line_settings().items()]
-        if off := [switch.description for switch in self.stages.children if not switch.value]:
+        switches = zip(PRESETS[self.preset.value].stages, self.stages.children, strict=True)
+        if off := [name_of(stage) for stage, switch in switches if not switch.value]:
             arguments.append(f"stages=[s for s in policy.stages if s.name not in {off}]")
         if self._chosen and PRESETS[self.preset.value].output_reserve:
             lines.append(CONVERTED)
         if arguments:
             lines.append(f"policy = policy.replace({', '.join(arguments)})".replace("'", '"'))
-        return "\n".join([*lines, f"ctxlab.replay(trace, policy, window={self.window:_})"])
+        if not (name := _variable_of(self._source())):
+            lines.append(UNNAMED)
+        call = f"ctxlab.replay({name or 'trace'}, policy, window={self.window:_})"
+        return "\n".join([*lines, call])
 
     def restore(self) -> None:
         """Go back to the trace as it was."""
@@ -94,9 +108,10 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
         self._set_window(setup.limits.window or WINDOWS[-1])
         self._adopt_preset()
         presets = self._limits(PRESETS[self.preset.value])
+        own = limits_shown(self._source())
         for name in LINES:
-            if getattr(setup.limits, name) not in (0, getattr(presets, name)):
-                self._chosen[name] = getattr(setup.limits, name) / self.window
+            if getattr(own, name) not in (0, getattr(presets, name)):
+                self._chosen[name] = getattr(own, name) / self.window
         self._show_values()
         if self.button.description == UNDO:
             self._show(None)
@@ -111,11 +126,14 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
         notes = [CAPPED] * is_capped + [PUSHED] * is_pushed
         self.message.value = '<p role="status">Replaying…</p>'
         try:
-            self._show(replay(self._source(), self.policy, self.window))
+            replayed = replay(self._source(), self.policy, self.window)
+            self._show(replayed)
         except CtxlabError as error:
             self._complain(error)
         else:
-            said = "".join(f"<p>{note}</p>" for note in notes)
+            notes.append(replay_cost(self._source(), replayed))
+            # Jupyter would typeset what stands between two dollar signs.
+            said = "".join(f'<p class="tex2jax_ignore mathjax_ignore">{n}</p>' for n in notes if n)
             self.message.value = f"{said}<pre>{escape(self.code)}</pre>"
             self.button.description = UNDO
 
@@ -193,9 +211,23 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
 
     def _switch(self, name: str) -> w.Checkbox:
         layout = {"width": "auto", "margin": "0 14px 0 2px"}
-        switch = w.Checkbox(True, description=name, indent=False, layout=layout)
+        label = f"{name} ({GLOSSES[name]})" if name in GLOSSES else name
+        switch = w.Checkbox(True, description=label, indent=False, layout=layout)
         switch.observe(self._changed, "value")
         return switch
+
+
+def _variable_of(trace: Trace) -> str:
+    """How the notebook's own code can name this trace, or "" if no variable holds it."""
+    variables = getattr(get_ipython(), "user_ns", {})
+    for name, value in list(variables.items()):
+        if name.startswith("_"):  # IPython's names for earlier outputs
+            continue
+        if value is trace:
+            return str(name)
+        if isinstance(value, Session) and value.trace.events[-1:] == trace.events[-1:]:
+            return f"{name}.trace"
+    return ""
 
 
 def _parse_share(text: str, window: int) -> float:

@@ -10,6 +10,7 @@ from ctxlab.core.trace import About, Skipped, Trace
 from ctxlab.present.gates import requests_of, source_of
 from ctxlab.present.scene import scene_of
 from ctxlab.present.sizes import value_at
+from tests.support.transcript import Transcript
 
 
 def assert_scene_matches(trace):
@@ -116,3 +117,37 @@ def test_a_colour_has_one_meaning():
     ends = set(palette.STATE_COLORS.values())
     assert kinds & ends == {KINDS["summary"].color}
     assert not set(palette.SERIES) & (kinds | ends)
+
+
+def legends(trace):
+    return [line.legend for line in scene_of(trace).lines_at(0)[1:]]
+
+
+@pytest.mark.parametrize(
+    ("sizes", "compacted", "expected"),
+    [
+        ([90_000], None, ["Blocks at 177K (assumed)", "Compacts at 167K (assumed)"]),
+        ([173_000], (174_000, "auto"), ["Blocks at 177K (assumed)", "Compacts at 167K (assumed)"]),
+        ([90_000], (91_000, "manual"), ["Blocks at 177K (assumed)", "Compacts at 167K (assumed)"]),
+        ([154_000], (155_250, "auto"), ["Blocks at 177K (assumed)", "Compacts at 155K (recorded)"]),
+        ([180_000, 185_000], (190_000, "auto"), ["Compacts at 190K (recorded)"]),
+        ([180_000, 187_000], None, []),
+    ],
+)
+def test_no_line_is_drawn_that_the_file_contradicts(tmp_path, sizes, compacted, expected):
+    t = Transcript()
+    for size in sizes:
+        t.user("Go on")
+        t.reply("Done", size)
+    if compacted:
+        t.compact(compacted[0], trigger=compacted[1])
+    assert legends(t.load(tmp_path)) == expected
+
+
+def test_a_context_over_the_blocking_line_is_never_a_call_and_says_so(shop):
+    replayed = ctxlab.replay(shop, ctxlab.Policy.preset("flood").replace(block_at=0.6))
+    scene = scene_of(replayed)
+    marked = {mark.step for mark in scene.marks}
+    over = [(n, now) for n, now in enumerate(scene.steps) if now.tokens >= replayed.limits.block_at]
+    assert over and not any(now.is_call for _, now in over)
+    assert all("Over the blocking line" in now.title for n, now in over if n not in marked)

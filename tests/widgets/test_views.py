@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 import weakref
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import ipywidgets
@@ -21,6 +22,7 @@ from ctxlab.widgets.parts import Parts
 from ctxlab.widgets.report import PARTS_OF_TABS, html_of, page_data, write_html
 from tests.support.canary import UNPRICED, canaries_in, leaks, write_planted
 from tests.support.traces import SECRET, hostile
+from tests.support.transcript import Transcript
 
 VIEWS = [getattr(widgets, name) for name in widgets.__all__ if name[0].isupper()]
 VIEWS.remove(widgets.TraceView)
@@ -114,6 +116,28 @@ def test_the_panel_shows_code_that_gives_what_it_draws(shop):
     assert eval(last, names).events == lab.trace.events
     panel.restore()
     assert lab.trace is shop
+
+
+def test_the_panels_code_names_the_notebooks_own_variable(shop, monkeypatch):
+    panel = Lab(shop).panel
+    assert "# `trace` is what the Lab was given" in panel.code
+    shell = SimpleNamespace(user_ns={"_1": shop, "mine": shop})
+    monkeypatch.setattr("ctxlab.widgets.panel.get_ipython", lambda: shell)
+    assert "ctxlab.replay(mine, policy" in panel.code and "`trace`" not in panel.code
+
+
+def test_a_replay_starts_from_the_files_own_line_and_says_why_its_cost_differs(tmp_path):
+    t = Transcript()
+    for size in (60_000, 154_000):
+        t.user("Go on")
+        t.reply("Done", size)
+    t.user("word " * 2_000)
+    t.compact(155_000)
+    t.reply("Done", 40_000)
+    lab = Lab(t.load(tmp_path))
+    lab.panel.apply()
+    assert lab.trace.limits.compact_at == 155_000
+    assert "even under the same settings" in lab.panel.message.value
 
 
 @pytest.mark.parametrize("policy", ["flood", "claude-code"])

@@ -1,0 +1,45 @@
+"""Where a transcript's compaction line and blocking line are drawn.
+
+A file does not state them. Claude Code's usual lines are assumed, unless the file contradicts them:
+older clients compacted earlier, and users move the line or switch compaction off. Then the line is
+where the session did compact by itself, and if it never did, there is none to draw.
+"""
+
+from itertools import pairwise
+
+from ctxlab.core.limits import Limits
+from ctxlab.core.trace import Trace
+
+
+def limits_shown(trace: Trace) -> Limits:
+    """The trace's limits, as far as its own events bear them out. An unknown line is 0."""
+    usual = trace.limits
+    if trace.about.source != "transcript":
+        return usual
+    # One large result can carry a call over a line. Two calls in a row show that there was none.
+    sizes = (call.context_tokens for call in trace.calls)
+    passed = max((min(pair) for pair in pairwise(sizes)), default=0)
+    is_known, fired = trace.setup.policy == "claude-code", compacted_at(trace)
+    holds = is_known and passed < usual.compact_at <= (fired or usual.compact_at)
+    compact_at = usual.compact_at if holds else fired
+    block_at = usual.block_at if is_known and max(passed, compact_at) < usual.block_at else 0
+    return Limits(usual.window, compact_at, block_at)
+
+
+def compacted_at(trace: Trace) -> int:
+    """The smallest context that was compacted with nobody asking, or 0 if none was."""
+    return min((e.tokens_before for e in trace.compactions if e.trigger == "auto"), default=0)
+
+
+def lines_note(trace: Trace) -> str:
+    """Says which of a transcript's lines are recorded, and which are assumed."""
+    if trace.about.source != "transcript":
+        return ""
+    shown = limits_shown(trace)
+    is_recorded = 0 < shown.compact_at == compacted_at(trace)
+    notes = ["The compaction line is where this session did compact."] if is_recorded else []
+    guesses = {"compaction": shown.compact_at and not is_recorded, "blocking": shown.block_at}
+    if assumed := [name for name, is_drawn in guesses.items() if is_drawn]:
+        subject = " and ".join(assumed) + (" lines are" if assumed[1:] else " line is")
+        notes.append(f"The {subject} assumed, from Claude Code's usual settings.")
+    return " ".join(notes) or "The file does not show at what size its client would compact."
