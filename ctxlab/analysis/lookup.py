@@ -14,7 +14,7 @@ from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
 from ctxlab.analysis.readings import is_prose, reading_of
-from ctxlab.analysis.traffic import name_of, require_trace, source_name, step_of, traffic
+from ctxlab.analysis.traffic import name_of, require_trace, source_name, step_of, traffic, when
 from ctxlab.core.blocks import Block
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Event
@@ -45,6 +45,7 @@ class Answer:
     event: Event | None = None
     taken_by: str = ""  # that event in words, such as "compaction 2"
     source: str = ""  # the block in words, such as "your prompt"
+    when: str = ""  # that event's time, such as "after call 12"
 
     def __str__(self) -> str:
         """Says where the line is or what took it. It quotes nothing: see `line` for that."""
@@ -54,7 +55,7 @@ class Answer:
         if self.state == "in context":
             return f"In context now, in {source}."
         if self.state == "gone":
-            return f"Gone: it was in {source}, until {self.taken_by} at step {self.step}."
+            return f"Gone: it was in {source}, until {self.taken_by}, {self.when}."
         gone = f", which left with {self.taken_by}" if self.taken_by else ""
         return f"Cannot tell: no line clearly answers that. The nearest is from {source}{gone}."
 
@@ -196,4 +197,5 @@ def _placed(
     if left_at is None:
         return Answer(state, line, found.block, source=source)
     event = trace.events[left_at]
-    return Answer(state, line, found.block, left_at, event, name_of(trace, event), source)
+    taken_by = name_of(trace, event)
+    return Answer(state, line, found.block, left_at, event, taken_by, source, when(trace, left_at))

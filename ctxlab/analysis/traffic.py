@@ -71,6 +71,19 @@ def name_of(trace: Trace, event: Event) -> str:
     return "a new system prompt"
 
 
+_ADDED = {  # injected text, by its origin
+    "boundary": "the marker of where old turns were removed",
+    "claude-md": "CLAUDE.md",
+    "memory": "a memory file",
+    "skill": "a skill's instructions",
+    "plan": "the plan",
+    "file": "an attached file",
+    "hook": "a hook's output",
+    "command": "a slash command",
+    "agent": "another agent's message",
+}
+
+
 def source_name(block: Block, private: bool = False) -> str:
     """Where a block's text came from. With `private`, only a built-in tool is named."""
     tool = (public_tool(block.tool) if private else block.tool) or "a tool"
@@ -85,7 +98,7 @@ def source_name(block: Block, private: bool = False) -> str:
         "reply": "the agent's reply",
         "thinking": "the agent's thinking",
         "summary": "the summary",
-        "injected": f"injected text ({block.origin or 'reminder'})",
+        "injected": _ADDED.get(block.origin, "a note that the program added"),
     }.get(block.kind, "an attachment")
 
 
