@@ -17,7 +17,7 @@ _AXIS = {
     "gridcolor": GRID,
     "zerolinecolor": GRID,
     "automargin": True,
-    "title": {"standoff": 8, "font": {"size": 13}},
+    "title": {"font": {"size": 13}},  # with a standoff, plotly fails on a chart out of sight
     "ticklabelstandoff": 5,
 }
 TEMPLATE = {

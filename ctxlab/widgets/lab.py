@@ -1,5 +1,6 @@
 """The Lab: every view behind one slider, and a panel that replays under another policy."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import ipywidgets
@@ -28,6 +29,7 @@ class Lab(TraceView):
 
     view = "overview"
     tuning = traitlets.Bool(False).tag(sync=True)
+    _output = traitlets.Unicode().tag(sync=True)  # the id of the widget whose still is this Lab's
 
     def __init__(self, trace: Trace | Session, step: Place = None, **traits: Any) -> None:
         self._panel: PolicyPanel | None = None
@@ -40,6 +42,7 @@ class Lab(TraceView):
             raise CtxlabError(f"There is no tab {min(unknown)!r}; choose from {sorted(ALL_TABS)}.")
         super().__init__(trace, step, **traits)
         self._box = ipywidgets.VBox([self])
+        self._output = self._box.model_id
         self._offer_tabs()
         self.tuning = tuning
 
@@ -67,7 +70,13 @@ class Lab(TraceView):
             else:  # the replay stays on show
                 self._original = trace
 
+    def _answer(self, part: str, argument: Any, with_text: bool, data: Sequence[bytes]) -> Any:
+        if part == "still":
+            return self._still()
+        return super()._answer(part, argument, with_text, data)
+
     def _empty(self) -> None:
+        self._output = ""
         self._box.children = ()
         for widget in filter(None, (self._box, self._panel)):
             close_tree(widget)
@@ -115,4 +124,6 @@ class Lab(TraceView):
         return self._box
 
     def _draw(self, picture: Picture, scene: Scene) -> None:
+        if self._original:
+            picture.paragraph(scene.subtitle)  # it says that this is a replay
         svg_context.overview(picture, scene, self.step)

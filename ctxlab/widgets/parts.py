@@ -215,7 +215,7 @@ def _capped(text: str) -> str:
     rest = len(text) - DETAIL_CHARS
     if rest <= 0:
         return text
-    return f"{text[:DETAIL_CHARS]}\n[{rest:,} more characters: see trace.blocks]"
+    return f"{text[:DETAIL_CHARS]}\n[{rest:,} more characters are not shown]"
 
 
 def _sheet(

@@ -121,6 +121,7 @@ class Picker(Wired):
     def _open(self, trace: Trace) -> Json:
         old, self.lab = self.lab, Lab(trace, hide_text=self.hide_text)
         keep_open(self.lab)
+        self.lab._output = self._box.model_id
         self.lab.observe(self._share_hiding, "hide_text")
         self._box.children = (self, self.lab._displayed())
         if old:

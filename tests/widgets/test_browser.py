@@ -422,11 +422,18 @@ def test_a_reopened_notebook_shows_stills_and_a_reloaded_one_its_views(jupyter):
     notebook.save()
     page.reload()
     expect(page.locator(".cx-sankey")).to_be_visible()
+    page.get_by_role("button", name="Change the policy").click()
+    page.get_by_placeholder("Window").fill("50K")
+    page.get_by_placeholder("Window").press("Enter")
+    page.wait_for_function("JSON.stringify([...globalThis.ctxlabStills ?? []]).includes('50,000')")
+    notebook.errors.clear()
     notebook.reopen()
+    expect(page.locator("img[alt*='Lab at step'][alt*='of 50,000']")).to_be_visible()
     expect(page.locator(".jp-OutputArea img[alt*='at step']")).to_have_count(3)
     expect(notebook.output(2)).to_contain_text("Is it kept?")
     page.wait_for_timeout(2_500)  # JupyterLab waits two seconds for a widget
     assert "model not found" not in page.locator(".jp-Notebook").inner_text()
+    assert notebook.errors == []
     notebook.run(0).locator(".cx-tank").wait_for()
     notebook.close()
 

@@ -130,18 +130,20 @@ function diffLists(app, { before, after }, lines, step, width) {
       class: isChosen ? "selected" : "",
     });
   };
-  const list = (name, title, scroll, items) =>
-    h(
+  const list = (name, title, scroll, items) => {
+    const height = Math.min(SIDE, ROW * items.length);
+    return h(
       ".side",
       h(".title", title),
-      windowed(app, scroll, SIDE, items, drawRow(name), {
+      windowed(app, scroll, height, items, drawRow(name), {
         key: step,
         spare: SPARE_ROWS,
         onkeydown: focusByKey,
         "aria-label": name,
       }),
-      h(".list-foot", scrollCue(scroll, items, SIDE), h("span", "tokens")),
+      h(".list-foot", scrollCue(scroll, items, height), h("span", "tokens")),
     );
+  };
   const selected = app.rowsById.get(app.selection);
   return [
     h(
@@ -152,7 +154,7 @@ function diffLists(app, { before, after }, lines, step, width) {
         memory.left,
         sources,
       ),
-      width >= NARROW && ties(results, places, memory, chosen),
+      width >= NARROW && (lines.length ? ties(results, places, memory, chosen) : h("span")),
       list(
         "After",
         lines.length ? "After: click a line for its source" : "After",

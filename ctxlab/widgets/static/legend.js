@@ -2,8 +2,12 @@
 
 const TERMS = {
   Call: "one request to the model. It is sent the whole context again, because a model remembers nothing.",
+  Step: "one place of the slider. Each new message, call or edit is a step, so there are more steps than calls.",
+  Message:
+    "all that one side says in a row. The numbers down the left of the Messages array count them, from 0.",
   Block:
-    "one piece of a message: a prompt, a reply, a tool call or its result. Results go back in the user's role.",
+    "one piece of a message: a prompt, a reply, a tool call or its result. Results go back in the user's role. A block keeps its number for good.",
+  Aged: "still sent, though the agent has not referred to it for a while.",
   Policy: "the rules for what to remove as the window fills.",
   "Injected text":
     "text that the program adds, such as CLAUDE.md, a reminder, or a file that it brings back after a compaction.",
@@ -13,6 +17,8 @@ const TERMS = {
     "the start of the context, unchanged since the last call. It is cheap to send again, but still fills the window.",
   "Session notes":
     "a summary that is kept up as the work goes, so that it is ready when a compaction needs it.",
+  "Context Collapse": "drops the oldest turns, after the API has refused a request as too long.",
+  "Reactive Compact": "a compaction after the API has refused a request as too long.",
   Fact: "a sentence worth remembering. Whether it is still there is judged from the context's text.",
 };
 

@@ -31,7 +31,7 @@ VIEWS.messages = {
     const chosen =
       app.selection != null &&
       (app.live.find((row) => isSelected(app, row)) ?? app.rowsById.get(app.selection));
-    const height = Math.min(chosen ? LIST - DETAIL : LIST, (app.scene.rows.length + 2) * ROW);
+    const height = Math.min(chosen && app.withText ? LIST - DETAIL : LIST, (app.scene.rows.length + 2) * ROW);
     follow(app, memory, items, height, found);
     const largest = most(app.live, (row) =>
       row.role === "head" || row.kind === "unseen" ? 1 : row.was || row.tokens,
@@ -293,7 +293,7 @@ function blockDetail(app, row, height) {
     button(label, () => app.keep(memory, { raw }), { "aria-pressed": memory.raw === raw });
   return h(
     ".detail",
-    { style: `height:${height}px` },
+    { style: app.withText ? `height:${height}px` : null },
     h(
       ".detail-head",
       swatchOf(row.kind),
@@ -313,6 +313,6 @@ function blockDetail(app, row, height) {
             memory.raw ? block.json : block.text || "This block has no text.",
           ),
         )
-      : empty("The text is hidden."),
+      : note("The text is hidden."),
   );
 }

@@ -38,7 +38,7 @@ function noGates(app) {
     ),
     app.host.hasKernel && app.host.get("tabs").length > 1
       ? button("Choose a policy to replay it under", () => app.set("tuning", true))
-      : h("code", 'ctxlab.replay(trace, policy="flood")'),
+      : h("code", 'ctxlab.replay(…, policy="flood")'),
   );
 }
 

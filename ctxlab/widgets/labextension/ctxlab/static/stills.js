@@ -41,12 +41,28 @@
     notebook.dirty = wasDirty;
   }
 
+  /** Changing an output would draw its widget anew, so a newer still goes only into the file. */
+  function saveNewestStills(notebook) {
+    const toJSON = notebook.toJSON.bind(notebook);
+    notebook.toJSON = () => {
+      const saved = toJSON();
+      for (const output of saved.cells.flatMap((cell) => cell.outputs ?? [])) {
+        const still = globalThis.ctxlabStills?.get(output.data?.[LIVE]?.model_id);
+        if (still) output.data = { ...output.data, ...still };
+      }
+      return saved;
+    };
+  }
+
   const plugin = {
     id: "ctxlab:stills",
     autoStart: true,
     activate({ docRegistry, serviceManager }) {
       docRegistry.addWidgetExtension("Notebook", {
-        createNew: (_panel, context) => void showStills(context, serviceManager.sessions),
+        createNew(_panel, context) {
+          saveNewestStills(context.model);
+          showStills(context, serviceManager.sessions);
+        },
       });
     },
   };
