@@ -134,4 +134,4 @@ def test_a_rule_in_claude_md_is_not_credited_to_the_summary():
     found = find(run("shop", claude_md=rule), rule)
     kept = [moment.how for moment in found.moments if moment.what == "kept"]
     assert len(kept) == 2
-    assert all(how.endswith("(claude-md), so no summary had to carry it") for how in kept)
+    assert all(how.endswith("CLAUDE.md, so no summary had to carry it") for how in kept)
