@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from ctxlab.analysis.traffic import traffic
 from ctxlab.core.blocks import Block
@@ -13,6 +13,8 @@ from ctxlab.text.evidence import ABSENT, Claim, Evidence, Reading
 # Someone who searches a trace once is likely to search it again. So each trace keeps a reading
 # of each block, and the ids of the blocks that leave its context.
 _READINGS: WeakKeyDictionary[Trace, tuple[dict[int, Reading], set[int]]] = WeakKeyDictionary()
+# A trace and its replays hold nearly the same texts, and so they share the readings of those.
+_BY_TEXT: WeakValueDictionary[tuple[str, bool], Reading] = WeakValueDictionary()
 
 
 def is_prose(block: Block) -> bool:
@@ -23,7 +25,8 @@ def is_prose(block: Block) -> bool:
 
 
 def reading_of(block: Block) -> Reading:
-    return Reading(block.text, is_prose(block))
+    key = block.text, is_prose(block)
+    return _BY_TEXT.get(key) or _BY_TEXT.setdefault(key, Reading(*key))
 
 
 def evidence_in(trace: Trace, claim: Claim) -> dict[int, Evidence]:

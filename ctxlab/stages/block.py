@@ -43,7 +43,7 @@ def too_large_to_stay(turn: Turn) -> list[Block]:
     room = turn.limits.block_at - turn.view.head_tokens - _pinned_tokens(turn)
     if room <= 0:
         return []  # no message would fit, so this one is not to blame
-    undercount = turn.size(turn.blocks) / max(1, turn.view.block_tokens)
+    undercount = (turn.tokens - turn.view.head_tokens) / max(1, turn.view.block_tokens)
     room = int(room / min(max(1, undercount), MOST_UNDERCOUNT))
     unread = sorted(_unread(turn), key=lambda block: block.tokens)
     tokens, oversized = total(unread), []

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -67,17 +68,22 @@ class Item:
     request: "Item | None" = None  # the opening of the message that began its exchange
     carried: bool = False  # it was read back from an earlier summary
     words: list[str] = field(init=False)
-    terms: set[str] = field(init=False)  # what it is about
+    terms: frozenset[str] = field(init=False)  # what it is about
 
     def __post_init__(self) -> None:
-        self.words = words(self.text)
-        self.terms = set(chain.from_iterable(map(terms_of, self.words)))
+        self.words, self.terms = _words_and_terms(self.text)
 
     @property
     def alone(self) -> str:
         """The text, after what a reader needs in order to understand it out of its place."""
         before = [item for item in self.needs if item.source < self.source]
         return " ".join(item.text for item in [*before, self.lead, self] if item)
+
+
+@lru_cache(maxsize=1 << 14)  # each summary of a long session reads the older messages again
+def _words_and_terms(text: str) -> tuple[list[str], frozenset[str]]:
+    said = words(text)
+    return said, frozenset(chain.from_iterable(map(terms_of, said)))
 
 
 class Output(NamedTuple):

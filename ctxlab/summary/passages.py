@@ -6,6 +6,7 @@ better than single sentences. A list's entries remember the line that introduces
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from ctxlab.summary.items import Item
@@ -104,12 +105,12 @@ def quoted_items(text: str, kind: str, who: str, note: str = "") -> list[Item]:
     """The paragraphs and list entries of a text in Markdown."""
     items: list[Item] = []
     above: list[tuple[int, Item]] = []  # the lines that the next may stand under, with their depth
-    for depth, line in _lines(_ends_of(text)):
+    for depth, line, paragraphs in _outline(_ends_of(text)):
         sibling = None
         while above and above[-1][0] >= depth:
             sibling = above.pop()
         first = len(items)
-        for paragraph in _paragraphs(line):
+        for paragraph in paragraphs:
             item = Item(kind, who, paragraph, note, boost=_by_place(len(items)))
             item.same_line = len(items) > first
             item.lead = items[first] if item.same_line else above[-1][1] if above else None
@@ -138,6 +139,12 @@ def _ends_of(text: str) -> str:
         head, tail = text[: MOST_CHARS * 3 // 4], text[-MOST_CHARS // 4 :]
         text = f"{head.rpartition(' ')[0] or head}\n{GAP}\n{tail.partition(' ')[2] or tail}"
     return "\n".join(tidy(text).splitlines())
+
+
+@lru_cache(maxsize=1 << 12)  # each summary of a long session reads the older messages again
+def _outline(text: str) -> list[tuple[int, str, list[str]]]:
+    """Each line's depth, the line, and its paragraphs."""
+    return [(depth, line, list(_paragraphs(line))) for depth, line in _lines(text)]
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:

@@ -113,6 +113,7 @@ class Reading:
         self.text, self.is_prose = text, is_prose
         self._page = Page(text)
         self._passages: dict[Span, Statement] = {}
+        self._rewordings: dict[str, Evidence] = {}  # by the claim's text
 
     def says(self, claim: Claim) -> Evidence:
         """Whether the text says what the claim says, and where."""
@@ -174,6 +175,11 @@ class Reading:
     def _rewords(self, claim: Claim) -> Evidence:
         if self.terms.isdisjoint(claim.terms):
             return ABSENT
+        if claim.text not in self._rewordings:
+            self._rewordings[claim.text] = self._best_rewording(claim)
+        return self._rewordings[claim.text]
+
+    def _best_rewording(self, claim: Claim) -> Evidence:
         best = ABSENT
         for shared, span in self._closest(claim) if len(claim.terms) > 1 else ():
             best = max(best, self._weigh(claim, shared, span), key=lambda evidence: evidence.rank)

@@ -63,7 +63,8 @@ def words(text: str) -> list[str]:
 @lru_cache(maxsize=1 << 16)
 def _words_of_piece(piece: str) -> list[str]:
     """No word has a space in it, and the same pieces between spaces keep coming back."""
-    return _WORD.findall(fold(piece))
+    folded = fold(piece)
+    return [folded] if folded.isascii() and folded.isalnum() else _WORD.findall(folded)
 
 
 def word_spans(text: str) -> Iterator[tuple[str, Span]]:
