@@ -2,7 +2,7 @@
 
     python -m benchmarks.verdict FOLDER [--rules SET] [--facts FILE] [-v]
 
-FOLDER holds transcripts. docs/verdict.md explains each figure.
+FOLDER holds transcripts. docs/figures.md explains each figure.
 """
 
 import argparse

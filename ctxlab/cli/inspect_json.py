@@ -1,4 +1,4 @@
-"""`ctxlab inspect --json`. docs/transcripts.md describes each field."""
+"""`ctxlab inspect --json`. docs/json.md describes each field."""
 
 from bisect import bisect
 

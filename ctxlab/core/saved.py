@@ -1,4 +1,4 @@
-"""The saved format: a header line, then one JSON line per event (docs/saving.md).
+"""The saved format: a header line, then one JSON line per event (docs/session.md).
 
 A file is only ever replaced by a longer version of its own log, unless the caller says otherwise.
 """

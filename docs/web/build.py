@@ -55,11 +55,21 @@ def build_site(site: Path, notebooks: list[Path]) -> None:
         nav = [
             {"Home": "README.md"},
             {"The course": [f"notebooks/{path.stem}.md" for path in notebooks]},
-            {"Docs": [*(f"docs/{page.name}" for page in docs), "CHANGELOG.md"]},
+            *({heading: listed} for heading, listed in contents().items()),
+            {"Releases": ["CHANGELOG.md"]},
         ]
         config = str(HERE / "mkdocs.yml")
         build(load_config(config, docs_dir=str(pages), site_dir=str(site.resolve()), nav=nav))
     write_file(site / ".nojekyll", b"")  # GitHub Pages then serves the files as they are
+
+
+def contents() -> dict[str, list[str]]:
+    """The docs' pages under each heading of the README's list, which the navigation follows."""
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    return {
+        heading: re.findall(r"\((docs/[\w-]+\.md)\)", table)
+        for heading, table in re.findall(r"(?m)^### (.+)\n\n((?:\|.*\n)+)", readme)
+    }
 
 
 def _run(path: Path, views: Path) -> nbformat.NotebookNode:

@@ -14,7 +14,7 @@ from ctxlab.course.recordings import RUNS, Recording, RecordingIsVoid, recorded,
 from ctxlab.stages import compaction
 from tests.support.api_server import ApiServer
 
-PAGE = (Path(__file__).parents[2] / "docs" / "recordings.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs" / "figures.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("experiment", EXPERIMENTS)

@@ -1,4 +1,4 @@
-"""The history as plain data, for `ctxlab history --json`. docs/history.md describes each field."""
+"""The history as plain data, for `ctxlab history --json`. docs/json.md describes each field."""
 
 from msgspec.structs import asdict
 

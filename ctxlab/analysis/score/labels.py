@@ -1,6 +1,6 @@
 """The file of labels: for each compaction, the facts that whoever goes on must know.
 
-It is a JSON list. docs/score.md describes its fields.
+It is a JSON list. docs/json.md describes its fields.
 """
 
 import json

@@ -112,7 +112,7 @@ class Scores:
         ]
 
     def as_json(self) -> Record:
-        """Everything, the sessions' words included. docs/score.md lists the keys."""
+        """Everything, the sessions' words included. docs/json.md lists the keys."""
         return {
             "labelled": self.is_labelled,
             "score_is": self.headline,
