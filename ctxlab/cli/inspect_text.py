@@ -23,6 +23,7 @@ from ctxlab.core.usage import dollars_of
 from ctxlab.present import labels
 from ctxlab.present.causes import HOW_TO_PRICE, cause_sections, uncounted_note
 from ctxlab.present.sections import share_of
+from ctxlab.text.ellipsis import last_chars
 from ctxlab.text.numbers import counted, dollars, short
 
 TOP, LISTED, STRIP_WIDTH = 5, 12, 64
@@ -152,8 +153,7 @@ def _about(block: Block, calls: dict[object, Block], width: int) -> str:
 
 def _tail(path: str, width: int) -> str:
     width = max(10, width)
-    line = one_line(path[-width * 2 :], width * 8)
-    return line if len(line) <= width else "…" + line[1 - width :]
+    return last_chars(one_line(path[-width * 2 :], width * 8), width)
 
 
 def _compactions(out: Console, trace: Trace) -> None:

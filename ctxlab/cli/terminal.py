@@ -12,6 +12,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from ctxlab.text.ellipsis import first_chars
+
 # Control characters drive a terminal; the marks of direction can reorder what it shows.
 _UNSAFE = re.compile(
     "[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -33,8 +35,7 @@ def plain(text: str) -> str:
 
 def one_line(text: str, width: int = 80) -> str:
     """`text` made plain, on one line, and cut to `width` characters."""
-    line = plain(" ".join(text.lstrip()[: width * 8].split()))
-    return line if len(line) <= width else line[: width - 1] + "…"
+    return first_chars(plain(" ".join(text.lstrip()[: width * 8].split())), width)
 
 
 def heading(out: Console, title: str, note: str = "") -> None:

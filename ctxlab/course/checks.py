@@ -14,6 +14,7 @@ from ctxlab.core.errors import CtxlabError
 from ctxlab.course.case import Case, WrongKind
 from ctxlab.course.exercises import EXERCISES
 from ctxlab.course.shown import card
+from ctxlab.text.ellipsis import first_chars
 
 BAR, LONGEST = 110, 90  # pixels; characters
 STAGE_EXERCISE = "forget_old_tests"  # the only one whose answer is a stage
@@ -126,4 +127,4 @@ def _mark(row: Row) -> str:
 
 def _text(value: Any) -> str:
     text = "–" if value is None else f"{value:,}" if type(value) is int else str(value)
-    return text if len(text) <= LONGEST else f"{text[: LONGEST - 1]}…"
+    return first_chars(text, LONGEST)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ctxlab.analysis.causes import Causes, names
 from ctxlab.claude_code import AGENT_TOOLS
 from ctxlab.present.sections import Section, share_of
+from ctxlab.text.ellipsis import last_chars
 from ctxlab.text.numbers import counted, dollars
 
 CAUSES, SPLIT_ROWS = 10, 5  # how many rows are listed
@@ -29,7 +30,10 @@ def cause_sections(causes: Causes, with_text: bool) -> Iterator[Section]:
         return
     ranked = list((causes.by_cause if with_text else causes.shareable).items())
     listed = ranked[:CAUSES] if len(ranked) > CAUSES + 1 else ranked
-    rows = [(_end_of(cause), amount, _meaning(cause, causes)) for cause, amount in listed]
+    rows = [
+        (last_chars(cause, LONGEST_NAME), amount, _meaning(cause, causes))
+        for cause, amount in listed
+    ]
     if rest := ranked[len(listed) :]:
         rows.append((counted(len(rest), "smaller cause"), math.fsum(d for _, d in rest), ""))
     yield Section(
@@ -65,12 +69,7 @@ def _splits(causes: Causes) -> Iterator[Section]:
     for kind, split in splits.items():
         if sum(split.values()) * 100 >= causes.dollars:
             for at, (name, amount) in enumerate(list(split.items())[:SPLIT_ROWS]):
-                rows.append(("" if at else kind, _end_of(name), dollars(amount)))
+                rows.append(("" if at else kind, last_chars(name, LONGEST_NAME), dollars(amount)))
     if rows:
         note = "the dearest of each kind; these are included above"
         yield Section("Within those causes", note, ("", "", ">"), rows)
-
-
-def _end_of(name: str) -> str:
-    """A long path is best known by its end."""
-    return name if len(name) <= LONGEST_NAME else "…" + name[1 - LONGEST_NAME :]

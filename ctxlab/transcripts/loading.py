@@ -2,11 +2,11 @@
 
 import os
 from importlib import import_module
-from pathlib import Path
 from typing import Protocol, cast
 
 from ctxlab.core.errors import TranscriptError
 from ctxlab.core.frozen import Json
+from ctxlab.core.paths import user_path
 from ctxlab.core.progress import working
 from ctxlab.core.trace import Trace
 from ctxlab.transcripts.files import Source
@@ -33,7 +33,7 @@ def load(path: str | os.PathLike[str]) -> Trace:
     if not isinstance(path, (str, os.PathLike)):
         raise TranscriptError(f"load takes the path of a file, not a {type(path).__name__}.")
     try:
-        source = Source(Path(os.path.expanduser(path)))  # noqa: PTH111 (Path's can raise)
+        source = Source(user_path(path))
         with working("Reading the transcript"):
             return format_of(source).read(source)
     except OSError as error:

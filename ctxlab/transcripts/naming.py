@@ -8,6 +8,7 @@ from typing import Protocol
 from ctxlab.core.blocks import text_of
 from ctxlab.core.frozen import Json, well_formed
 from ctxlab.speakers import command_in
+from ctxlab.text.ellipsis import first_chars
 
 TITLE_CHARS = 80
 _A_WORD = re.compile(r"[^\W\d_]{2}")
@@ -52,8 +53,7 @@ def is_telling(title: str) -> bool:
 
 
 def short_title(text: str) -> str:
-    title = " ".join(text.lstrip()[: TITLE_CHARS * 4].split())
-    return title if len(title) <= TITLE_CHARS else title[: TITLE_CHARS - 1] + "…"
+    return first_chars(" ".join(text.lstrip()[: TITLE_CHARS * 4].split()), TITLE_CHARS)
 
 
 def untitled(path: Path) -> str:

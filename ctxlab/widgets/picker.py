@@ -18,6 +18,7 @@ from ctxlab.charts import svg_views
 from ctxlab.charts.svg import as_output
 from ctxlab.core.errors import CtxlabError, TranscriptError
 from ctxlab.core.frozen import Json, well_formed
+from ctxlab.core.paths import user_path
 from ctxlab.core.trace import Trace
 from ctxlab.transcripts import SessionFile, list_sessions, load, sample
 from ctxlab.transcripts.files import MAX_FILE_BYTES
@@ -40,7 +41,7 @@ class Picker(Wired):
     """After a choice, `trace` is the session and `lab` is its dashboard."""
 
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
-        if folder is not None and not Path(folder).expanduser().is_dir():
+        if folder is not None and not user_path(folder).is_dir():
             raise CtxlabError(f"{folder} is not a folder. To open one file, use ctxlab.load.")
         self._folder = folder
         self._uploads: tempfile.TemporaryDirectory[str] | None = None

@@ -11,6 +11,7 @@ import msgspec
 from ctxlab.charts import svg_views
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.files import write_file
+from ctxlab.core.paths import user_path
 from ctxlab.core.progress import tracked
 from ctxlab.core.trace import Trace
 from ctxlab.widgets import bundle
@@ -71,8 +72,8 @@ def write_html(
         with_text: Also put the conversation's text, paths and title in the page.
         overwrite: Replace any other file too, except the trace's own.
     """
-    files = (os.path.expanduser(path), trace.about.path)  # noqa: PTH111 (Path's raises on "~a")
-    if all(map(os.path.isfile, files)) and Path(files[0]).samefile(files[1]):
+    files = (user_path(path), Path(trace.about.path))
+    if all(map(os.path.isfile, files)) and files[0].samefile(files[1]):
         raise CtxlabError(f"{path} is the transcript itself; give the report another name.")
     page = html_of(trace, with_text)
     write_file(path, page, may_replace=is_report, overwrite=overwrite, private=with_text)

@@ -7,6 +7,7 @@ from pathlib import PureWindowsPath
 
 from ctxlab.analysis.history.figures import Figures
 from ctxlab.core.errors import CtxlabError
+from ctxlab.core.paths import user_path
 from ctxlab.transcripts import SessionFile
 
 _AGO = re.compile(r"(\d{1,4}) ?(d|days?|w|weeks?)(?: ago)?")
@@ -47,7 +48,7 @@ def in_project(measured: dict[SessionFile, Figures], wanted: str | None) -> list
     if wanted is None or not measured:
         return list(measured)
     projects = sorted({figures.project for figures in measured.values()})
-    path = PureWindowsPath(os.path.abspath(os.path.expanduser(wanted)))  # noqa: PTH100, PTH111
+    path = PureWindowsPath(os.path.abspath(user_path(wanted)))  # noqa: PTH100
     text = wanted.strip().rstrip("/\\").casefold()
     named = [project for project in projects if folder_name(project).casefold() == text]
     inside = [project for project in projects if PureWindowsPath(project).is_relative_to(path)]
