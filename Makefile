@@ -5,6 +5,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 # In a container one is usually root, which JupyterLab refuses unless it is told.
 AS_ROOT := $(if $(filter 0,$(shell id -u)),--allow-root)
 TRANSCRIPTS ?= $(wildcard ../shared/transcripts/real)
+HOW ?= wheel git lowest
 
 .PHONY: lab test test-slow test-install stacks site lint bench notebooks images
 
@@ -17,10 +18,10 @@ test: .venv/installed-dev  ## the tests, and the notebooks under strict nbval
 test-slow: .venv/installed-dev  ## lessons 3 to 10 again: in a browser, and with the network cut off
 	$(BIN)/pytest -n 2 -m slow tests
 
-test-install:  ## a wheel, a git URL and the oldest dependencies, each in a fresh environment
+test-install:  ## a wheel, a git URL and the oldest dependencies, each in a fresh environment; HOW= picks
 	$(PYTHON) -m venv .venv/uv
 	.venv/uv/bin/pip install --quiet uv
-	for how in wheel git lowest; do \
+	for how in $(HOW); do \
 	  PATH="$(CURDIR)/.venv/uv/bin:$$PATH" .venv/uv/bin/python -m tests.install_check $$how || exit; \
 	done
 
