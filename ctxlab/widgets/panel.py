@@ -23,7 +23,7 @@ from ctxlab.present.sizes import percent
 from ctxlab.session import Session
 from ctxlab.session.pipeline import name_of
 from ctxlab.text.numbers import short
-from ctxlab.widgets.wire import close_tree
+from ctxlab.widgets.wire import Wired, close_tree
 
 WINDOWS = [1_000 * k for k in (20, 30, 40, 50, 60, 80, 100, 150, 200, 300, 400, 500, 750, 1_000)]
 INVITATION = "Move a control, or type a value, to replay the same messages under that setting."
@@ -87,7 +87,7 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
 
     @property
     def code(self) -> str:
-        lines = [f'policy = ctxlab.Policy.preset("{self.preset.value}")']
+        lines = ["import ctxlab", f'policy = ctxlab.Policy.preset("{self.preset.value}")']
         arguments = [f"{key}={value}" for key, value in self._line_settings().items()]
         switches = zip(PRESETS[self.preset.value].stages, self.stages.children, strict=True)
         if off := [name_of(stage) for stage, switch in switches if not switch.value]:
@@ -218,15 +218,18 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
 
 
 def _variable_of(trace: Trace) -> str:
-    """How the notebook's own code can name this trace, or "" if no variable holds it."""
-    variables = getattr(get_ipython(), "user_ns", {})
-    for name, value in list(variables.items()):
-        if name.startswith("_"):  # IPython's names for earlier outputs
-            continue
-        if value is trace:
-            return str(name)
-        if isinstance(value, Session) and value.trace.events[-1:] == trace.events[-1:]:
-            return f"{name}.trace"
+    """How the notebook's own code can name this trace, or "" if no variable leads to it."""
+    for name, value in list(getattr(get_ipython(), "user_ns", {}).items()):
+        ways = {name: value}
+        if isinstance(value, Session):
+            ways[f"{name}.trace"] = value.trace
+        elif isinstance(value, Wired):  # a Lab, or a list of sessions that has opened one
+            ways[f"{name}.original"] = getattr(value, "original", None)
+            ways[f"{name}.lab.original"] = getattr(getattr(value, "lab", None), "original", None)
+        for way, found in ways.items():
+            # A name such as _3 is IPython's own, for an earlier output.
+            if isinstance(found, Trace) and found == trace and not name.startswith("_"):
+                return str(way)
     return ""
 
 

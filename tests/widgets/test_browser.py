@@ -430,6 +430,7 @@ def test_a_reopened_notebook_shows_stills_and_a_reloaded_one_its_views(jupyter):
     notebook.reopen()
     expect(page.locator("img[alt*='Lab at step'][alt*='of 50,000']")).to_be_visible()
     expect(page.locator(".jp-OutputArea img[alt*='at step']")).to_have_count(3)
+    expect(notebook.output(0)).to_contain_text("A still picture")
     expect(notebook.output(2)).to_contain_text("Is it kept?")
     page.wait_for_timeout(2_500)  # JupyterLab waits two seconds for a widget
     assert "model not found" not in page.locator(".jp-Notebook").inner_text()

@@ -124,6 +124,8 @@ def test_the_panels_code_names_the_notebooks_own_variable(shop, monkeypatch):
     shell = SimpleNamespace(user_ns={"_1": shop, "mine": shop})
     monkeypatch.setattr("ctxlab.widgets.panel.get_ipython", lambda: shell)
     assert "ctxlab.replay(mine, policy" in panel.code and "`trace`" not in panel.code
+    shell.user_ns = {"lab": Lab(shop)}
+    assert "ctxlab.replay(lab.original, policy" in panel.code
 
 
 def test_a_replay_starts_from_the_files_own_line_and_says_why_its_cost_differs(tmp_path):

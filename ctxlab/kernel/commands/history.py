@@ -81,6 +81,8 @@ def rewind(desk: Desk, text: str) -> Parts:
         yield said(f"The context holds {counted(len(prompts), 'prompt')} of yours.")
         for number, block in enumerate(prompts, 1):
             yield Line("quote", one_line(own_words(block), 90), f"{number}.")
+        if prompts:
+            yield note("/rewind N goes back to just before prompt N.")
         if summarised:
             yield note(SUMMARISED_PROMPTS)
         return

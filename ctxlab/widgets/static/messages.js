@@ -103,6 +103,7 @@ function messageItems(app, open, found) {
       if (!fold) items.push((fold = { fold: row, blocks: 0, tokens: 0, last: row }));
       fold.blocks++;
       fold.tokens += row.tokens;
+      fold.isMixed ||= row.fate !== fold.fold.fate;
       if (row.died > fold.last.died) fold.last = row;
       if (open.has(fold.fold.id)) items.push({ row, hidden });
     } else {
@@ -221,14 +222,15 @@ const gapRow = ({ gap, name, tokens }) =>
     h("span.number", num(tokens)),
   );
 
-function foldRow(app, memory, { fold, blocks, tokens, last }) {
+function foldRow(app, memory, { fold, blocks, tokens, isMixed }) {
   const open = new Set(memory.open);
   const isOpen = open.delete(fold.id);
+  const fate = isMixed ? "removed" : fold.fate;
   const toggle = () => app.keep(memory, { open: isOpen ? open : open.add(fold.id) });
   return h(
     ".row.fold",
     { ...pressable(toggle, `fold ${fold.id}`), "aria-expanded": isOpen },
-    h("span.what", `${isOpen ? "▾" : "▸"} ${count(blocks, "block")} ${last.fate}: no longer sent`),
+    h("span.what", `${isOpen ? "▾" : "▸"} ${count(blocks, "block")} ${fate}: no longer sent`),
     h("span.number", num(tokens)),
   );
 }

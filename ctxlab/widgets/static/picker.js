@@ -67,7 +67,9 @@ function sessionTable(app, memory, { rows, more, total }) {
               role: null,
               class: memory.chosen === index ? "selected" : "",
             },
-            [project, title, date, size, compactions].map((cell) => h("td", { title: cell }, cell)),
+            [...(app.withText ? [project, title] : ["hidden", "hidden"]), date, size, compactions].map(
+              (cell) => h("td", { title: cell }, cell),
+            ),
           ),
         ),
       ),

@@ -7,6 +7,8 @@
 
 (() => {
   const LIVE = "application/vnd.jupyter.widget-view+json";
+  const OUR_PICTURE = '<img alt="&lt;';
+  const HINT = "<p><small>A still picture. Run the notebook for the live view.</small></p>";
 
   /** The outputs that name a widget and also have a still. */
   function outputsWithStills(notebook) {
@@ -36,7 +38,9 @@
     const wasDirty = notebook.dirty;
     for (const output of outputs) {
       const { [LIVE]: widget, ...still } = output.data;
-      if (widget && !(widget.model_id in live)) output.setData({ data: still });
+      if (!widget || widget.model_id in live) continue;
+      if (String(still["text/html"]).startsWith(OUR_PICTURE)) still["text/html"] += HINT;
+      output.setData({ data: still });
     }
     notebook.dirty = wasDirty;
   }
