@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 import ctxlab
 from ctxlab import CtxlabError, charts, widgets
+from ctxlab.analysis.advice.settings import choices_for, line_of
 from ctxlab.core.trace import Trace
 from ctxlab.memory import MemoryStore
 from ctxlab.summary import stand_in
@@ -139,6 +140,7 @@ def test_a_replay_starts_from_the_files_own_line_and_says_why_its_cost_differs(t
     lab = Lab(t.load(tmp_path))
     lab.panel.apply()
     assert lab.trace.limits.compact_at == 155_000
+    assert line_of(choices_for(lab.original).usual) == 155_000
     assert "even under the same settings" in lab.panel.message.value
 
 

@@ -107,9 +107,11 @@ def _policy_of(trace: Trace, window: int) -> Policy:
     policy = PRESETS["claude-code"]
     line = policy.limits(window).compact_at
     sizes = [event.tokens_before for event in trace.compactions if event.trigger == "auto"]
+    margins = claude_code.OUTPUT_RESERVE + claude_code.COMPACT_MARGIN
     if sizes and not CLEARLY_LOWER < median(sizes) / line < 1 / CLEARLY_LOWER:
-        margins = claude_code.OUTPUT_RESERVE + claude_code.COMPACT_MARGIN
         return policy.replace(auto_compact_window=round(median(sizes)) + margins)
+    if sizes and min(sizes) < line:  # older clients compacted a little earlier
+        return policy.replace(auto_compact_window=min(sizes) + margins)
     return policy.replace(auto_compact_window=window) if _peak(trace) > line else policy
 
 
