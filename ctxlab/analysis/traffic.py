@@ -79,7 +79,7 @@ _ADDED = {  # injected text, by its origin
     "plan": "the plan",
     "file": "an attached file",
     "hook": "a hook's output",
-    "command": "a slash command",
+    "command": "a command or its output",
     "agent": "another agent's message",
 }
 

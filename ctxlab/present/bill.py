@@ -163,4 +163,6 @@ def _payers(spent: Bill) -> Table:
 
 def _break_in_words(each: CacheBreak) -> str:
     paid = f"{each.tokens:,} tokens were paid for again ({dollars(each.extra_dollars)} extra)."
+    if each.cause == "unknown":
+        return f"{paid} No pause or change explains it."
     return f"{paid} Likely cause: {each.reason}"

@@ -16,9 +16,9 @@ ADJUSTED = (
     "read again after more compactions, or take off those that fewer would spare it."
 )
 UNLIKE_THE_RECORDING = (
-    "Compare replays with each other. Even under the session's own settings, a replay costs more "
-    "or less than the recording: it pays for writing its summaries, which a transcript leaves "
-    "out, it may compact at another call, and it can only estimate what the cache held."
+    "Even under the session's own settings, a replay costs more or less than the recording: it "
+    "pays for writing its summaries, which a transcript leaves out, it may compact at another "
+    "call, and it can only estimate what the cache held."
 )
 PRESET_NOTES = {
     "flood": "four stages",

@@ -28,7 +28,7 @@ ORIGINS = {  # of injected text
     "plan": "Plan",
     "file": "Attached file",
     "hook": "Hook's output",
-    "command": "Slash command",
+    "command": "Command or output",
     "agent": "Another agent's message",
     "reminder": "Client's reminder",
     "filler": "Filler",

@@ -62,12 +62,13 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
         sliders = {"window": self.size, **self.lines}
         self.typed = {name: _text_box(slider.description) for name, slider in sliders.items()}
         self.stages = w.HBox(layout={"flex_flow": "row wrap"})
-        self.message = w.HTML(layout={"flex": "1", "min_width": "0"})
+        self.message = w.HTML(layout={"flex": "1 1 380px", "min_width": "0"})
         self.button = w.Button(description=REPLAY, layout={"flex": "none"})
         cells = [[self.preset], *([slider, self.typed[name]] for name, slider in sliders.items())]
         settings = [w.HBox(cell, layout={"flex": "1 1 320px", "min_width": "0"}) for cell in cells]
         rows = [w.HBox(settings, layout={"flex_flow": "row wrap"}), self.stages]
-        super().__init__([*rows, w.HBox([self.message, self.button])])
+        last_row = w.HBox([self.message, self.button], layout={"flex_flow": "row wrap"})
+        super().__init__([*rows, last_row])
         self.add_class("cx-policy")
         self.restore()
         for control in (self.preset, *sliders.values(), *self.typed.values()):

@@ -4,9 +4,10 @@ import pytest
 
 from ctxlab import summarize
 from ctxlab.analysis.losses import losses
+from ctxlab.claude_code import REJECTION_OPENING
 from ctxlab.core.trace import Trace
 from tests.support.story import Story
-from tests.support.transcript import Transcript
+from tests.support.transcript import Transcript, use
 
 RULE = "Never change the public signature of checkout."
 CAUSE = "The root cause is that the payment webhook arrives twice, so each refund is booked again."
@@ -299,3 +300,15 @@ def test_a_list_of_files_read_does_not_put_a_lost_rule_in_doubt():
     story.reply("Fine.")
     story.compact("- Read: README.md, shop/cart.py, shop/payments/gateway.py, docs/carrier.md")
     assert rows(story) == [("your rule", "not in the summary")]
+
+
+def test_answers_given_before_a_question_was_dismissed_are_no_rejection(tmp_path):
+    t = Transcript()
+    t.user("Plan the importer.")
+    t.reply(use("q", "AskUserQuestion"), 20_000)
+    said = f"{REJECTION_OPENING} To tell you how to proceed, the user said:\nOnly scoped packages."
+    t.user([{"type": "tool_result", "tool_use_id": "q", "content": said, "is_error": True}])
+    t.reply("Fine.", 21_000)
+    t.compact(21_000)
+    found = [(row.what, row.quote) for row in losses(t.load(tmp_path)).audits[0].rows]
+    assert ("your answer", "Only scoped packages.") in found

@@ -36,7 +36,7 @@ _OF_ORIGINS = {
     "hook": HOOKS,
     "plan": "Plans",
     "file": "Attached files",
-    "command": "Slash commands",
+    "command": "Commands and their output",
     "agent": "Agents' messages",
 }
 _MEANINGS = {

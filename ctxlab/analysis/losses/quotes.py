@@ -29,9 +29,14 @@ def quote_of(story: list[Item], at: int) -> str:
         text, room = f"{one_line(lead.text, room)} {text}", room - len(lead.text) - 1
         lead = lead.lead
     text = text.replace(".: ", ". ").replace(": - ", ": ").removeprefix("- ")
-    if item.note.startswith("refusing"):
+    if is_refusal(item):
         return f"({one_line(item.note, 80)}) {text}"
     return f"Agent: {asked} You: {text}" if asked else text
+
+
+def is_refusal(item: Item) -> bool:
+    """Whether the user turned a tool call down. Half-answered questions only look like that."""
+    return item.note.startswith("refusing") and "AskUserQuestion" not in item.note
 
 
 def marking_kept(quote: str, lost: str, after: Context) -> str:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ctxlab.analysis.losses.quotes import quote_of
+from ctxlab.analysis.losses.quotes import is_refusal, quote_of
 from ctxlab.core.blocks import Block
 from ctxlab.speakers import own_words
 from ctxlab.summary.items import WEIGHTS, Item, Record
@@ -53,7 +53,7 @@ HALF_LIFE = 6  # exchanges; by then the agent's words have lost half of what age
 # What logs and terminals have: a clock time, "file.go:12: ", key=value pairs, JSON, a prompt.
 _PASTED = re.compile(
     r"^\W*(?:\S+ +){0,3}\d\d:\d\d:\d\d|^\S+\.\w+:\d+:|\w=\S{1,80} \w{1,40}=|\":|[⎿⏺│├└]"
-    r"|^(?:\$|//|---|===|\S+ =) "
+    r"|^(?:\$|//|---|===|\S+ =) |^</?\w+>$"
 )
 _UNDER_WAY = cues.Cue(
     """still running, still in progress, making progress, progressing, now running, running now,
@@ -150,7 +150,7 @@ def _what(item: Item, record: Record, worked: set[int]) -> str:
 
 def _what_the_user_did(item: Item, record: Record, led_to_work: bool) -> str:
     if item.note.startswith(("refusing", "answering")):
-        return "your rejection" if item.note.startswith("refusing") else "your answer"
+        return "your rejection" if is_refusal(item) else "your answer"
     if not is_typed(item):
         return ""
     if item.kind == "rule" and item.terms <= _ANNOUNCING:
