@@ -28,6 +28,9 @@ title "One turn"
 title "Import, summarise, replay"
 python -m benchmarks.speed "$@"
 
+title "A long session"
+python -m benchmarks.soak 10000
+
 title "ctxlab inspect"
 mkdir "$work/sample"
 python -c "import sys, ctxlab.transcripts as t; t.write_sample(sys.argv[1])" "$work/sample/s.jsonl"
@@ -45,6 +48,10 @@ else
 fi
 
 if [ $# -gt 0 ]; then
+  title "Each command"
+  python -m benchmarks.command_speed "$1"
+  title "Each view and chart"
+  python -m benchmarks.view_speed "$1"
   title "ctxlab history"
   python -m benchmarks.history_speed "$1" ${history_peers[@]+"${history_peers[@]}"}
   title "The cache model"

@@ -1,9 +1,9 @@
-"""Times each view, tab, chart and command on one real session, and on chains of them.
+"""Times each view, tab, chart and slash command on one real session, and on chains of them.
 
     python -m benchmarks.view_speed FOLDER [--megabytes 7.5 75] [--only WORD ...]
 
 FOLDER holds Claude Code transcripts, and its largest is the one session. Each job has a process
-of its own. A command is timed whole; any other job, after the file is loaded. Needs a Unix.
+of its own. It is timed after the file is loaded. Needs a Unix.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from IPython.utils.capture import capture_output
 from traitlets.config import Config
 
 import ctxlab
-from benchmarks.inspect_speed import chain, measure
+from benchmarks.inspect_speed import chain
 from ctxlab import charts, widgets
 from ctxlab.widgets.parts import Parts
 from ctxlab.widgets.wire import to_json
@@ -32,14 +32,6 @@ VIEWS = [name for name in widgets.__all__ if name[0].isupper() and name != "Trac
 CHARTS = ("comparison", "sankey", "timeline")  # those that draw one trace
 PARTS = ("labels", "search", "flow", "rankings", "cost", "bill", "summary", "lost", "facts")
 PARTS += ("find", "advice")
-COMMANDS = (
-    ["inspect", "--html", "report.html"],
-    ["inspect", "--html", "report.html", "--with-text"],
-    ["inspect", "--losses"],
-    ["inspect", "--find", PHRASE],
-    ["inspect", "--advise"],
-    ["replay"],
-)
 
 
 def view(name: str, file: Path) -> Job:
@@ -87,10 +79,6 @@ def in_python(prepare: Callable[[Path], Job], file: Path) -> tuple[float, float]
         return pool.submit(timed, prepare, file).result()
 
 
-def in_terminal(words: list[str], file: Path) -> tuple[float, float]:
-    return measure([sys.executable, "-m", "ctxlab", *words, str(file)], file.parent)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
@@ -104,7 +92,7 @@ def main() -> None:
         f"{prepare.__name__} {name}": partial(in_python, partial(prepare, name))
         for prepare, names in groups.items()
         for name in names
-    } | {" ".join(words): partial(in_terminal, words) for words in COMMANDS}
+    }
     with tempfile.TemporaryDirectory() as scratch:
         files = [max(args.folder.resolve().rglob("*.jsonl"), key=lambda p: p.stat().st_size)]
         for megabytes in args.megabytes:

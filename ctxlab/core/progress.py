@@ -150,7 +150,7 @@ def _terminal_bar() -> Iterator[Draw]:
     with Progress(
         *columns, console=Console(stderr=True), auto_refresh=False, transient=True
     ) as bar:
-        task = bar.add_task("", total=1)
+        task = bar.add_task("", total=1, visible=False)
         yield lambda label, share: bar.update(
-            task, description=label, completed=share, refresh=True
+            task, description=label, completed=share, visible=True, refresh=True
         )

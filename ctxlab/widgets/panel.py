@@ -15,6 +15,7 @@ from IPython.core.getipython import get_ipython
 from ctxlab.analysis.replay import replay
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.limits import Limits, parse_tokens
+from ctxlab.core.progress import drawn_by
 from ctxlab.core.trace import Trace
 from ctxlab.policy import PRESETS, Policy
 from ctxlab.present.bill import replay_cost
@@ -127,8 +128,9 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
         notes = [CAPPED] * is_capped + [PUSHED] * is_pushed
         self.message.value = '<p role="status">Replaying…</p>'
         try:
-            replayed = replay(self._source(), self.policy, self.window)
-            self._show(replayed)
+            with drawn_by(self._show_progress):
+                replayed = replay(self._source(), self.policy, self.window)
+                self._show(replayed)
         except CtxlabError as error:
             self._complain(error)
         else:
@@ -137,6 +139,9 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
             said = "".join(f'<p class="tex2jax_ignore mathjax_ignore">{n}</p>' for n in notes if n)
             self.message.value = f"{said}<pre>{escape(self.code)}</pre>"
             self.button.description = UNDO
+
+    def _show_progress(self, label: str, share: float) -> None:
+        self.message.value = f'<p role="status">{label}: {share:.0%}</p>'
 
     def _clicked(self, _button: w.Button) -> None:
         (self.apply if self.button.description == REPLAY else self.restore)()
