@@ -17,7 +17,7 @@ _AXIS = {
     "gridcolor": GRID,
     "zerolinecolor": GRID,
     "automargin": True,
-    "title": {"font": {"size": 13}},  # with a standoff, plotly fails on a chart out of sight
+    "title": {"font": {"size": 13}},
     "ticklabelstandoff": 5,
 }
 TEMPLATE = {
@@ -29,7 +29,8 @@ TEMPLATE = {
         "hoverlabel": {"bgcolor": "white", "font": {"color": "#1f2733"}, "namelength": -1},
         "modebar": {"bgcolor": CLEAR, "color": INK, "activecolor": INK},
         "margin": {"l": 8, "r": 16, "t": 76, "b": 16},
-        "xaxis": _AXIS,
+        # On a y axis, a standoff makes plotly fail while the chart is out of sight.
+        "xaxis": _AXIS | {"title": {"standoff": 8, "font": {"size": 13}}},
         "yaxis": _AXIS,
     }
 }

@@ -32,6 +32,8 @@ def refresh(path: Path) -> None:
     for cell in notebook.cells:
         for output in cell.get("outputs", ()):
             output.get("data", {}).pop(WIDGET_VIEW, None)
+        if "outputs" in cell:  # a progress bar leaves an empty one, if the machine was slow
+            cell.outputs = [output for output in cell.outputs if output.get("data") != {}]
     notebook.metadata.language_info = {"name": "python"}  # not the version that ran it
     write_file(path, f"{nbformat.writes(notebook)}\n".encode(), overwrite=True)
 
