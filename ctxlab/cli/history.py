@@ -104,6 +104,7 @@ def _print(history: Sessions, args: argparse.Namespace) -> None:
         out.print(f"ctxlab looked in {place}. To try a sample:  ctxlab history --sample")
         sections = []
     else:
+        place = "the sample" if args.sample else place
         out.print(f"In {place}. Dollars are {LIST_PRICES}.", style="dim")
         sessions = tables.sessions(history.sessions, history.order)
         # A question gets its answer alone, unless the sessions were to be sorted as well.

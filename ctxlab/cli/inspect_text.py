@@ -242,9 +242,9 @@ def _cost(out: Console, trace: Trace) -> None:
         print_note(out, f"No price is known for {models}.{rest} {HOW_TO_PRICE}")
     elif trace.calls:
         costs_ = [call.cost or 0 for call in trace.calls]
-        dearest = f"call {costs_.index(max(costs_)) + 1:,}, at {dollars(max(costs_))}"
+        top = f"call {costs_.index(max(costs_)) + 1:,}, at {dollars(max(costs_))}"
         print_note(
-            out, f"The median call cost {dollars(median(costs_))}; the dearest was {dearest}."
+            out, f"The median call cost {dollars(median(costs_))}; the most expensive was {top}."
         )
     if costs.uncounted_summaries:
         print_note(out, uncounted_note(costs.uncounted_summaries))

@@ -71,5 +71,5 @@ def _splits(causes: Causes) -> Iterator[Section]:
             for at, (name, amount) in enumerate(list(split.items())[:SPLIT_ROWS]):
                 rows.append(("" if at else kind, last_chars(name, LONGEST_NAME), dollars(amount)))
     if rows:
-        note = "the dearest of each kind; these are included above"
+        note = "the most expensive of each kind; these are included above"
         yield Section("Within those causes", note, ("", "", ">"), rows)

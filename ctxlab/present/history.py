@@ -21,7 +21,7 @@ ROWS = 10
 QUOTE_CHARS = 120
 LIST_PRICES = "at the API's list prices, which subscribers are not charged"
 ORDER_NOTES = {
-    "cost": "the dearest first",
+    "cost": "the most expensive first",
     "peak": "the largest context first",
     "compactions": "the most compactions first",
     "date": "the newest first",

@@ -20,6 +20,7 @@ Measure = Callable[[str], int]
 HALF_LIFE = 30  # blocks; by then a weight is halfway from `new` to `old`
 RECENT = 120  # blocks; in a long log, what is older may not crowd out the latest work
 REPEAT = 0.7  # what a word is still worth each time that it has been said
+FOR_RULES = 400  # tokens; however small the budget, so much of it may go to the user's rules
 MISSES = 40  # once so many items have not fitted, the budget counts as spent
 _PLAIN_FACTS = ("state", "task", "deed", "code", "output")
 _LISTED = ("file", "read", "action", "command", "lookup")
@@ -127,7 +128,8 @@ def _choose(
         return _age(item, record) > RECENT and item.kind not in ("state", "goal", "rule", "action")
 
     def within_share(item: Item) -> bool:
-        has_room = spent[item.kind] <= WEIGHTS[item.kind].share * room
+        least = FOR_RULES if item.kind == "rule" else 0
+        has_room = spent[item.kind] <= max(least, WEIGHTS[item.kind].share * room)
         if has_room and (spent_on_old <= old_share * room or not is_old(item)):
             return True
         waiting.append(item)

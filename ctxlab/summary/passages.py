@@ -68,6 +68,8 @@ def users_items(text: str, note: str = "", all_typed: bool = False) -> list[Item
 def _sort_typed(item: Item) -> None:
     if cues.RULE.among(item.words) and not cues.DOUBT.among(item.words):
         item.kind = "rule"
+        # "Never push" is surely a rule, while "the rows don't add up" only has a rule's word.
+        item.boost = 1.5 if cues.RULE.opens(item.words) else 1
     elif cues.LATER.among(item.words):
         item.kind = "later"
     if len(item.text) > 60 and not is_prose(item.text):

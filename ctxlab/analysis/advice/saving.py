@@ -90,7 +90,7 @@ def use_the_hour_cache(trace: Trace, breaks: list[CacheBreak]) -> Iterator[Tip]:
     rewriting = sum(found.extra_dollars or 0 for found in rescued.values())
     why = (
         f"The five-minute cache ran out in {counted(len(rescued), 'pause')} of under an hour, and "
-        f"sending the context again cost {dollars(rewriting)}. The longer cache is dearer to "
+        f"sending the context again cost {dollars(rewriting)}. The longer cache costs more to "
         f"write, which leaves a saving of about {dollars(saved)}."
     )
     in_python = 'Turn on the one-hour cache: Session(cache="1h").'

@@ -75,12 +75,13 @@ def _write(record: Record, trace: Trace, budget: int, measure: Measure, old_shar
     if not record.items:
         raise CtxlabError("This session holds no text yet, so there is nothing to hand off.")
     said = [item.text for item in record.story if item.who == "User"]
-    where = one_line(trace.about.path, 500) or "the session's log"
+    path = one_line(trace.about.path, 500)
+    where = f" All of it is in {path}" if path else ""
 
     def last_line(lost: int) -> str:
         return (
             f"\n\nLeft out: {lost:,} of the user's {len(said):,} sentences, and the rest of "
-            f"{len(trace.calls):,} replies and their tool output. All of it is in {where}"
+            f"{len(trace.calls):,} replies and their tool output.{where}"
         )
 
     note = write(
