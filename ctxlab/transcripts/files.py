@@ -30,6 +30,7 @@ MAX_RECORD_BYTES = 200 * MB  # one line, or a whole file that is one JSON docume
 MAX_DEPTH = 100
 MAX_SKIPPED = 100_000
 RECORDS_TO_LOOK_AT = 50  # a file may begin with a torn line, or with records of a new type
+ARCHIVE_MAGICS = (b"\x1f\x8b", b"PK\x03\x04")
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
 
@@ -64,6 +65,8 @@ class Source:
             raise self.too_large("is", MAX_FILE_BYTES)
         with path.open("rb") as file:
             opening = file.read(4)
+        if opening.startswith(ARCHIVE_MAGICS):
+            raise TranscriptError(f"{path} is a gzip or zip archive. Unpack it first.")
         self.compressed = opening == ZSTD_MAGIC
         self.encoding = "utf-8" if self.compressed else json.detect_encoding(opening)
 

@@ -196,3 +196,16 @@ def test_a_sub_agents_task_is_kept_but_is_not_the_users():
 def test_a_secret_argument_stays_out_of_the_ledger():
     note = handoff(session_of(user("Go.") + tool("log_in", who="ana", password="hunter22")).trace)
     assert "(log_in by who, password): ana, [masked]" in note and "hunter22" not in note
+
+
+def test_a_small_note_keeps_the_rules_before_any_request():
+    rules = [
+        RULE,
+        "Always name the ticket in a commit's subject.",
+        "Do not touch the vendor folder.",
+    ]
+    rules += ["Never log a customer's address.", "Always run the migrations on a copy first."]
+    requests = [f"Rename the {name} module and its imports." for name in "abcdefghijklmnopqrst"]
+    messages = [m for text in rules + requests for m in (user(text), agent("That is noted."))]
+    note = handoff(session_of(messages).trace, budget=300)
+    assert [rule for rule in rules if rule not in note] == []

@@ -1,5 +1,6 @@
 """Files as they really arrive: half written, saved on Windows, or not transcripts at all."""
 
+import gzip
 import json
 
 import pytest
@@ -139,3 +140,8 @@ def test_what_a_transcript_is_about_shows_no_title_or_path(tmp_path):
     about = short_session().load(tmp_path).about
     assert "bill" in about.title
     assert "bill" not in repr(about) and tmp_path.name not in repr(about)
+
+
+def test_an_archive_is_named_as_one(tmp_path):
+    with pytest.raises(ctxlab.TranscriptError, match="gzip or zip archive"):
+        load(tmp_path, gzip.compress(CLEAN.encode()))
