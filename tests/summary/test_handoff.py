@@ -206,6 +206,6 @@ def test_a_small_note_keeps_the_rules_before_any_request():
     ]
     rules += ["Never log a customer's address.", "Always run the migrations on a copy first."]
     requests = [f"Rename the {name} module and its imports." for name in "abcdefghijklmnopqrst"]
-    messages = [m for text in rules + requests for m in (user(text), agent("That is noted."))]
+    messages = [m for text in rules + requests for m in user(text) + agent("That is noted.")]
     note = handoff(session_of(messages).trace, budget=300)
     assert [rule for rule in rules if rule not in note] == []
