@@ -186,10 +186,7 @@ def _cause(
         return "drop", "The context shrank, so an earlier part of the request changed."
     if not call.usage.cache_read_input_tokens:
         return "start", "Nothing came from the cache: the tools changed, or it was lost early."
-    return (
-        "unknown",
-        "Unknown: the transcript shows no pause or change that explains it.",
-    )
+    return "unknown", "Unknown: no long pause, and no edit. Restarting the client can do this."
 
 
 def with_cache_hit(paid: Usage, missed: int) -> Usage:

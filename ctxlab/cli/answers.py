@@ -9,14 +9,17 @@ from rich.text import Text
 from ctxlab.analysis import advice
 from ctxlab.analysis import find as finding
 from ctxlab.analysis import losses as auditing
+from ctxlab.analysis.losses.audit import ROWS
 from ctxlab.analysis.sheet import INDENTS, Line, Record, Sheet, Table
 from ctxlab.analysis.traffic import calls_by
-from ctxlab.cli import terminal
+from ctxlab.cli import hook, terminal
 from ctxlab.core.trace import Trace
 
 
-def losses(trace: Trace) -> None:
-    print_sheet(auditing.losses(trace).show(with_text=True))
+def losses(trace: Trace, limit: int | None) -> None:
+    print_sheet(
+        auditing.losses(trace, ROWS if limit is None else limit or None).show(with_text=True)
+    )
 
 
 def find(trace: Trace, phrase: str) -> None:
@@ -24,7 +27,9 @@ def find(trace: Trace, phrase: str) -> None:
 
 
 def advise(trace: Trace) -> None:
-    print_sheet(advice.advise(trace).show(with_text=True))
+    result = advice.advise(trace)
+    print_sheet(result.show(with_text=True))
+    hook.say_if_installed(tip.habit for tip in result.tips + result.lesser)
 
 
 def losses_json(trace: Trace) -> Record:

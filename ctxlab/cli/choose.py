@@ -5,7 +5,8 @@ Every command names a session in the same ways, tried in this order:
 1. the path of a file or folder;
 2. `latest`: the newest session of the project that you are in;
 3. a row's number in the list that `ctxlab inspect` prints;
-4. the first characters of a session's id.
+4. the first characters of a session's id;
+5. a word of the title or the project of one row of that list.
 """
 
 import argparse
@@ -13,7 +14,7 @@ import os
 import re
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.paths import user_path
@@ -22,6 +23,7 @@ from ctxlab.transcripts import SessionFile, list_sessions, load, sample
 from ctxlab.transcripts.listing import projects_folder
 
 SESSION_HELP = "a transcript's path, `latest`, a row of `ctxlab inspect`, or the start of an id"
+NEWEST = 20  # so many sessions are listed
 ROW = re.compile(r"[1-9][0-9]{0,2}")  # four digits or more begin an id
 LONGEST_PROJECT_NAME = 200  # Claude Code cuts a longer folder name here, and adds a hash
 
@@ -74,14 +76,25 @@ def find(word: str) -> Path:
     found = [each.path for each in sessions if each.path.stem.lower().startswith(word.lower())]
     found = [path for path in found if path.stem == word] or found
     if not found:
+        rows = list(islice(listed(sessions), NEWEST))
+        found = [row.path for row in rows if word.casefold() in _shown_words(row)]
+    if not found:
         raise CtxlabError(
             f"There is no file named {word}, and no session in {projects_folder()} has an id "
-            "that starts so. `ctxlab inspect` lists the sessions."
+            "that starts so, or is listed with that word. `ctxlab inspect` lists the sessions."
         )
     if len(found) > 1:
         paths = "".join(f"\n  {path}" for path in found[:5])
-        raise CtxlabError(f"{len(found)} sessions start with {word}. Give more of the id:{paths}")
+        raise CtxlabError(
+            f"{len(found)} sessions match {word}. Give a row, or more of an id:{paths}"
+        )
     return found[0]
+
+
+def _shown_words(row: SessionFile) -> list[str]:
+    """The words of a row's title, and its project's name, whole and in parts."""
+    project = PureWindowsPath(row.project).name  # it knows both slashes
+    return [project.casefold(), *re.findall(r"\w+", f"{row.title} {project}".casefold())]
 
 
 def listed(sessions: list[SessionFile]) -> Iterator[SessionFile]:

@@ -92,7 +92,7 @@ def _write_page(history: Sessions, args: argparse.Namespace) -> None:
 
 
 def _print(history: Sessions, args: argparse.Namespace) -> None:
-    from ctxlab.cli import terminal
+    from ctxlab.cli import hook, terminal
     from ctxlab.cli.sections import print_section
     from ctxlab.present.history import LIST_PRICES, Tables, headline
 
@@ -115,6 +115,7 @@ def _print(history: Sessions, args: argparse.Namespace) -> None:
             sections.append(sessions)
     for section in [*sections, *tables.gaps()]:
         print_section(out, section)
+    hook.say_if_installed(habit.habit for habit in history.habits or ())
     if history.sessions:
         what = "--advise: what to change; --losses: what compactions dropped"
         terminal.heading(out, "Ask more", what)

@@ -12,6 +12,8 @@ import re
 import shlex
 import shutil
 import sys
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -42,8 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    users = projects_folder().parent / "settings.json"
-    shared, local = (Path.cwd() / ".claude" / f"settings{kind}.json" for kind in ("", ".local"))
+    users, shared, local = _settings_files()
     if args.action == "status":
         choose.refuse(args, "status, which looks at every file", "--project", "--dry-run")
         _print_status(list(dict.fromkeys([users, shared, local])))
@@ -73,6 +74,19 @@ def run(args: argparse.Namespace) -> None:
         print("Installed. In new Claude Code sessions, a handoff note follows each compaction.")
     else:
         print("Removed.")
+
+
+def say_if_installed(habits: Iterable[str]) -> None:
+    """After advice that may be to install the hook: tell a user who has done so since."""
+    with suppress(CtxlabError, OSError):  # `ctxlab hook status` explains a file that is amiss
+        if "hook" in habits and any(_our_hooks(_read(p)[1], p) for p in _settings_files()):
+            print("\nYou have installed the hook since then, so that tip needs nothing more.")
+
+
+def _settings_files() -> list[Path]:
+    """The user's, the project's shared one, and the project's local one."""
+    projects = (Path.cwd() / ".claude" / f"settings{kind}.json" for kind in ("", ".local"))
+    return [projects_folder().parent / "settings.json", *projects]
 
 
 def _program() -> str:

@@ -18,12 +18,12 @@ from msgspec.structs import replace
 
 from ctxlab.analysis.breakdown import fullest_step
 from ctxlab.cli import choose, inspect_json, json_output
+from ctxlab.cli.choose import NEWEST
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.frozen import Json
 from ctxlab.core.trace import Trace
 from ctxlab.transcripts import list_sessions, load, sample
 
-NEWEST = 20
 FOR_ONE_SESSION = ("--call", "--agent", "--losses", "--find", "--advise", "--html")
 
 
@@ -40,21 +40,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--html", metavar="OUT", help="write one offline page, without the transcript's text")
     add("--with-text", action="store_true", help="put text, paths and titles in that page too")
     choose.add_overwrite(parser)
-    add("--limit", type=int, metavar="N", help=f"list the N newest sessions ({NEWEST}; 0: all)")
+    add(
+        "--limit",
+        type=int,
+        metavar="N",
+        help=f"list the N newest sessions ({NEWEST}), or N losses of a compaction; 0: all",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     choose.only_with(args, "--html", "--with-text", "--overwrite")
     if (_asks(args) or args.html is not None) and not args.json:
         choose.refuse(args, "--losses, --find, --advise or --html", "--call")
+    if (args.limit or 0) < 0:
+        raise CtxlabError("--limit is a number of rows, or 0 for all of them.")
     path = choose.chosen_path(args)
     if args.sample or (path and not os.path.isdir(path)):  # noqa: PTH112 (Path.is_dir can raise)
-        choose.refuse(args, "one session", "--limit")
+        if not args.losses or args.json:
+            choose.refuse(args, "one session, but for the rows of --losses", "--limit")
     else:
         path = _list(path, args)
         if path is None:
             return 0
-        args.session = None
+        args.session = args.limit = None
     with _without_cycle_collection():
         trace = _agent(load(path) if path else sample(), args.agent)
         step = _step_of(trace, args.call)
@@ -79,8 +87,6 @@ def _list(folder: Path | None, args: argparse.Namespace) -> Path | None:
         situation = "a list of sessions. Name one, as in `ctxlab inspect latest`"
         choose.refuse(args, situation, *FOR_ONE_SESSION)
     limit = NEWEST if args.limit is None else args.limit
-    if limit < 0:
-        raise CtxlabError("--limit is a number of sessions, or 0 for all of them.")
     files = list_sessions(folder)
     newest = list(islice(choose.listed(files), min(limit, len(files)) or None))
     if args.json:
@@ -162,7 +168,7 @@ def _print_answers(trace: Trace, args: argparse.Namespace) -> None:
     from ctxlab.cli import answers, inspect_text
 
     if args.losses:
-        answers.losses(trace)
+        answers.losses(trace, args.limit)
     if args.find is not None:
         answers.find(trace, args.find)
     if args.advise:

@@ -116,7 +116,7 @@ def _window(out: Console, trace: Trace, step: int) -> None:
         for path, tokens in parts.by_file.items()
     ]
     _ranking(out, ("Files read or written", here), files, TOP, "file")
-    calls = {b.data.get("id"): b for b in trace.blocks.values() if b.data["type"] == "tool_use"}
+    calls = {b.data.get("id"): b for b in trace.blocks.values() if b.kind == "call"}
     largest = [(_what(block, labels.kind_labels(trace)), block) for block in parts.largest[:TOP]]
     room = min(64, out.width - 14 - max([13, *(len(what) for what, _ in largest)]))
     blocks = [(what, _about(b, calls, room), f"{b.tokens:,}") for what, b in largest]
@@ -147,7 +147,7 @@ def _about(block: Block, calls: dict[object, Block], width: int) -> str:
     """A few words that identify a block: its file, its text, or for a result its call's input."""
     if block.path:
         return _tail(block.path, width)
-    call = calls.get(block.data.get("tool_use_id")) if block.data["type"] == "tool_result" else None
+    call = calls.get(block.data.get("tool_use_id")) if block.kind == "result" else None
     return one_line((call or block).text, max(10, width))
 
 

@@ -7,10 +7,10 @@ For each call, the mirror finds how many of the leading messages the session has
   branch that it leaves is remembered, with its summaries and pins, in case the caller returns.
 - None, and no other message either: it is a side call, such as one for a title, and goes out
   untouched. If a later call continues it, it was a new conversation, and the session follows.
+
+What the session held before its first call counts as had too: see resuming.py.
 """
 
-import hashlib
-import json
 from collections import deque
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -25,6 +25,7 @@ from ctxlab.core.errors import InvalidMessage
 from ctxlab.core.frozen import Json, freeze, thaw
 from ctxlab.core.protocols import Model
 from ctxlab.session.conversation import Conversation
+from ctxlab.session.resuming import Earlier, digest_of
 from ctxlab.session.settings import system_blocks, tool_blocks
 from ctxlab.session.writers import LoopClient
 
@@ -64,10 +65,12 @@ class Mirror:
         self._left: deque[Branch] = deque(maxlen=REMEMBERED)
         self._side_calls: deque[list[bytes]] = deque(maxlen=REMEMBERED)
         self._head: Any = None
+        self._earlier: Earlier | None = None  # until a call is seen to continue it
         self._only_warms_cache = False
 
     def is_side_call(self, body: Json) -> bool:
         messages = list(body["messages"])
+        self._take_over_earlier(messages)
         if not self._seen:
             return not body["max_tokens"]  # 0 warms the cache, with a message that will not stay
         if _recognised(messages[:1], self._seen):
@@ -108,6 +111,22 @@ class Mirror:
         finally:  # a full disk raises, although the session has the reply
             if len(self._conversation.log.events) > step and checked(reply)[1]:
                 self._seen.append(Seen(reply, _meaning(reply), step))
+
+    def _take_over_earlier(self, messages: list[Any]) -> None:
+        """If the messages continue what the session held before, remember them as seen."""
+        if not (self._seen or self._earlier) and self._conversation.view.blocks:
+            self._earlier = Earlier(self._conversation)
+        if self._earlier is None or _recognised(messages[:1], self._seen):
+            return
+        steps, end = self._earlier.had(messages)
+        if seen := [
+            Seen(thaw(m), _meaning(m), step) for m, step in zip(messages, steps, strict=False)
+        ]:
+            if end == len(self._conversation.log.events):
+                self._seen = seen
+            else:  # the session has gone on from there, so it will have to go back
+                self._left.append(Branch(seen, end))
+            self._earlier = None
 
     def _split_off_prefill(self, messages: list[Any], model: str) -> tuple[list[Any], list[Any]]:
         """The history, and the start of a reply at its end that the model is to continue."""
@@ -197,16 +216,7 @@ def _recognised(messages: list[Any], seen: list[Seen]) -> int:
 
 
 def _meaning(message: Any) -> bytes:
-    """A digest that stays the same when a caller moves markers, or dumps the SDK's objects."""
     try:
-        role, content = checked(message)
+        return digest_of(*checked(message))
     except InvalidMessage:  # it is refused, with its reason, if it is ever appended
         return b""
-    bare = [role, [_without_nulls(without_markers(block)) for block in content]]
-    return hashlib.sha256(json.dumps(bare, sort_keys=True).encode()).digest()
-
-
-def _without_nulls(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
-    return [_without_nulls(item) for item in value] if isinstance(value, list) else value

@@ -155,9 +155,15 @@ def _choose(
 
 def _with_context(item: Item, chosen: Container[Item]) -> list[Item]:
     """An item, and all that must be quoted with it."""
-    group = [item]
+    group, answers = [item], {item: 0}  # how many short answers lead to each member
     for member in group:
         for other in (member.lead, member.request, *member.needs):
-            if other and other not in group and other not in chosen:
+            if other is None or other in answers or other in chosen:
+                continue
+            # "Yes" needs the question that it answers. That question's own request may be another
+            # "yes", and so on back to the start, so only one such step is taken.
+            count = answers[member] + (member.who == "User" and other.who == "Agent")
+            if count <= 1:
                 group.append(other)
+                answers[other] = count
     return group

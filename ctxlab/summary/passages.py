@@ -27,6 +27,12 @@ _FENCE = re.compile(r"^[ \t]*```[^\n`]*\n((?:(?![ \t]*```).*\n)*+)[ \t]*```[ \t]
 _HEADING = re.compile(r"#{1,6} +(.+)|\*\*([^*]+)\*\*:?")
 _BOLD = re.compile(r"\*\*(?<![\w`/*]..)(?=[^\s*/])([^*\n]+)\*\*(?![/*])")
 _ENTRY = re.compile(r"[-*•|] |\d{1,2}[.)] ")
+# An address, whose words are not the user's; and a "don't" that describes: "the rows don't add up".
+_NO_CUE = re.compile(
+    r"(?<!\S)\S+://\S+|\b(?:they|these|those|\w+s) (?:still |just )?do ?n[o'’]?t"
+    r" (?:add up|line up|work|match|pass|appear|show up|seem|exist|load|render|compile|fit|look)\b",
+    re.IGNORECASE,
+)
 _NUMBERED = re.compile(r"[2-9][.)] ")
 _WRAPPED = re.compile(
     r"\n(?<=[^\n]{60}[a-z,]\n) {0,4}(?=[a-z])"
@@ -66,11 +72,12 @@ def users_items(text: str, note: str = "", all_typed: bool = False) -> list[Item
 
 
 def _sort_typed(item: Item) -> None:
-    if cues.RULE.among(item.words) and not cues.DOUBT.among(item.words):
+    said = words(_NO_CUE.sub(" ", item.text))
+    if cues.RULE.among(said) and not cues.DOUBT.among(said):
         item.kind = "rule"
         # "Never push" is surely a rule, while "the rows don't add up" only has a rule's word.
-        item.boost = 1.5 if cues.RULE.opens(item.words) else 1
-    elif cues.LATER.among(item.words):
+        item.boost = 1.5 if cues.RULE.opens(said) else 1
+    elif cues.LATER.among(said):
         item.kind = "later"
     if len(item.text) > 60 and not is_prose(item.text):
         item.boost = 0.5

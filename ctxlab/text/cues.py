@@ -60,7 +60,8 @@ class Cue:
 RULE = Cue(
     """never, always, must, mustn't, do not, don't, dont, should not, shouldn't, from now on, rule,
     rules, required, remember, keep in mind, make sure, at most, at least, no more than,
-    avoid, prefer, whenever, every time, each time, going forward, before you, nunca,
+    avoid, prefer, whenever, every time, each time, going forward, before you, let's not, lets not,
+    stop using, nunca,
     sempre, deve, devem, não pode, não use, regra, lembre, evite, nikad, nikada, uvek,
     uvijek, mora, moraš, moraju, nemoj, ne sme, obavezno, pravilo, zapamti, никад, никада,
     увек, мора, немој, обавезно, правило, запамти, nigdy, zawsze, musi, musisz, muszą, nie

@@ -216,3 +216,15 @@ def test_real_sessions_get_a_few_tips_that_can_be_weighed(transcripts, name):
 def test_a_path_in_place_of_a_trace_gets_one_sentence(ask):
     with pytest.raises(ctxlab.CtxlabError, match="takes a trace"):
         ask("session.jsonl")
+
+
+def test_a_saving_under_a_tenth_of_the_bill_is_still_shown_as_a_lesser_one():
+    story = Story(**CLAUDE_CODE)
+    story.add(story.block("user", "injected", "…", tokens=24_000, origin="claude-md", path="a.md"))
+    story.say("Read this.", tokens=60_000)
+    for _ in range(60):
+        story.reply("Done.")
+        story.say("Go on.")
+    advice = advise(story.trace)
+    assert [tip.habit for tip in advice.lesser] == ["trim-start"]
+    assert "Trim what loads at the start" in repr(advice)

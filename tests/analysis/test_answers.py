@@ -21,7 +21,7 @@ def trace():
 
 
 def test_the_terminal_quotes_and_obeys_nothing(trace, capsys):
-    answers.losses(trace)
+    answers.losses(trace, None)
     answers.find(trace, "deploy.sh")
     answers.advise(trace)
     out = capsys.readouterr().out

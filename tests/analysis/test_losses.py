@@ -210,7 +210,7 @@ def test_a_repeated_search_counts_until_a_file_changes(edits, expected):
 
 
 def test_it_says_what_the_hook_would_have_kept():
-    story = Story()
+    story = Story(client="Claude Code 2.1.358")
     story.say(RULE)
     story.compact("Cart work.")
     result = losses(story.trace)
@@ -312,3 +312,10 @@ def test_answers_given_before_a_question_was_dismissed_are_no_rejection(tmp_path
     t.compact(21_000)
     found = [(row.what, row.quote) for row in losses(t.load(tmp_path)).audits[0].rows]
     assert ("your answer", "Only scoped packages.") in found
+
+
+def test_a_rule_that_is_quoted_without_its_lead_in_is_kept():
+    story = Story()
+    story.say("And in general, tell me the cause of a bug before you tell me the fix.")
+    story.compact('Rules: "tell me the cause of a bug before you tell me the fix."')
+    assert audit(story).rows == ()

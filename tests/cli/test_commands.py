@@ -10,6 +10,7 @@ import pytest
 import ctxlab
 from ctxlab.cli import choose, main
 from ctxlab.core.errors import CtxlabError
+from tests.support.builder import TOOLS
 from tests.support.transcript import short_session
 
 
@@ -36,7 +37,7 @@ def test_a_session_is_found_by_row_id_or_latest(sessions, word, index):
 
 @pytest.mark.parametrize(
     ("word", "message"),
-    [("ab", "2 sessions start with"), ("9", "lists 3"), ("zz", "no file named zz"), ("", "empty")],
+    [("ab", "2 sessions match"), ("9", "lists 3"), ("zz", "no file named zz"), ("", "empty")],
 )
 def test_a_name_that_fits_none_or_several(sessions, word, message):
     with pytest.raises(CtxlabError, match=message):
@@ -117,3 +118,47 @@ def test_ctrl_c_and_a_fault_end_without_a_traceback(monkeypatch, capsys, error, 
     monkeypatch.delenv("CTXLAB_DEBUG")
     monkeypatch.setattr("ctxlab.cli.inspect.run", run)
     assert main(["inspect"]) == code and said in capsys.readouterr().err
+
+
+def test_a_session_is_found_by_a_word_of_its_title(sessions):
+    with sessions[2].open("a") as file:
+        file.write('{"type": "custom-title", "customTitle": "Weigh the Parcels"}\n')
+    assert choose.find("parcels") == sessions[2]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["inspect"],
+        ["inspect", "--json", "--losses", "--advise"],
+        ["inspect", "--losses", "--limit", "0", "--advise", "--find", "hives"],
+        ["inspect", "--html", "page.html", "--with-text"],
+        ["replay"],
+        ["handoff"],
+        ["history", "--advise", "--losses"],
+    ],
+    ids=" ".join,
+)
+def test_each_command_takes_the_saved_session_of_an_agent_with_tools(
+    words, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    session = ctxlab.Session(
+        system="You keep bees.", tools=TOOLS, summarizer=lambda *_, **__: "Hi."
+    )
+    for prompt in ["Never open the hives in the rain.", "Count the frames. " * 200]:
+        session.append({"role": "user", "content": prompt})
+        session.ask(lambda request: {"role": "assistant", "content": "Noted."})
+    session.compact()
+    session.save("bees.jsonl")
+    assert main([*words, "." if words[0] == "history" else "bees.jsonl"]) == 0
+    printed = capsys.readouterr().out
+    assert printed
+    assert "ctxlab hook" not in printed  # that is Claude Code's
+
+
+def test_advice_knows_that_the_hook_has_been_installed(sessions, capsys):
+    for is_installed in (False, True):
+        main(["inspect", "--sample", "--advise"])
+        assert ("You have installed the hook" in capsys.readouterr().out) == is_installed
+        main(["hook", "install"])

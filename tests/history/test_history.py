@@ -386,3 +386,25 @@ def test_a_session_in_claude_codes_folder_is_opened_by_the_id_that_is_shown(
     session("b", 0).write(tmp_path / "projects" / "-work-shop" / "other.jsonl")
     assert "1 session: $1.00" in run(capsys, "0123")
     assert "2 compactions" in run(capsys, "--sample")
+
+
+def test_an_advisors_dollars_stand_under_its_own_model(folder):
+    rounds = [
+        {"type": "message", "input_tokens": DOLLAR, "output_tokens": 0},
+        {"type": "advisor_message", "input_tokens": DOLLAR, "model": "claude-sonnet-4-6"},
+    ]
+    session("a", 0, usage={"iterations": rounds}).write(folder / "a.jsonl")
+    found = ctxlab.history(folder)
+    assert dollars(found.by_model) == {"claude-opus-4-6": 1, "claude-sonnet-4-6": 0.6}
+    assert found.total.calls == 1
+
+
+def test_a_search_quotes_the_users_own_use_of_the_phrase(folder):
+    t = Transcript("a")
+    t.user("What is left?")
+    t.reply("Step four is to archive mirror and tidy up.", 20_000)
+    t.user("let's not archive mirror")
+    t.reply("ok", 20_100)
+    t.write(folder / "a.jsonl")
+    [row] = ctxlab.history(folder, find="archive mirror").sessions
+    assert row.found.quote == "let's not archive mirror"

@@ -270,3 +270,20 @@ def test_a_recovery_that_the_summariser_fails_says_so(api, client):
     api.script(Status(400, "prompt is too long"), Reply(["Half a summ"], "max_tokens"))
     with pytest.raises(ctxlab.ContextFull, match="the model stopped with max_tokens"):
         session.send(client)
+
+
+def test_a_context_that_fits_by_the_apis_count_is_summarised_in_one_call():
+    sent = []
+
+    def model(request):
+        sent.append(request)
+        usage = {"input_tokens": 40 * len(request["messages"]), "output_tokens": 5}
+        return {"role": "assistant", "content": NARRATIVE, "usage": usage}
+
+    session = ctxlab.Session(window=10_000, summarizer="model")
+    for number in range(80):
+        session.append(user(f"Look at hive {number}. {prose(40)}"))
+        session.ask(model)
+    assert session.view.block_tokens > 10_000 > session.tokens
+    session.compact()
+    assert len(sent) == 81

@@ -210,3 +210,66 @@ def test_a_tool_that_the_runner_adds_outlives_compactions(busy, client):
             runner.add_tools(explain)
     assert len(session.trace.compactions) >= 2
     assert "Explain a query." in json.dumps(busy.requests[-1]["messages"])
+
+
+def talk(client, messages, *prompts):
+    for prompt in prompts:
+        messages.append({"role": "user", "content": prompt})
+        messages.append(client.messages.create(**CALL, messages=messages).to_param())
+
+
+def prompts_sent(api):
+    said = [m["content"] for m in api.requests[-1]["messages"] if m["role"] == "user"]
+    return [block["text"] for content in said for block in content]
+
+
+@pytest.mark.parametrize("kept", ["its own list", "the session's messages", "the last rounds"])
+def test_a_wrapped_loop_goes_on_after_a_restart(busy, client, tmp_path, kept):
+    def work(session, messages):
+        managed = session.wrap(client)
+        for _ in range(15):
+            reply = managed.messages.create(**THINK, tools=TOOLS, messages=messages)
+            answer = user(result({"id": reply.content[-1].id}, rows()))
+            messages += [assistant(*reply.model_dump()["content"]), answer]
+
+    session, messages = ctxlab.Session(window=6_000), [{"role": "user", "content": RULE}]
+    work(session, messages)
+    for restart in range(2):
+        assert session.trace.compactions
+        session.save(path := tmp_path / f"{restart}.jsonl")
+        session = ctxlab.Session.open(path)
+        if kept == "the session's messages" and not restart:
+            messages = [*session.view.messages(), messages[-1]]
+        elif kept == "the last rounds":
+            messages = messages[-6:]
+        work(session, messages)
+    calls = [block for block in session.trace.blocks.values() if block.kind == "call"]
+    assert len(calls) == len(session.trace.calls) == 45
+    assert not [event for event in events(session, Edited) if event.action == "rewound"]
+    assert RULE in json.dumps(busy.requests[-1])
+
+
+RESUMED = {  # how many of its six messages the caller kept, what it says next, and what is sent
+    "all": (slice(None), "go on", ["one", "go on", "go on", "go on"]),
+    "none": (slice(0), "go on", ["one", "go on", "go on", "go on"]),
+    "none, and repeats its first": (slice(0), "one", ["one", "go on", "go on", "one"]),
+    "the end": (slice(-2, None), "two", ["one", "go on", "go on", "two"]),
+    "the start": (slice(2), "two", ["one", "two"]),
+}
+
+
+@pytest.mark.parametrize(("kept", "prompt", "sent"), RESUMED.values(), ids=RESUMED)
+def test_a_resumed_history_is_sent_once(api, client, kept, prompt, sent):
+    session, messages = ctxlab.Session(), []
+    talk(session.wrap(client), messages, "one", "go on", "go on")
+    talk(ctxlab.Session.from_trace(session.trace).wrap(client), messages[kept], prompt)
+    assert prompts_sent(api) == sent
+
+
+def test_a_call_for_a_title_may_come_first_after_a_restart(api, client):
+    session, messages = ctxlab.Session(), []
+    talk(session.wrap(client), messages, "one", "two")
+    managed = ctxlab.Session.from_trace(session.trace).wrap(client)
+    talk(managed, [], "Give this a title.")
+    talk(managed, messages, "three")
+    assert prompts_sent(api) == ["one", "two", "three"]

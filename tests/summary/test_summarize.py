@@ -7,6 +7,7 @@ import pytest
 
 from ctxlab import InvalidMessage, count_tokens
 from ctxlab.summary import complete, stand_in, summarize, write_notes
+from ctxlab.summary.passages import users_items
 from tests.support.talk import agent, busywork, line_with, section, speaker_of, tool, user
 
 RULE = "Never round a price before the tax is added."
@@ -408,3 +409,28 @@ def test_the_middle_of_a_long_message_is_marked_as_pasted_even_after_a_compactio
         assert "perhaps pasted" in speaker_of(text, "Never create a commit")
         assert speaker_of(text, "Is it sound?").count("pasted") == 0
         text = summarize(user(text), 3000)
+
+
+def test_a_run_of_short_requests_does_not_crowd_out_a_rule():
+    rule = "Don't book anything on Thursdays, the van is away."
+    messages = []
+    for hive in range(120):
+        messages += user(f"{rule if hive == 30 else ''} Look at hive {hive}.".strip())
+        messages += agent(f"Hive {hive} is healthy.")
+    summary = summarize(messages, budget=500)
+    assert rule in summary
+    assert "Look at hive 119." in summary
+
+
+@pytest.mark.parametrize(
+    ("sentence", "kind"),
+    [
+        ("let's not archive mirror - still useful", "rule"),
+        ("The receipt's rows don't add up.", "request"),
+        ("Fix the rows, but don't touch the tests.", "rule"),
+        ("For the tests do not use mocks.", "rule"),
+        ("https://example.com/blog/never-break-the-rules", "request"),
+    ],
+)
+def test_what_counts_as_a_rule(sentence, kind):
+    assert [item.kind for item in users_items(sentence)] == [kind]

@@ -12,7 +12,7 @@ from itertools import islice
 
 from ctxlab.analysis.advice import keeping, saving
 from ctxlab.analysis.advice.settings import Progress, Trial, choices_for, starts_midway, try_choices
-from ctxlab.analysis.advice.tip import HABITS, Tip, best
+from ctxlab.analysis.advice.tip import HABITS, OPPOSITES, Tip, best
 from ctxlab.analysis.causes import block_dollars
 from ctxlab.analysis.compare import Comparison, Outcome
 from ctxlab.analysis.cost import bill, cache_breaks
@@ -35,6 +35,7 @@ class Advice(Readable):
     comparison: Comparison
     tips: tuple[Tip, ...]
     passed_over: str = ""  # why the table's cheaper setting is not one of the tips
+    lesser: tuple[Tip, ...] = ()  # the other tips that apply, which would have done less
 
     def tip_parts(self) -> Iterator[Line]:
         """The tips alone, under their heading."""
@@ -46,6 +47,9 @@ class Advice(Readable):
             yield from (Line("quote", line) for line in tip.quote.splitlines())
         if sum(tip.dollars > 0 for tip in self.tips) > 1:
             yield Line("note", "The savings overlap, so together they come to less than their sum.")
+        if self.lesser:
+            yield Line("text", "These would have done less:")
+            yield from (Line("item", f"{tip.advice} {tip.why}") for tip in self.lesser)
         if starts_midway(self.trace):
             yield Line("note", "The file starts in mid-conversation, so losses may be missed.")
         if self.passed_over:
@@ -69,6 +73,7 @@ class Advice(Readable):
             "compaction makes the agent read some files again, and each one fewer spares that.",
         )
         yield Line("note", compared.caveat)
+        yield from _unforeseen_breaks(*compared.outcomes[:2])
 
     def rows(self) -> Iterator[Record]:
         return (tip._asdict() for tip in self.tips)
@@ -91,11 +96,14 @@ def advise(
     """
     require_trace(trace)
     trial = try_choices(trace, choices_for(trace), facts, progress)
-    tips = tuple(best(_tips(trace, trial, LEAST_DOLLARS, lost)))
+    found = _tips(trace, trial, lost)
+    tips = tuple(best(_worth_it(trace, found, LEAST_DOLLARS)))
     is_advised = any(tip.habit == "compact-earlier" for tip in tips)
-    return Advice(
-        trace, trial.comparison, tips, "" if is_advised else saving.why_not_earlier(trial)
-    )
+    passed_over = "" if is_advised else saving.why_not_earlier(trial)
+    # The two tips that go by a replay have the table for their evidence.
+    others = (tip for tip in found if tip not in tips and tip.habit not in OPPOSITES)
+    lesser = tuple(tip for tip in others if tip.losses or tip.dollars >= LEAST_DOLLARS)
+    return Advice(trace, trial.comparison, tips, passed_over, lesser)
 
 
 def tips_for(trace: Trace, least_dollars: float = LEAST_DOLLARS) -> list[Tip]:
@@ -109,12 +117,11 @@ def tips_for(trace: Trace, least_dollars: float = LEAST_DOLLARS) -> list[Tip]:
     require_trace(trace)
     choices = choices_for(trace)
     is_worth_replaying = choices.earlier or choices.larger
-    return _tips(trace, try_choices(trace, choices) if is_worth_replaying else None, least_dollars)
+    found = _tips(trace, try_choices(trace, choices) if is_worth_replaying else None)
+    return _worth_it(trace, found, least_dollars)
 
 
-def _tips(
-    trace: Trace, trial: Trial | None, least_dollars: float, lost: Losses | None = None
-) -> list[Tip]:
+def _tips(trace: Trace, trial: Trial | None, lost: Losses | None = None) -> list[Tip]:
     audits = tuple(islice(lost.audits if lost else audits_of(trace), MOST_AUDITS))
     lost = replace(lost, audits=audits) if lost else Losses(trace, audits)
     rows = [row for audit in lost.audits for row in keeping.lost_in(audit)]
@@ -132,9 +139,24 @@ def _tips(
         *saving.read_less(trace, costs),
         *saving.trim_the_start(trace, costs),
     ]
+    return keeps + saves
+
+
+def _worth_it(trace: Trace, tips: list[Tip], least_dollars: float) -> list[Tip]:
     whole = bill(trace).agent.known_dollars
     least = max(least_dollars, LEAST_SHARE * whole) if least_dollars else 0
-    return keeps + [tip for tip in saves if tip.dollars > least]
+    return [tip for tip in tips if tip.losses or tip.dollars > least]
+
+
+def _unforeseen_breaks(original: Outcome, usual: Outcome) -> Iterator[Line]:
+    """The usual reason why a replay of the same settings costs less than the session did."""
+    was, now = (
+        sum(found.extra_dollars or 0 for found in cache_breaks(outcome.trace))
+        for outcome in (original, usual)
+    )
+    if original.cost and usual.cost and was - now > LEAST_SHARE * original.cost:
+        paid = f"The session paid {dollars(was)} for cache breaks"
+        yield Line("note", f"{paid}, of which a replay foresees only {dollars(now)}.")
 
 
 def _cells(outcome: Outcome, with_facts: bool) -> tuple[str, ...]:

@@ -49,7 +49,8 @@ def install_the_hook(lost: Losses) -> Iterator[Tip]:
         or not is_claude_code(trace)
     ):
         return
-    if kept := [row for row in lost_in(worst) if row in lost.kept_by_hook(worst)]:
+    kept = [row for row in lost_in(worst) if row in lost.kept_by_hook(worst)]
+    if _weight(kept) >= GRAVE:
         why = (
             f"Compaction {worst.number} lost {counted(len(lost_in(worst)), 'thing')} worth "
             f"keeping. The hook's note would have kept {len(kept)}."

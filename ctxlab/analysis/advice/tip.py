@@ -9,14 +9,14 @@ HABITS = {
     "hook": "Run `ctxlab hook install`, so that a note of ctxlab's follows each summary.",
     "claude-md": "Put your standing rules in CLAUDE.md.",
     "plan-file": "Keep a plan or a ticket in a file, and ask for it again after a compaction.",
-    "larger-window": "For long work, use a larger window, such as `/model opus[1m]`.",
+    "larger-window": "For long work, use your model's 1M window: add `[1m]` to it in `/model`.",
     "compact-earlier": "Compact earlier, with `/autocompact`.",
     "hour-cache": "Turn on the one-hour cache: start Claude Code with ENABLE_PROMPT_CACHING_1H=1.",
     "long-breaks": "Before a break of over an hour, run `/compact`, or `/clear` if you are done.",
     "large-results": "Have large files and outputs read in parts, or by a sub-agent.",
     "trim-start": "Trim what loads at the start: `/context` lists it, `/mcp` turns servers off.",
 }
-_OPPOSITES = {"larger-window", "compact-earlier"}
+OPPOSITES = {"larger-window", "compact-earlier"}
 
 
 class Tip(NamedTuple):
@@ -56,6 +56,6 @@ def best(tips: Iterable[W], most: int = 3) -> list[W]:
     saving = sorted((t for t in tips if not t.losses and t.dollars > 0), key=lambda t: -t.dollars)
     chosen: list[W] = []
     for tip in chain.from_iterable(zip_longest(keeping, saving)):
-        if tip is not None and not {tip.habit, *(t.habit for t in chosen)} >= _OPPOSITES:
+        if tip is not None and not {tip.habit, *(t.habit for t in chosen)} >= OPPOSITES:
             chosen.append(tip)
     return chosen[:most]

@@ -90,7 +90,10 @@ def _sighting(phrase: str, trace: Trace, _part: Part) -> Sighting | None:
     found = find(trace, phrase)
     if not (found.moments or found.subagents):
         return None
-    quote = next((moment.quote for moment in found.moments if moment.quote), "")
+    # The user's own use of it is best, then its exact words, then anything that is like it.
+    ranks = {"said": 0, "entered": 1}
+    quoted = sorted((m for m in found.moments if m.quote), key=lambda m: ranks.get(m.what, 2))
+    quote = quoted[0].quote if quoted else ""
     return Sighting(len(found.calls), found.in_context, found.verdict, quote)
 
 

@@ -13,6 +13,7 @@ from ctxlab.analysis.causes import Causes, causes
 from ctxlab.analysis.cost import all_calls, uncounted_summaries
 from ctxlab.core.events import Called, Compacted
 from ctxlab.core.trace import Trace
+from ctxlab.core.usage import cost_of
 
 # Every time zone is a whole number of quarter hours from UTC, so spending that is added up by the
 # quarter hour can later be put into the weeks of any zone.
@@ -119,12 +120,13 @@ def _by_quarter_hour(calls: Iterable[Called]) -> Iterator[tuple[int, str, Total]
     totals: dict[tuple[int, str], Total] = defaultdict(Total)
     for call in calls:
         start = int(call.time) // QUARTER_HOUR * QUARTER_HOUR if call.time > EARLIEST_DATE else 0
-        total = totals[start, call.model]
-        cost = call.cost
-        total.calls += 1
-        total.dollars += cost or 0.0
-        total.unpriced_calls += cost is None
-        for usage in call.iterations or (call.usage,):
+        parts = call.iterations or (call.usage,)
+        costs = [cost_of(usage, call.model) for usage in parts]
+        totals[start, call.model].calls += 1
+        totals[start, call.model].unpriced_calls += None in costs
+        for usage, cost in zip(parts, costs, strict=True):
+            total = totals[start, usage.model or call.model]  # an advisor is another model
+            total.dollars += 0.0 if None in costs else cost or 0.0
             total.input_tokens += usage.input_tokens
             total.cache_read_input_tokens += usage.cache_read_input_tokens
             total.cache_creation_input_tokens += usage.cache_creation_input_tokens

@@ -34,6 +34,7 @@ METHOD = (
     "By comparing words with all that the compaction left in the context. So a row may be work "
     "that is finished, or something that the summary says in quite other words."
 )
+SHOW_ALL = "For all, add `--limit 0`, or in Python `limit=None`."
 _SUBJECTS = {
     "finding": "The agent's finding",
     "conclusion": "The agent's conclusion",
@@ -68,7 +69,8 @@ class Losses(Readable):
 
     def tries_hook(self, audit: Audit) -> bool:
         """Whether the report says what the hook would have kept at this compaction."""
-        return audit.number in self._hook_trials and "codex" not in self.trace.about.client.lower()
+        is_claude_code = self.trace.about.client.startswith("Claude Code")
+        return is_claude_code and audit.number in self._hook_trials
 
     @cached_property
     def _hook_trials(self) -> set[int]:
@@ -113,7 +115,7 @@ class Losses(Readable):
             yield Line("text", _cost_of_rereading(audit))
         if hidden := len(audit.rows) - len(rows):
             smaller = counted(hidden, "smaller loss", "smaller losses")
-            yield Line("note", f"Not shown: {smaller}. `ctxlab.losses(…, limit=None)` has all.")
+            yield Line("note", f"Not shown: {smaller}. {SHOW_ALL}")
 
     def _blind_spot(self, audit: Audit) -> Iterator[Line]:
         """Say so if the file lacks much of what the compaction replaced."""

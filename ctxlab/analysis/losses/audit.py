@@ -118,9 +118,8 @@ def _without_repeats(rows: list[Loss]) -> Iterator[Loss]:
     for row in rows:
         own = meanings(row.sentence)
         for other, terms in shown if row.sentence else ():
-            overlaps = row.sentence in other.quote or (
-                other.sentence and other.sentence in row.quote
-            )
+            overlaps = row.quote == other.quote or row.sentence in other.quote
+            overlaps = overlaps or bool(other.sentence and other.sentence in row.quote)
             if overlaps or (len(own) > 4 and len(own & terms) > 0.8 * len(own)):
                 break
         else:

@@ -30,6 +30,11 @@ JUDGED = 30  # of the sayings that are not the user's
 RETOLD, UNTOLD = 0.25, 0.5  # shares of missing terms: from "surely told" to "surely not"
 RULE_IN_DOUBT = 0.5  # a rule's wording matters, so one that is in doubt is still shown
 
+# A summary that quotes a sentence leaves these out.
+_LEAD_IN = re.compile(
+    r"^(?:(?:and|also|oh|ok|okay|so|in general|by the way|one more thing)\b[,:]? )+(?=\S+ \S+ \S)",
+    re.IGNORECASE,
+)
 _CHECKS_PASS = re.compile(
     r"\b(?:tests?|checks?|lint\w*|suite|ci)\b[^.\n]{0,60}\b(?:pass\w*|green|clean|succe\w+)\b"
     r"|\bpass(?:ed|es|ing)\b[^.\n]{0,30}\b(?:tests?|checks?)\b",
@@ -62,7 +67,7 @@ class Judge:
         rows = self._last_check(before, after)
         counts: Counter[Strength] = Counter()
         for saying in users + others:
-            claim = Claim(saying.text)
+            claim = Claim(_LEAD_IN.sub("", saying.text))
             evidence = after.says(claim)
             if evidence.kept and saying.what in LASTING:
                 saying.kept_by = number

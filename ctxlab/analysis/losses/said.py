@@ -17,6 +17,7 @@ from ctxlab.summary.items import WEIGHTS, Item, Record
 from ctxlab.summary.passages import is_prose
 from ctxlab.summary.read import read_blocks
 from ctxlab.text import cues
+from ctxlab.text.names import names
 from ctxlab.text.sentences import is_question
 from ctxlab.text.words import terms
 
@@ -44,6 +45,7 @@ MID_WORK = 0.7  # said between two calls, and mostly dealt with by the next few
 DECIDES = 1.25  # it denies or corrects something, which is what a decision or a limit does
 IN_THE_MIDDLE = 0.75  # of a long reply, whose point is at its start or its end
 NOT_PROSE = 0.6
+VAGUE = 0.75  # it gives no cause, and names no file, symbol or number: most often it is chat
 NO_CUE = 0.7  # a line of a plan or a summary with no sign of a rule, a cause or open work
 CARRIED_OUT = 0.3  # such a line of a plan, two exchanges later
 ENOUGH_TERMS = 8  # a shorter item says little alone
@@ -142,6 +144,7 @@ def _what(item: Item, record: Record, worked: set[int]) -> str:
     if item.who == "User" and item.kind != "brief":
         return _what_the_user_did(item, record, item.exchange in worked)
     is_statement = len(item.terms) >= 4 and not item.text.endswith((":", "："))
+    is_statement &= item.kind != "brief" or is_prose(item.text)  # code is no point of a plan
     is_settled = is_question(item.text) and item.exchange < record.exchange
     if not is_statement or is_settled or cues.STEP.opens(item.words):
         return ""
@@ -151,7 +154,7 @@ def _what(item: Item, record: Record, worked: set[int]) -> str:
 def _what_the_user_did(item: Item, record: Record, led_to_work: bool) -> str:
     if item.note.startswith(("refusing", "answering")):
         return "your rejection" if is_refusal(item) else "your answer"
-    if not is_typed(item):
+    if not is_typed(item) or item.text.endswith((":", "：")):  # that only introduces something
         return ""
     if item.kind == "rule" and item.terms <= _ANNOUNCING:
         return ""
@@ -180,6 +183,8 @@ def _prominence(record: Record, at: int, blocks: Sequence[Block]) -> float:
             return factor
         is_carried_out = item.kind == "brief" and item.exchange < record.exchange - 1
         return factor * (CARRIED_OUT if is_carried_out else NO_CUE)
+    if item.kind in ("report", "remark") and not (names(item.text) or "`" in item.text):
+        factor *= VAGUE
     later = (blocks[n].kind for n in range(item.source + 1, len(blocks)))
     if next((kind for kind in later if kind not in ("reply", "thinking")), "") == "call":
         factor *= MID_WORK

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import count, repeat
+from math import ceil
 
 from ctxlab.agent import ScriptedModel, run, start
 from ctxlab.analysis.breakdown import tool_totals
@@ -57,13 +58,13 @@ def mend(answer: Callable[[str, list[Fact]], str]) -> Iterator[Case]:
 def calls_to_pay_off(answer: Callable[[int, int, int], float]) -> Iterator[Case]:
     hint = (
         "The price has three parts: reading `before`, writing the summary, and what the next call "
-        "pays extra to write `after` instead of reading it."
+        "pays extra to write `after` instead of reading it. Round the calls up."
     )
     for calls in (20, 45, 160):
         before, after, summary, target = _paid_off(calls)
-        label = f"{before:,} to {after:,} tokens, summary of {summary:,} (±1)"
+        label = f"{before:,} to {after:,} tokens, summary of {summary:,}"
         yours = partial(answer, before, after, summary)
-        yield Case(label, target, yours, hint, lambda yours, target: abs(yours - target) <= 1)
+        yield Case(label, target, yours, hint, lambda yours, target: ceil(yours) == target)
 
 
 @cache

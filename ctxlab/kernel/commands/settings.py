@@ -101,11 +101,17 @@ def wait(desk: Desk, time: str) -> Parts:
     if last_call is None:
         yield said("No call has been made yet, so nothing is cached, and nothing is compacted.")
         return
+    events = desk.bench.since(start)
     if lasts := session.view.setup.cache_seconds:
         left = last_call.time + lasts - session.clock()
         expired = "expired, so the next call pays to write the whole context to it again."
+        if any(isinstance(event, Compacted) for event in events):
+            expired = (
+                "expired, but only after the compaction below. "
+                f"So the next call writes just {session.tokens:,} tokens to it."
+            )
         yield Line("item", f"{_duration(left)} left." if left > 0 else expired, "Prompt cache:")
-    if not any(isinstance(event, (Compacted, Failed)) for event in desk.bench.since(start)):
+    if not any(isinstance(event, (Compacted, Failed)) for event in events):
         yield from _why_no_idle_compaction(session)
 
 

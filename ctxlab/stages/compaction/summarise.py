@@ -123,7 +123,8 @@ def readable(originals: Sequence[Block]) -> list[Block]:
 
 
 def _tagged(summary_text: str) -> str:
-    return f"<summary>\n{summary_text}\n</summary>"
+    bare = summary_text.strip().removeprefix("<summary>").removesuffix("</summary>").strip("\n")
+    return f"<summary>\n{bare}\n</summary>"
 
 
 def _write_in_parts(
@@ -132,9 +133,11 @@ def _write_in_parts(
     """Have `writer` read `blocks` in parts that fit its window. Empty if it wrote no text."""
     summary_tokens = round(budget * tokenizer_of(turn.make.model).factor)
     limit = total(blocks)
-    if writer.has_window and limit > turn.limits.window - summary_tokens:
+    # The blocks' sizes are estimates, and the API's own count may have shown them to be too high.
+    window = turn.limits.window * max(limit, 1) // max(1, min(limit, turn.size(blocks)))
+    if writer.has_window and limit > window - summary_tokens:
         # The answer needs room, and so does the summary of the parts before.
-        limit = max(turn.limits.window - 2 * summary_tokens, SMALLEST_PART)
+        limit = max(window - 2 * summary_tokens, SMALLEST_PART)
     while True:
         text = ""
         try:
