@@ -25,7 +25,7 @@ PRESET_NOTES = {
     "claude-code": "imitates Claude Code",
     "clear-results": "blanks old results",
     "sliding": "drops the oldest rounds",
-    "none": "removes nothing",
+    "none": "removes nothing by itself",
 }
 
 
@@ -89,6 +89,8 @@ def _curve(outcome: Outcome, is_original: bool, with_facts: bool) -> Curve:
     about = "The original" if is_original else f"Replay: {policy}"
     if outcome.compactions:
         about += f"; {counted(outcome.compactions, 'compaction')}"
+        if all(event.trigger == "manual" for event in outcome.trace.compactions):
+            about += " by hand"
     facts = {str(state): n for state, n in outcome.facts.items() if n} if with_facts else {}
     if outcome.failure or (with_facts and not facts):
         last_cell = "–"

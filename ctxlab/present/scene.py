@@ -231,7 +231,8 @@ def _caption(step: int, event: Event, now: Step) -> tuple[str, str]:
         titles = (title for kind, title in _ARRIVALS.items() if kind in kinds)
         detail = f"{counted(total(event.blocks), 'token')} added. The context now holds {size}."
         return next(titles, "Text is added for the model"), detail
-    return "The settings changed" if step else "The session starts", f"The context holds {size}."
+    title = "The settings for the next call" if step else "The session starts"
+    return title, f"The context holds {size}."
 
 
 def _lines(limits: Limits, trace: Trace, levels: dict[str, int]) -> list[LimitLine]:

@@ -54,7 +54,13 @@ from ctxlab.session.settings import (
 from ctxlab.session.writers import Choice, LoopClient, check_choice, writer_for
 from ctxlab.stages import Turn
 from ctxlab.stages.compaction import compact
-from ctxlab.stages.compaction.plan import INSTRUCTIONS, Strategy, by_summary, by_summary_of_part
+from ctxlab.stages.compaction.plan import (
+    COMES_BACK,
+    INSTRUCTIONS,
+    Strategy,
+    by_summary,
+    by_summary_of_part,
+)
 from ctxlab.stages.notes import current_notes
 from ctxlab.text.numbers import counted
 
@@ -384,6 +390,10 @@ class Session(HasView):
     ) -> Compacted:
         if not isinstance(instructions, str):
             raise CtxlabError("Instructions for a compaction are text.")
+        if all(block.origin in COMES_BACK for block in self.view.blocks):  # no failure to log
+            raise CompactionFailed(
+                "There is nothing to summarise yet, so the history is unchanged."
+            )
         instructions, turn, start = (
             well_formed(instructions),
             self._turn(),

@@ -15,6 +15,7 @@ from ctxlab.text.words import terms
 
 # These say how a question is put, and not what it is about: "Can you tell me what it is called?"
 _ASKING = meanings("tell remind know recall call name mention use go get supposed currently")
+_NAMING = meanings("call name")
 _NUMBER, _FILE = terms("number file")
 _CHANGE = meanings("change")  # also the term for "edit", "touch" and the like
 _KIND_ASKED = re.compile(
@@ -50,6 +51,7 @@ class Question:
         asked = Statement(text)
         self.terms = asked.terms - _ASKING or asked.terms
         self.pairs = asked.pairs
+        self.wants_a_name = not asked.terms.isdisjoint(_NAMING)
         kind = _KIND_ASKED.search(asked.folded)
         self.kind = meanings(kind[1] if kind else "")  # "region" in "Which region is it in?"
         self.is_about_a_ban = bool(asked.polarity[1])
@@ -84,6 +86,10 @@ class Question:
         labels = re.findall(r"(\w+)[\"'*`]* ?(?:[:=] ?\S|[はが是为은는])", sentence.folded)
         return any(meanings(label[-30:]) & self.terms for label in labels)
 
+    def is_named_by(self, sentence: Statement) -> bool:
+        """Whether the question asks what a thing is called, and the sentence says so."""
+        return self.wants_a_name and not sentence.terms.isdisjoint(_NAMING)
+
     def is_addressed_by(self, sentence: Statement) -> bool:
         """Two terms may meet by chance: "Coupons work, and the best code counts" gives no code."""
         if len(self.terms & sentence.terms) != 2 or self.pairs & sentence.pairs:
@@ -109,6 +115,8 @@ class Question:
         # A number or a name is replaced only by another, unless it is plainly taken back.
         if old_values and not new_values and not (is_correction and later.polarity[1]):
             return False
+        if old_values and new_values and self._is_about_another_value(answer, later):
+            return False
         # "Changed" hints at a correction, so it cannot also show what is being corrected.
         if (later.terms - _CHANGE) & (self.terms | old_values):
             is_work = is_request(later) and not new_values
@@ -118,6 +126,11 @@ class Question:
             3 if _POINTS_BACK.search(later.folded) else 1
         )
         return follows and is_bare and not is_request(later)
+
+    def _is_about_another_value(self, answer: Statement, later: Statement) -> bool:
+        """A port's number does not correct a database's name."""
+        kinds = ({value[0].isdigit() for value in self.values_in(s)} for s in (answer, later))
+        return next(kinds).isdisjoint(next(kinds))
 
 
 def is_request(sentence: Statement) -> bool:

@@ -112,3 +112,9 @@ def test_an_empty_trace():
 def test_short():
     numbers = [0, 999, 1_500, 999_600, 25_645_626]
     assert list(map(short, numbers)) == ["0", "999", "1.5K", "1M", "25.6M"]
+
+
+def test_a_fact_that_has_not_been_said_yet_is_not_lost(shop):
+    morning = Trace(shop.events[: shop.calls[5].step], shop.about)
+    for outcome in compare(morning, "none").outcomes:
+        assert outcome.kept == sum(outcome.facts.values()) == 1 < len(shop.facts)

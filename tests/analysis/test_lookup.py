@@ -120,3 +120,12 @@ def test_lookup_never_answers_with_a_heading():
     assert lookup(story.trace, "What were the errors?").state == "never said"
     assert lookup(story.trace, "What are the tasks?").state == "never said"
     assert "8443" in lookup(story.trace, "What is the staging port?").line
+
+
+def test_a_correction_of_the_port_does_not_replace_the_name():
+    story = Story()
+    story.say(named := "The staging database is called walrus_7.")
+    story.reply("Noted.")
+    story.say(moved := "Correction: the staging database now runs on port 7001.")
+    assert lookup(story.trace, "What is the staging database called?").line == named
+    assert lookup(story.trace, "Which port does the staging database use?").line == moved

@@ -173,3 +173,13 @@ def test_inspect_shows_the_causes_and_never_a_negative_share(tmp_path, capsys):
     report = json.loads(capsys.readouterr().out)
     assert sum(report["by_cause"].values()) == pytest.approx(report["cost"]["total"]["dollars"])
     assert list(report["cost"]["by_command"]) == ["pytest"]
+
+
+def test_a_built_in_skill_is_named_by_the_call_for_it(tmp_path):
+    t = Transcript()
+    t.user("Design a page.")
+    t.reply({"type": "tool_use", "id": "s", "name": "Skill", "input": {"skill": "design"}}, 20_000)
+    t.user([{"type": "tool_result", "tool_use_id": "s", "content": "Launching skill: design"}])
+    t.user("Approach this as a designer. " * 50, isMeta=True, sourceToolUseID="s")
+    t.reply("Done.", 21_000)
+    assert list(causes(t.load(tmp_path)).by_skill) == ["design"]

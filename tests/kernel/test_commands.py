@@ -381,3 +381,19 @@ def test_a_second_interrupt_stops_a_stage_that_never_ends(cells):
     assert cells.error("/step").startswith("Interrupted")
     cells("/policy flood\n/step 3")
     assert_valid(cells.session.request()["messages"])
+
+
+def test_compacting_an_empty_session_leaves_no_failure_in_its_log(cells):
+    steps = len(cells.session.trace.events)
+    assert "nothing to summarise yet" in cells("/compact")
+    assert len(cells.session.trace.events) == steps
+
+
+def test_compact_explains_a_gauge_that_differs_from_its_own_figure(cells):
+    shown = cells("/step 10\n/memory add Use British English.\n/compact")
+    assert f"were read again: {cells.session.tokens:,} tokens" in shown
+
+
+def test_context_gives_a_transcripts_system_prompt_and_tools_as_one(cells, tmp_path):
+    shown = cells(f"/load {write_sample(tmp_path / 'sample.jsonl')}\n/context")
+    assert "System prompt and tools" in shown and not re.search(r"Tools +0", shown)

@@ -89,7 +89,7 @@ def use_a_larger_window(trial: Trial, rows: list[Loss]) -> Iterator[Tip]:
     )
     saved = 0.0
     if usual.total is not None and larger.total is not None:
-        saved = usual.total - larger.total
+        saved = round(usual.total, 2) - round(larger.total, 2)  # as the reader would subtract them
         why += f", and costs about {dollars(abs(saved))} {'less' if saved > 0 else 'more'}"
         why += f" ({dollars(larger.total)} against {dollars(usual.total)}, both replayed)"
     if -saved <= MOST_EXTRA * (usual.total or 0):

@@ -61,8 +61,9 @@ def why_not_earlier(trial: Trial) -> str:
     usual, earlier = trial.usual, trial.earlier
     if not (usual and earlier) or usual.total is None or earlier.total is None:
         return ""
-    saved, more = usual.total - earlier.total, earlier.compactions - usual.compactions
-    if round(saved, 2) <= 0:
+    saved = round(usual.total, 2) - round(earlier.total, 2)  # as the reader would subtract them
+    more = earlier.compactions - usual.compactions
+    if saved <= 0:
         return ""
     line = short(earlier.trace.limits.compact_at)
     command = f" (`{earlier.label}`)" if earlier.label[0] == "/" else ""

@@ -6,7 +6,7 @@ These names are shown as they are in every view and command, and are the keys of
 import re
 
 from ctxlab.analysis.breakdown import UNKNOWN_TOOL
-from ctxlab.claude_code import MCP_PREFIX, SHELL_TOOLS
+from ctxlab.claude_code import MCP_PREFIX, SHELL_TOOLS, SKILL_TOOL
 from ctxlab.core.blocks import Block
 from ctxlab.text.privacy import MCP_TOOL, OTHER_TOOL, public_tool
 
@@ -70,12 +70,13 @@ def public_name(tool: str) -> str:
 def add_by_name(costs: list[tuple[Block, float]], splits: dict[str, dict[str, float]]) -> None:
     """Add each block's dollars under its name, in each field of `Causes` that it counts in."""
     commands: dict[object, str] = {}  # by the id of the tool call; its result shares the name
+    skill = UNNAMED  # the last that was called for; a built-in skill's text does not name it
     for block, dollars in costs:
         if block.kind not in ("call", "result"):
             cause = _cause_of(block)
             splits["by_cause"][cause] += dollars
             if cause == SKILLS:
-                splits["by_skill"][block.path or UNNAMED] += dollars
+                splits["by_skill"][block.path or skill] += dollars
             elif cause == HOOKS:
                 splits["by_hook"][block.tool or UNNAMED] += dollars
             continue
@@ -84,7 +85,10 @@ def add_by_name(costs: list[tuple[Block, float]], splits: dict[str, dict[str, fl
         splits["by_tool"][tool] += dollars
         if block.path:
             splits["by_file"][block.path] += dollars
-        if tool.startswith(MCP_PREFIX):
+        if tool == SKILL_TOOL and block.kind == "call":
+            given = block.data.get("input")
+            skill = str(isinstance(given, dict) and given.get("skill") or UNNAMED)
+        elif tool.startswith(MCP_PREFIX):
             splits["by_server"][tool.split("__")[1]] += dollars
         elif tool in SHELL_TOOLS or tool in _CODEX_SHELLS or tool == "bash":
             call_id = block.data.get("id") or block.data.get("tool_use_id")

@@ -34,7 +34,10 @@ class Yardstick:
 
     @cached_property
     def _facts(self) -> list[Fact]:
-        return facts_of(self._original, self._given)
+        """A fact that has not come up yet can be neither kept nor lost."""
+        if self._given is None and not self._original.facts:  # they are the user's own sentences
+            return facts_of(self._original)
+        return [fate.fact for fate in fates(self._original, self._given) if fate.shifts]
 
     @cached_property
     def _misses(self) -> Misses:

@@ -31,7 +31,8 @@ def compact(desk: Desk, instructions: str) -> Parts:
     """/compact [INSTRUCTIONS]
     Replace the history by a summary, now.
     """
-    desk.session.compact(instructions)
+    if desk.session.compact(instructions).tokens_after != desk.session.tokens:
+        yield note(f"Then CLAUDE.md and memory were read again: {desk.session.tokens:,} tokens.")
     yield note("/show summary reads what was written.")
 
 

@@ -32,9 +32,12 @@ def context(desk: Desk, _: str) -> Parts:
     Show what fills the window.
     """
     sizes, window = context_categories(desk.session.view), desk.session.limits.window
+    labels = dict(CATEGORIES)
+    if desk.session.about.source == "transcript" and not sizes["tools"]:
+        labels["system"] = "System prompt and tools"  # a transcript gives one size for both
+        del labels["tools"]
     rows: list[tuple[str, ...]] = [
-        (label, f"{sizes[name]:,}", f"{sizes[name] / window:.1%}")
-        for name, label in CATEGORIES.items()
+        (label, f"{sizes[name]:,}", f"{sizes[name] / window:.1%}") for name, label in labels.items()
     ]
     yield Table(("Part", "Tokens", "Of the window"), rows)
 

@@ -37,7 +37,7 @@ VIEWS.compare = {
           ),
         ),
         chart.failures.map((failure) => h(".item", failure)),
-        stateLegend(chart.meanings),
+        roomy && stateLegend(chart.meanings),
         note(chart.caveat),
       );
     });

@@ -104,6 +104,8 @@ def attachment_drafts(record: ClaudeRecord, attachment: Json) -> list[DraftBlock
     path = attachment.get("filename") or attachment.get("path") or attachment.get("planFilePath")
     # What is not about a file is named by its hook or its type, so that advice can point at it.
     name = None if path or type_ == "queued_command" else attachment.get("hookName") or type_
+    if type_ == "invoked_skills" and isinstance(skills := attachment.get("skills"), list):
+        path = ", ".join(str(skill.get("name")) for skill in skills if isinstance(skill, dict))
     for draft in drafts:
         if draft.kind == "injected":
             draft.path = path if isinstance(path, str) else ""
