@@ -124,7 +124,8 @@ def _candidates(blocks: list[Block], asked: Question) -> Iterator[_Candidate]:
             authority = 1.5 if is_prose(block) else 0.0
         # Code and logs have any words by chance. They answer only in the form "port: 8443".
         states_it = bool(authority) or defines or _reads_as_prose(sentence)
-        merit = authority + 3 * fit + 1.2 * defines + has_value + asked.is_named_by(sentence)
+        merit = authority + 3 * fit + 1.2 * defines + has_value
+        merit += 1.5 * (has_value and asked.is_of_the_kind(sentence))
         merit += 0.5 * bool(asked.pairs & sentence.pairs)  # it uses the question's own phrase
         merit -= 1.5 * asked.names_another_subject(sentence)
         if is_pair:  # one sentence is better, unless the second goes on with "It is ..."

@@ -51,7 +51,7 @@ class Question:
         asked = Statement(text)
         self.terms = asked.terms - _ASKING or asked.terms
         self.pairs = asked.pairs
-        self.wants_a_name = not asked.terms.isdisjoint(_NAMING)
+        self._naming = _NAMING if asked.terms & _NAMING else frozenset()
         kind = _KIND_ASKED.search(asked.folded)
         self.kind = meanings(kind[1] if kind else "")  # "region" in "Which region is it in?"
         self.is_about_a_ban = bool(asked.polarity[1])
@@ -86,9 +86,9 @@ class Question:
         labels = re.findall(r"(\w+)[\"'*`]* ?(?:[:=] ?\S|[はが是为은는])", sentence.folded)
         return any(meanings(label[-30:]) & self.terms for label in labels)
 
-    def is_named_by(self, sentence: Statement) -> bool:
-        """Whether the question asks what a thing is called, and the sentence says so."""
-        return self.wants_a_name and not sentence.terms.isdisjoint(_NAMING)
+    def is_of_the_kind(self, sentence: Statement) -> bool:
+        """Whether the sentence has the word for what is asked, such as "port" or "called"."""
+        return bool(sentence.terms & (self._naming or self.kind))
 
     def is_addressed_by(self, sentence: Statement) -> bool:
         """Two terms may meet by chance: "Coupons work, and the best code counts" gives no code."""

@@ -61,7 +61,11 @@ SLIPS = {
         ("not all(", "True or all(", "only what"),
         ("[note, *(fact.text for fact in missing)]", "f.text for f in facts", "Keep the note as"),
     ],
-    "calls_to_pay_off": [(" + 5 * summary", "", "summary"), ("(1.25 - 0.1)", "0", "extra")],
+    "calls_to_pay_off": [
+        (" + 5 * summary", "", "summary"),
+        ("(1.25 - 0.1)", "0", "extra"),
+        ("0.1 * before + ", "", "reading"),
+    ],
     "remind": [
         ('== "compact"', '== "startup"', "compact"),
         ('== "compact"', '!= "startup"', "clean"),

@@ -39,7 +39,7 @@ def test_compacting_nothing_says_so():
     session = ctxlab.Session()
     with pytest.raises(ctxlab.CompactionFailed, match="nothing to summarise"):
         session.compact()
-    assert [event.stage for event in events(session, Failed)] == ["/compact"]
+    assert events(session, Failed) == []
 
 
 def test_clear_starts_afresh_and_resume_goes_back_and_forth(session):

@@ -385,7 +385,8 @@ def test_a_second_interrupt_stops_a_stage_that_never_ends(cells):
 
 def test_compacting_an_empty_session_leaves_no_failure_in_its_log(cells):
     steps = len(cells.session.trace.events)
-    assert "nothing to summarise yet" in cells("/compact")
+    with pytest.raises(Exception, match="nothing to summarise yet"):
+        cells("/compact")
     assert len(cells.session.trace.events) == steps
 
 

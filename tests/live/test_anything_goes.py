@@ -136,6 +136,7 @@ class Player:
         self.session = ctxlab.Session.open(path, **self.code)
 
 
+@pytest.mark.filterwarnings("ignore:.*the last change was")  # `reopen` tears the file
 @pytest.mark.parametrize("seed", range(20))
 def test_no_request_is_malformed(seed, tmp_path):
     with ApiServer() as api:

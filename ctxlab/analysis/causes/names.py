@@ -87,7 +87,7 @@ def add_by_name(costs: list[tuple[Block, float]], splits: dict[str, dict[str, fl
             splits["by_file"][block.path] += dollars
         if tool == SKILL_TOOL and block.kind == "call":
             given = block.data.get("input")
-            skill = str(isinstance(given, dict) and given.get("skill") or UNNAMED)
+            skill = str((isinstance(given, dict) and given.get("skill")) or UNNAMED)
         elif tool.startswith(MCP_PREFIX):
             splits["by_server"][tool.split("__")[1]] += dollars
         elif tool in SHELL_TOOLS or tool in _CODEX_SHELLS or tool == "bash":

@@ -55,16 +55,20 @@ def mend(answer: Callable[[str, list[Fact]], str]) -> Iterator[Case]:
     )
 
 
-def calls_to_pay_off(answer: Callable[[int, int, int], float]) -> Iterator[Case]:
+def calls_to_pay_off(answer: Callable[[int, int, int], float | None]) -> Iterator[Case]:
     hint = (
         "The price has three parts: reading `before`, writing the summary, and what the next call "
-        "pays extra to write `after` instead of reading it. Round the calls up."
+        "pays extra to write `after` instead of reading it. Leave the rounding to the check."
     )
+
+    def whole_calls(*sizes: int) -> int | None:
+        calls = answer(*sizes)
+        return None if calls is None else ceil(calls)
+
     for calls in (20, 45, 160):
         before, after, summary, target = _paid_off(calls)
         label = f"{before:,} to {after:,} tokens, summary of {summary:,}"
-        yours = partial(answer, before, after, summary)
-        yield Case(label, target, yours, hint, lambda yours, target: ceil(yours) == target)
+        yield Case(label, target, partial(whole_calls, before, after, summary), hint)
 
 
 @cache
