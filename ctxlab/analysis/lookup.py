@@ -17,7 +17,7 @@ from ctxlab.analysis.readings import is_prose, reading_of
 from ctxlab.analysis.traffic import name_of, require_trace, source_name, step_of, traffic, when
 from ctxlab.core.blocks import Block
 from ctxlab.core.errors import CtxlabError
-from ctxlab.core.events import Event
+from ctxlab.core.events import Edited, Event
 from ctxlab.core.trace import Trace
 from ctxlab.speakers import own_words
 from ctxlab.text.answers import Question, is_request
@@ -78,6 +78,11 @@ def lookup(trace: Trace, question: str, step: int = -1) -> Answer:
     seen, taken = _blocks_by(trace, step)
     asked = Question(question)
     candidates = list(_candidates(seen, asked))
+    # What a rewind took back answers, or corrects an answer, only if nothing else does.
+    undone = {id_ for id_, at in taken.items() if _is_rewind(trace.events[at])}
+    standing = [each for each in candidates if each.block.id not in undone]
+    if any(each.is_answer and own_words(each.block) for each in standing):
+        seen, candidates = [block for block in seen if block.id not in undone], standing
     if not candidates:
         return Answer("never said")
     # `max` keeps the first of equals, so reversing makes the newest win.
@@ -94,6 +99,10 @@ def lookup(trace: Trace, question: str, step: int = -1) -> Answer:
         return _placed(trace, "in context" if holder.is_answer else "cannot tell", holder, None)
     # Copies of a line may have outlived it, so the last one to leave says what took it.
     return _placed(trace, "gone", best, max(taken[each.block.id] for each in [best, *holders]))
+
+
+def _is_rewind(event: Event) -> bool:
+    return isinstance(event, Edited) and event.action == "rewound"
 
 
 def _blocks_by(trace: Trace, step: int) -> tuple[list[Block], dict[int, int]]:
@@ -124,6 +133,10 @@ def _candidates(blocks: list[Block], asked: Question) -> Iterator[_Candidate]:
             authority = 1.5 if is_prose(block) else 0.0
         # Code and logs have any words by chance. They answer only in the form "port: 8443".
         states_it = bool(authority) or defines or _reads_as_prose(sentence)
+        # Nor is any number in them taken for the kind of thing that was asked.
+        states_it &= bool(authority) or len(asked.terms & sentence.terms) >= min(
+            2, len(asked.terms)
+        )
         merit = authority + 3 * fit + 1.2 * defines + has_value
         merit += 1.5 * (has_value and asked.is_of_the_kind(sentence))
         merit += 0.5 * bool(asked.pairs & sentence.pairs)  # it uses the question's own phrase

@@ -43,7 +43,7 @@ _TRIGGERS = {
 _OTHERS: dict[type[Event], tuple[str, str, int]] = {
     Blocked: ("Blocked: nothing was sent", "stop", 3),
     events.Refused: ("The API refused the request as too long", "stop", 4),
-    events.Failed: ("A stage failed, and changed nothing", "stop", 0),
+    events.Failed: ("Nothing was changed", "stop", 0),
     events.Remembered: ("The memory store changed", "memory", 0),
     events.Noted: ("The session notes were brought up to date", "", 0),
     events.Hooked: ("A hook ran", "", 0),

@@ -260,11 +260,23 @@ def _subtitle(trace: Trace) -> str:
     how = {"transcript": "As recorded", "replay": f"Estimated by a replay under “{policy}”"}
     inferred = " (inferred)" if trace.about.window_inferred else ""
     parts = (
-        how.get(trace.about.source, f"Run under the “{policy}” policy"),
+        how.get(trace.about.source) or _run_under(trace),
         f"{short(trace.limits.window)} window{inferred}",
         counted(len(trace.calls), "model call"),
     )
     return " · ".join(parts)
+
+
+def _run_under(trace: Trace) -> str:
+    """The policy, and any other that it has replaced since the first call."""
+    first_call = trace.calls[0].step if trace.calls else len(trace.events)
+    set_at = [(step, e.policy) for step, e in enumerate(trace.events) if isinstance(e, Configured)]
+    before = [policy for step, policy in set_at if step < first_call]
+    since = [policy for step, policy in set_at if step > first_call]
+    now = trace.setup.policy
+    if others := [policy for policy in dict.fromkeys(before[-1:] + since) if policy != now]:
+        return f"Now under the “{now}” policy, and earlier under “{'” and “'.join(others)}”"
+    return f"Run under the “{now}” policy"
 
 
 def _nearest(steps: list[int]) -> Series[int]:

@@ -63,12 +63,17 @@ def users_items(text: str, note: str = "", all_typed: bool = False) -> list[Item
             _sort_typed(item)
         else:
             _sort_pasted(item, at)
-            item.lead = items[-1] if item.same_line else heading
-        heading = item if item.text.startswith("#") else heading
+            item.lead = items[-1] if item.same_line else None if _is_heading(item.text) else heading
+        heading = item if _is_heading(item.text) else heading
         items.append(item)
     if items and len(text) < SHORT_MESSAGE:
         items[0].needs += items[1:]
     return items
+
+
+def _is_heading(line: str) -> bool:
+    """A pasted comment or pattern may begin with "#" too."""
+    return re.match("#+ ", line) is not None and len(line) < 100 and is_prose(line)
 
 
 def _sort_typed(item: Item) -> None:

@@ -41,7 +41,9 @@ class Lab(TraceView):
         if unknown := {traits.get("tab", self.view), *traits.get("tabs", ())} - ALL_TABS:
             raise CtxlabError(f"There is no tab {min(unknown)!r}; choose from {sorted(ALL_TABS)}.")
         super().__init__(trace, step, **traits)
-        self._box = ipywidgets.VBox([self])
+        # The panel goes into a box of its own: a new child beside this view would draw it anew.
+        self._slot = ipywidgets.VBox()
+        self._box = ipywidgets.VBox([self._slot, self])
         self._output = self._box.model_id
         self._offer_tabs()
         self.tuning = tuning
@@ -77,8 +79,8 @@ class Lab(TraceView):
 
     def _empty(self) -> None:
         self._output = ""
-        self._box.children = ()
-        for widget in filter(None, (self._box, self._panel)):
+        self._box.children = self._slot.children = ()
+        for widget in filter(None, (self._box, self._slot, self._panel)):
             close_tree(widget)
         self._panel = None
         super()._empty()
@@ -110,8 +112,8 @@ class Lab(TraceView):
 
     @traitlets.observe("tuning")
     def _toggle_panel(self, _change: object) -> None:
-        if self.tuning and self._panel not in self._box.children:
-            self._box.children = (self.panel, self)
+        if self.tuning:
+            self._slot.children = (self.panel,)
         if self._panel:
             self._panel.layout.display = None if self.tuning else "none"
 

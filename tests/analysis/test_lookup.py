@@ -129,3 +129,20 @@ def test_a_correction_of_the_port_does_not_replace_the_name():
     story.say(moved := "Correction: the staging database now runs on port 7001.")
     assert lookup(story.trace, "What is the staging database called?").line == named
     assert lookup(story.trace, "Which port does the staging database use?").line == moved
+
+
+def test_a_correction_that_was_rewound_corrects_nothing():
+    story = Story()
+    story.say(first := "Staging listens on port 6543.")
+    story.reply("Noted.")
+    before = list(story.trace.view_at(-1).blocks)
+    story.say("Correction: the staging port is now 7001.")
+    story.edit("rewound", before)
+    answer = lookup(story.trace, "What port does staging listen on?")
+    assert (answer.state, answer.line) == ("in context", first)
+
+
+def test_code_that_shares_one_word_is_no_answer():
+    story = Story()
+    story.tool("Read", "priced = lines_of(cart, 100)", file_path="cart.py")
+    assert lookup(story.trace, "What currency should prices be in?").state != "in context"

@@ -8,6 +8,7 @@ import ctxlab
 from ctxlab.core.events import Called
 from ctxlab.core.rules import is_blank
 from ctxlab.kernel.commands import COMMANDS
+from ctxlab.present.scene import scene_of
 from ctxlab.transcripts import write_sample
 from tests.support.api_rules import assert_valid
 from tests.support.canary import canaries_in, write_planted
@@ -398,3 +399,11 @@ def test_compact_explains_a_gauge_that_differs_from_its_own_figure(cells):
 def test_context_gives_a_transcripts_system_prompt_and_tools_as_one(cells, tmp_path):
     shown = cells(f"/load {write_sample(tmp_path / 'sample.jsonl')}\n/context")
     assert "System prompt and tools" in shown and not re.search(r"Tools +0", shown)
+
+
+def test_the_lab_names_each_policy_that_the_session_ran_under(cells):
+    cells("/policy claude-code\n/step 2")
+    assert "Run under the “claude-code” policy" in scene_of(cells.session.trace).subtitle
+    cells("/policy sliding")
+    subtitle = scene_of(cells.session.trace).subtitle
+    assert "Now under the “sliding” policy, and earlier under “claude-code”" in subtitle

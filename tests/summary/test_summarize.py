@@ -434,3 +434,10 @@ def test_a_run_of_short_requests_does_not_crowd_out_a_rule():
 )
 def test_what_counts_as_a_rule(sentence, kind):
     assert [item.kind for item in users_items(sentence)] == [kind]
+
+
+def test_a_pasted_line_stands_under_its_own_heading_alone():
+    filler = "This sentence only makes the message long enough to count as pasted.\n" * 40
+    text = f"{filler}# Setup\n#\\[derive\\( # a pattern\n## Testing\nThis makes TDD work.\n{filler}"
+    [item] = (item for item in users_items(text) if "TDD" in item.text)
+    assert (item.lead.text, item.lead.lead) == ("## Testing", None)

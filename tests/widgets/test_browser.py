@@ -298,6 +298,9 @@ def test_five_questions_about_a_real_transcript(notebook, transcripts):
     lab.get_by_role("searchbox").fill(phrase)
     expect(lab.locator(".cx-sheet")).to_contain_text("Entered")
     expect(lab.locator(".cx-sheet mark").first).to_contain_text(phrase.split()[1])
+    lab.get_by_role("button", name="Change the policy").click()
+    expect(lab.locator(".cx-policy")).to_be_visible()
+    expect(lab.get_by_role("searchbox")).to_have_value(phrase)
     open_tab(lab, "Overview")  # "What was lost?" has moved the slider to a compaction
     expect(lab.locator(".cx-boundary")).to_be_in_viewport()
     assert phrase not in notebook.save()

@@ -259,7 +259,8 @@ def test_a_closed_view_says_so_and_harms_no_other_widget(shop):
 
 def test_a_linked_lab_keeps_its_policy_panel(shop):
     lab = Lab(shop, tuning=True)
-    assert link(lab, Timeline(shop)).children[0].children == (lab.panel, lab)
+    slot, view = link(lab, Timeline(shop)).children[0].children
+    assert (slot.children, view) == ((lab.panel,), lab)
 
 
 def test_linked_views_share_step_and_selection(shop):

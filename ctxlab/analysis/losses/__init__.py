@@ -34,7 +34,7 @@ METHOD = (
     "By comparing words with all that the compaction left in the context. So a row may be work "
     "that is finished, or something that the summary says in quite other words."
 )
-SHOW_ALL = "For all, add `--limit 0`, or in Python `limit=None`."
+SHOW_ALL = "`ctxlab inspect --losses --limit 0` lists all, as does `losses(…, limit=None)`."
 _SUBJECTS = {
     "finding": "The agent's finding",
     "conclusion": "The agent's conclusion",

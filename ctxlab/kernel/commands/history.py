@@ -77,14 +77,14 @@ def rewind(desk: Desk, text: str) -> Parts:
     """
     session, progress = desk.session, desk.bench.progress
     prompts, place = session.prompts, progress.place
-    summarised = any(block.kind == "summary" for block in session.view.blocks)
+    summaries = {block.id for block in session.view.blocks if block.kind == "summary"}
     if not text:
         yield said(f"The context holds {counted(len(prompts), 'prompt')} of yours.")
         for number, block in enumerate(prompts, 1):
             yield Line("quote", one_line(own_words(block), 90), f"{number}.")
         if prompts:
             yield note("/rewind N goes back to just before prompt N.")
-        if summarised:
+        if summaries:
             yield note(SUMMARISED_PROMPTS)
         return
     if text.lower() == "undo":
@@ -100,12 +100,14 @@ def rewind(desk: Desk, text: str) -> Parts:
         arguments.choice("".join(way) or "restore", REWINDS, "way"),
     )
     if not 1 <= number <= len(prompts):
-        why = f" {SUMMARISED_PROMPTS}" if summarised else ""
+        why = f" {SUMMARISED_PROMPTS}" if summaries else ""
         raise CtxlabError(f"There is no prompt {number}; the context holds {len(prompts)}.{why}")
     prompt = session.rewind(number - 1, REWINDS[how])
     lead = "Back to just before" if how == "restore" else f"Summarised {how.replace('-', ' ')}"
     yield said(f"{lead} prompt {number}:")
     yield from quoted(one_line(prompt))
+    if how == "restore" and not summaries <= {block.id for block in session.view.blocks}:
+        yield note("That was before a compaction, so the messages that it replaced are back.")
     also = "" if progress.place == place else "The script and its edits went back too. "
     yield note(f"{also}/rewind undo takes this back.")
 

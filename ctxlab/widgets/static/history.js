@@ -63,6 +63,7 @@ function sectionTable({ title, note: subtitle, columns, rows, bars, sessions, fo
       ? "text-align:right;white-space:nowrap"
       : `text-align:left;white-space:${cell.length > 12 ? "normal" : "nowrap"};` +
         (cell.length > 30 ? "overflow-wrap:anywhere" : "");
+  const shown = (at, cell) => (columns[at] === "What to do" ? withCode(cell) : cell);
   const row = (cells, at) => {
     const session = sessions[at];
     const click = opener &&
@@ -76,7 +77,7 @@ function sectionTable({ title, note: subtitle, columns, rows, bars, sessions, fo
     return h(
       "tr",
       click || {},
-      cells.map((cell, column) => h("td", { style: style(column, cell) }, cell)),
+      cells.map((cell, column) => h("td", { style: style(column, cell) }, shown(column, cell))),
       bars.length > 0 && h("td", h("div", { style: bar })),
     );
   };

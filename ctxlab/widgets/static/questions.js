@@ -14,8 +14,6 @@ function sheet(parts) {
       ".scrolls",
       h("table.table.plain", h("thead", row("th")(header)), h("tbody", rows.map(row("td")))),
     );
-  const withCode = (text) =>
-    text.split(/`([^`]+)`/).map((piece, n) => (n % 2 ? h("code", piece) : piece));
   const plainLine = ({ style, lead, text }) =>
     h(
       "div",
@@ -176,3 +174,8 @@ VIEWS.helped = {
   timeless: true,
   draw: (app, width) => VIEWS.compare.draw(app, width, "advice"),
 };
+
+/** One of ctxlab's own sentences, with what stands between backticks set as code. */
+function withCode(text) {
+  return text.split(/`([^`]+)`/).map((piece, n) => (n % 2 ? h("code", piece) : piece));
+}
