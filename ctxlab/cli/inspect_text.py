@@ -23,6 +23,7 @@ from ctxlab.core.usage import dollars_of
 from ctxlab.present import labels
 from ctxlab.present.causes import HOW_TO_PRICE, cause_sections, uncounted_note
 from ctxlab.present.sections import share_of
+from ctxlab.present.sizes import fit
 from ctxlab.text.ellipsis import last_chars
 from ctxlab.text.numbers import counted, dollars, short
 
@@ -98,32 +99,42 @@ def _window(out: Console, trace: Trace, step: int) -> None:
         f"{' (inferred: a transcript does not state it)' if trace.about.window_inferred else ''}."
     )
     out.print()
-    out.print(_kinds(trace, parts))
-    if (unseen := parts.by_kind.get("unseen", 0)) < 0:
+    unseen = parts.by_kind.get("unseen", 0)
+    # Estimates that come to more than the API counted are too high. In a transcript, the sizes
+    # are right, and something has left.
+    scale = (
+        1 if labels.is_recording(trace) else parts.tokens / max(1, parts.tokens - min(0, unseen))
+    )
+    out.print(_kinds(trace, parts, scale))
+    if scale < 1:
+        print_note(
+            out, f"The estimates came to {-unseen:,} more, and are scaled down to the total."
+        )
+    elif unseen < 0:
         print_note(out, labels.excess_note(trace, -unseen))
     elif unseen and labels.is_recording(trace):
         label = labels.kind_labels(trace)["unseen"]
         print_note(out, f"{label}: the API counted these tokens, but the file does not show them.")
     overall = tool_totals(trace)
     tools = [
-        (one_line(tool, 50), f"{tokens:,}", f"{overall.get(tool, tokens):,}")
+        (one_line(tool, 50), f"{tokens * scale:,.0f}", f"{overall.get(tool, tokens) * scale:,.0f}")
         for tool, tokens in parts.by_tool.items()
     ]
     here = ">Tokens in this call"
     _ranking(out, ("Results by tool", here, ">In the whole session"), tools, TOP, "tool")
     files = [
-        (_tail(path, min(80, out.width - 24)), f"{tokens:,}")
+        (_tail(path, min(80, out.width - 24)), f"{tokens * scale:,.0f}")
         for path, tokens in parts.by_file.items()
     ]
     _ranking(out, ("Files read or written", here), files, TOP, "file")
     calls = {b.data.get("id"): b for b in trace.blocks.values() if b.kind == "call"}
     largest = [(_what(block, labels.kind_labels(trace)), block) for block in parts.largest[:TOP]]
     room = min(64, out.width - 14 - max([13, *(len(what) for what, _ in largest)]))
-    blocks = [(what, _about(b, calls, room), f"{b.tokens:,}") for what, b in largest]
+    blocks = [(what, _about(b, calls, room), f"{b.tokens * scale:,.0f}") for what, b in largest]
     _ranking(out, ("Largest items", "", ">Tokens"), blocks, TOP, "item")
 
 
-def _kinds(trace: Trace, parts: Breakdown) -> Table:
+def _kinds(trace: Trace, parts: Breakdown, scale: float) -> Table:
     """A row for each kind of block. Text that the client added is split by where it came from."""
     names = labels.kind_labels(trace)
     rows = [(names[kind], kind, n) for kind, n in parts.by_kind.items() if kind != "injected"]
@@ -131,9 +142,10 @@ def _kinds(trace: Trace, parts: Breakdown) -> Table:
     rows = sorted((row for row in rows if row[2] > 0), key=lambda row: -row[2])
     whole = sum(tokens for _, _, tokens in rows)
     grid = terminal.table("", ">", ">", "")
-    for label, kind, tokens in rows:
+    shown = fit([tokens for _, _, tokens in rows], round(whole * scale))
+    for (label, kind, tokens), size in zip(rows, shown, strict=True):
         bar = terminal.bar(tokens / whole, 36, KINDS[kind].color)
-        grid.add_row(one_line(label, 40), f"{tokens:,}", share_of(tokens, whole), bar)
+        grid.add_row(one_line(label, 40), f"{size:,}", share_of(tokens, whole), bar)
     return grid
 
 

@@ -8,7 +8,8 @@ For each call, the mirror finds how many of the leading messages the session has
 - None, and no other message either: it is a side call, such as one for a title, and goes out
   untouched. If a later call continues it, it was a new conversation, and the session follows.
 
-What the session held before its first call counts as had too: see resuming.py.
+What the session held before its first call counts as had too (resuming.py), and so does a prompt
+that it was just given directly (beside.py).
 """
 
 from collections import deque
@@ -24,6 +25,7 @@ from ctxlab.core.blocks import content_of
 from ctxlab.core.errors import InvalidMessage
 from ctxlab.core.frozen import Json, freeze, thaw
 from ctxlab.core.protocols import Model
+from ctxlab.session.beside import Beside
 from ctxlab.session.conversation import Conversation
 from ctxlab.session.resuming import Earlier, digest_of
 from ctxlab.session.settings import system_blocks, tool_blocks
@@ -65,6 +67,7 @@ class Mirror:
         self._left: deque[Branch] = deque(maxlen=REMEMBERED)
         self._side_calls: deque[list[bytes]] = deque(maxlen=REMEMBERED)
         self._head: Any = None
+        self._beside = Beside(conversation)
         self._earlier: Earlier | None = None  # until a call is seen to continue it
         self._only_warms_cache = False
 
@@ -160,9 +163,11 @@ class Mirror:
         went_back = branch is not current or same < len(branch.seen)
         head_before, self._head = self._head, None  # so that a failure leaves it to be set again
         head = self._take_settings(body, head_before)
+        self._beside.look()
         if went_back:
-            step = branch.seen[same].step if same < len(branch.seen) else branch.end
-            conversation.restore(step, "caller", "The caller sent another history from here on.")
+            point = branch.seen[same].step if same < len(branch.seen) else branch.end
+            listed = [digest_of(*message) for message in new]
+            self._go_back(point, self._beside.pins_in_context(listed) if same else [])
 
         # Thinking was signed over the history that the session sent, which may now be another.
         left_out = {seen.meaning for seen in branch.seen[same:]}
@@ -173,9 +178,15 @@ class Mirror:
         )
         added = []
         for message, (role, content) in zip(messages[same:], new, strict=True):
-            added.append(Seen(thaw(message), _meaning(message), len(log.events)))
-            content = [block for block in content if not (is_stale and "thinking" in block["type"])]
-            conversation.append(role, content, pin=any(b["type"] in TOOL_CHANGES for b in content))
+            meaning = digest_of(role, content)
+            step = self._beside.step_of(meaning)
+            if step is None or went_back:
+                step = len(log.events)
+                content = [b for b in content if not (is_stale and "thinking" in b["type"])]
+                changes_tools = any(block["type"] in TOOL_CHANGES for block in content)
+                conversation.append(role, content, changes_tools or self._beside.is_pinned(meaning))
+            added.append(Seen(thaw(message), meaning, step))
+        self._beside.done()
 
         if went_back:
             others = [other for other in self._left if other is not branch]
@@ -183,6 +194,13 @@ class Mirror:
             self._seen = branch.seen[:same]
         self._seen += added
         self._head = head
+
+    def _go_back(self, step: int, pins: list[list[Json]]) -> None:
+        """Go back to `step`, but keep these pins, which the caller cannot send again."""
+        self._conversation.restore(step, "caller", "The caller sent another history from here on.")
+        for content in pins:
+            if content not in self._beside.pins_in_context([]):
+                self._conversation.append("user", content, pin=True)
 
     def _take_settings(self, body: Json, head_before: Any) -> Any:
         """Configure the session as the call is. Returns the call's system prompt and tools."""

@@ -130,8 +130,8 @@ class Session(HasView):
         if save_to is not None and user_path(save_to).exists():
             # A program that is run twice must not replace the first run's file.
             raise CtxlabError(
-                f"{save_to} exists: go on with Session.open(path) and "
-                "save(path, keep_saving=True), or choose another name."
+                f"{save_to} exists: go on with Session.open(path, save_to=path), "
+                "or choose another name."
             )
         origin = origin or Origin()
         is_text = origin.system_is_text if system is None else isinstance(system, str)
@@ -471,11 +471,18 @@ class Session(HasView):
 
     @classmethod
     def open(cls, path: str | Path, **changes: Any) -> Self:
-        """Go on with a saved session. Pass again what is code: a summarizer, a project, stages."""
+        """Go on with a saved session. Pass again what is code: a summarizer, a project, stages.
+
+        With `save_to=path`, it also goes on saving there.
+        """
+        save_to = changes.pop("save_to", None)
         trace = read_trace(path)
         if trace.skipped and (last := trace.skipped[-1]).reason == TORN:
             warnings.warn(f"{path} is left out from line {last.line}: {TORN}.", stacklevel=2)
-        return cls.from_trace(trace, **changes)
+        session = cls.from_trace(trace, **changes)
+        if save_to is not None:
+            session.save(save_to, keep_saving=True)
+        return session
 
     @classmethod
     def from_trace(cls, trace: Trace, **changes: Any) -> Self:

@@ -1,5 +1,6 @@
 """Binds a summariser to a session, as the `Writer` that stages are given."""
 
+import inspect
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
@@ -40,6 +41,14 @@ def check_choice(choice: object) -> None:
         raise CtxlabError(
             'A summarizer is a function of (messages, budget, instructions), or "model".'
         )
+    if inspect.isfunction(choice):  # say so now, and not at a compaction hours later
+        try:
+            inspect.signature(choice).bind([], budget=0, instructions="")
+        except TypeError as error:
+            raise CtxlabError(
+                "A summarizer is called as f(messages, budget=…, instructions=…), "
+                f"so give its parameters those names: {error}."
+            ) from None
 
 
 def writer_for(

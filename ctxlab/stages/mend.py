@@ -19,7 +19,8 @@ from ctxlab.core.blocks import Block
 from ctxlab.core.rules import call_id, is_answer, is_client_call
 from ctxlab.stages.maker import Maker
 
-NOT_RUN = "This call was cut off or cancelled, so it was not run."
+NOT_RUN = "This call was cut off, so it was not run."
+NO_RESULT = "This call was interrupted. It has no result, and may or may not have run."
 
 
 def mended(blocks: Sequence[Block], make: Maker, paused: bool = False) -> list[Block]:
@@ -73,8 +74,12 @@ def required_fillers(blocks: Sequence[Block], make: Maker, paused: bool) -> list
 
 
 def placeholder(make: Maker, call: Block) -> Block:
-    """An error result for a call that was never run. A real result can still replace it."""
-    data = {"type": "tool_result", "tool_use_id": call_id(call), "content": NOT_RUN}
+    """An error result for a call that has none. A real result can still replace it."""
+    last = make.history.last_call
+    was_cut_off = last is not None and last.stop_reason not in ("tool_use", "end_turn", "")
+    # A program may have died after its tool ran, and the model must not simply order again.
+    text = NOT_RUN if was_cut_off else NO_RESULT
+    data = {"type": "tool_result", "tool_use_id": call_id(call), "content": text}
     return replace(make.block("user", {**data, "is_error": True}), origin="filler")
 
 

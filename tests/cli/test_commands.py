@@ -162,3 +162,13 @@ def test_advice_knows_that_the_hook_has_been_installed(sessions, capsys):
         main(["inspect", "--sample", "--advise"])
         assert ("You have installed the hook" in capsys.readouterr().out) == is_installed
         main(["hook", "install"])
+
+
+def test_the_parts_of_an_agents_window_add_up_to_what_the_api_counted(tmp_path, capsys):
+    session = ctxlab.Session()
+    session.append({"role": "user", "content": "Count the frames. " * 500})
+    usage = {"input_tokens": 1_000, "output_tokens": 5}
+    session.ask(lambda request: {"role": "assistant", "content": "Noted.", "usage": usage})
+    session.save(tmp_path / "bees.jsonl")
+    main(["inspect", str(tmp_path / "bees.jsonl")])
+    assert re.search(r"User's words +1,000 +100%", capsys.readouterr().out)

@@ -174,3 +174,16 @@ def test_recall_leaves_out_weak_matches_beside_a_strong_one(session):
     tool_round(session, "The staging locker code is 7731.\nDiscount codes expire.")
     session.clear()
     assert [hit.line_number for hit in session.recall("staging locker code")] == [1]
+
+
+def test_a_summariser_with_other_parameters_is_refused_at_once():
+    with pytest.raises(ctxlab.CtxlabError, match="give its parameters those names"):
+        ctxlab.Session(summarizer=lambda m, b, i: "A summary.")
+
+
+def test_a_call_with_no_result_is_not_said_to_have_been_skipped():
+    session = ctxlab.Session()
+    session.append(user("Order the treatment."))
+    order = {"type": "tool_use", "id": "t1", "name": "order", "input": {}}
+    session.ask(lambda request: {"role": "assistant", "content": [order]})
+    assert "may or may not have run" in str(session.request()["messages"][-1])

@@ -184,3 +184,10 @@ def test_a_saved_file_cannot_choose_where_a_session_writes(tmp_path, monkeypatch
     Path("s.jsonl").write_bytes(Path("s.jsonl").read_bytes().replace(b'"metadata"', b'"save_to"'))
     ctxlab.Session.open("s.jsonl")
     assert [path.name for path in tmp_path.iterdir()] == ["s.jsonl"]
+
+
+def test_a_session_is_opened_and_saved_on_in_one_step(tmp_path):
+    path = tmp_path / "agent.jsonl"
+    ctxlab.Session(save_to=path).append({"role": "user", "content": "one"})
+    ctxlab.Session.open(path, save_to=path).append({"role": "user", "content": "two"})
+    assert [block.text for block in ctxlab.Session.open(path).prompts] == ["one", "two"]

@@ -273,3 +273,33 @@ def test_a_call_for_a_title_may_come_first_after_a_restart(api, client):
     talk(managed, [], "Give this a title.")
     talk(managed, messages, "three")
     assert prompts_sent(api) == ["one", "two", "three"]
+
+
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_a_rule_that_is_pinned_along_the_way_is_sent_once_and_outlasts_an_edit(
+    api, client, is_listed
+):
+    session, messages = ctxlab.Session(), []
+    managed = session.wrap(client)
+    talk(managed, messages, "one", "two")
+    session.append(rule := {"role": "user", "content": RULE}, pin=True)
+    messages += [rule] * is_listed
+    talk(managed, messages, "three")
+    assert prompts_sent(api) == ["one", "two", RULE, "three"]
+    messages[2] = {"role": "user", "content": "two, mended"}
+    talk(managed, messages, "four")
+    assert sorted(prompts_sent(api)) == sorted(["one", "two, mended", RULE, "three", "four"])
+    assert [block.text for block in session.view.blocks if block.pinned] == [RULE]
+
+
+def test_a_pin_outlasts_the_edit_of_a_tools_result(busy, client):
+    session, messages = ctxlab.Session(), [{"role": "user", "content": "Query."}]
+    managed = session.wrap(client)
+    for turn in range(3):
+        reply = managed.messages.create(**THINK, tools=TOOLS, messages=messages)
+        messages += [assistant(*reply.content), user(result({"id": reply.content[-1].id}, "rows"))]
+        if turn == 1:
+            session.append(user(RULE), pin=True)
+    messages[2]["content"][0]["content"] = "other rows"
+    managed.messages.create(**THINK, tools=TOOLS, messages=messages)
+    assert json.dumps(busy.requests[-1]).count(RULE) == 1

@@ -57,6 +57,8 @@ _PASTED = re.compile(
     r"^\W*(?:\S+ +){0,3}\d\d:\d\d:\d\d|^\S+\.\w+:\d+:|\w=\S{1,80} \w{1,40}=|\":|[⎿⏺│├└]"
     r"|^(?:\$|//|---|===|\S+ =) |^</?\w+>$"
 )
+_STATES_A_FACT = re.compile(r"(?!(?:this|that|it|there)\b)(?:[\w'’-]+ ){1,4}(?:is|are|has) ", re.I)
+_CLOCK_TIME = re.compile(r"\W*\d\d:\d\d")
 _UNDER_WAY = cues.Cue(
     """still running, still in progress, making progress, progressing, now running, running now,
     waiting for, waiting on, while we wait, while that runs, in the background"""
@@ -145,6 +147,7 @@ def _what(item: Item, record: Record, worked: set[int]) -> str:
         return _what_the_user_did(item, record, item.exchange in worked)
     is_statement = len(item.terms) >= 4 and not item.text.endswith((":", "："))
     is_statement &= item.kind != "brief" or is_prose(item.text)  # code is no point of a plan
+    is_statement &= item.who != "Agent" or not _CLOCK_TIME.match(item.text)  # a line of a log
     is_settled = is_question(item.text) and item.exchange < record.exchange
     if not is_statement or is_settled or cues.STEP.opens(item.words):
         return ""
@@ -167,7 +170,9 @@ def _what_the_user_did(item: Item, record: Record, led_to_work: bool) -> str:
     if _decides(item):
         return "your decision"
     # What the agent only took note of was no task, and so it is not finished either.
-    return "your earlier request" if led_to_work else "your remark"
+    # Nor is "The ceiling is 300 euros" a task, whatever else its message asked for.
+    is_task = led_to_work and not _STATES_A_FACT.match(item.text)
+    return "your earlier request" if is_task else "your remark"
 
 
 def _prominence(record: Record, at: int, blocks: Sequence[Block]) -> float:
