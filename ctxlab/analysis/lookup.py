@@ -20,6 +20,7 @@ from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Edited, Event
 from ctxlab.core.trace import Trace
 from ctxlab.speakers import own_words
+from ctxlab.summary.passages import LONG_MESSAGE
 from ctxlab.text.answers import Question, is_request
 from ctxlab.text.display import one_line
 from ctxlab.text.evidence import Claim
@@ -50,7 +51,7 @@ class Answer:
     def __str__(self) -> str:
         """Says where the line is or what took it. It quotes nothing: see `line` for that."""
         if self.block is None:
-            return "Nothing in this session matches the question's words."
+            return "No line of this session has enough of the question's words."
         source = f"{self.source} (block {self.block.id})"
         if self.state == "in context":
             return f"In context now, in {source}."
@@ -129,6 +130,8 @@ def _candidates(blocks: list[Block], asked: Question) -> Iterator[_Candidate]:
         is_pair = len(sentences(piece.text)) > 1
         if own_words(block) or block.origin == "claude-md":  # the user wrote that too
             authority = 0.0 if is_request(sentence) and not (has_value or defines) else 3.0
+            if len(own_words(block)) > LONG_MESSAGE:  # most likely pasted
+                authority = min(authority, 1.5)
         else:
             authority = 1.5 if is_prose(block) else 0.0
         # Code and logs have any words by chance. They answer only in the form "port: 8443".
@@ -137,7 +140,7 @@ def _candidates(blocks: list[Block], asked: Question) -> Iterator[_Candidate]:
         states_it &= bool(authority) or len(asked.terms & sentence.terms) >= min(
             2, len(asked.terms)
         )
-        merit = authority + 3 * fit + 1.2 * defines + has_value
+        merit = authority + 3 * fit + asked.wants_a_value * (1.2 * defines + has_value)
         merit += 1.5 * (has_value and asked.is_of_the_kind(sentence))
         merit += 0.5 * bool(asked.pairs & sentence.pairs)  # it uses the question's own phrase
         merit -= 1.5 * asked.names_another_subject(sentence)

@@ -82,10 +82,16 @@ def facts_lost_at(fates: Sequence[Fate], step: int, audit: Sequence[Line]) -> It
 
 
 def spans_of(found: Found) -> list[tuple[int, int]]:
-    """From which step to which a phrase was in the context."""
-    starts = [moment.step for moment in found.moments if moment.what in ("entered", "came back")]
-    ends = [moment.step for moment in found.moments if moment.what == "removed"]
-    return list(zip(starts, [*ends, len(found.trace.events)], strict=False))
+    """From which step to which a phrase was in the context, word for word or in other words."""
+    spans: list[tuple[int, int]] = []
+    start: int | None = None
+    for moment in found.moments:
+        if start is None and moment.what in ("entered", "came back", "reworded"):
+            start = moment.step
+        elif start is not None and moment.what == "removed":
+            spans.append((start, moment.step))
+            start = None
+    return spans if start is None else [*spans, (start, len(found.trace.events))]
 
 
 def _run(trace: Trace, shift: Shift, end: int, with_text: bool) -> FactRun:

@@ -13,6 +13,12 @@ LEVELS = {  # the four gates that a request passes: each one's name, and what it
     3: ("Blocking", "Holds back a request that is too full"),
     4: ("Recovery", "Makes room if the API refuses a request"),
 }
+_OTHER_STAGES = {  # what a policy may have at a gate, in place of the usual stage
+    "cut on arrival": "Cuts a huge tool result down as it arrives",
+    "clear results": "Blanks old tool results",
+    "sliding window": "Drops the oldest rounds, with no summary",
+}
+_HELPING = ("notes", "idle compaction", "cut on arrival")  # beside another stage, these go unnamed
 SYMBOLS = {  # what a timeline marks, and its name in the legend
     "compact": "Compaction",
     "thin": "Results shortened",
@@ -66,6 +72,20 @@ def levels_of(trace: Trace) -> dict[str, int]:
     """The level of each stage that took part in this trace, by the stage's name."""
     requests = (event for event in trace.events if isinstance(event, Called | Blocked))
     return {gate.stage: gate.level for event in requests for gate in event.gates}
+
+
+def gate_words(level: int, levels: dict[str, int]) -> tuple[str, str]:
+    """A gate's name and what it does, going by the stages that this trace had there."""
+    usual, does = LEVELS[level]
+    stages = [stage for stage, its_level in levels.items() if its_level == level]
+    stages = [stage for stage in stages if stage not in _HELPING] or stages
+    if level == 4 or stages in ([], [usual.lower()]):
+        return usual, does
+    name = " or ".join(stages)
+    meanings = (
+        does if s == usual.lower() else _OTHER_STAGES.get(s, "Your own stage") for s in stages
+    )
+    return name[:1].upper() + name[1:], ". Or: ".join(meanings)
 
 
 def mark_of(step: int, event: Event, levels: dict[str, int]) -> Mark | None:

@@ -23,7 +23,7 @@ from ctxlab.core.trace import Trace
 from ctxlab.core.view import View
 from ctxlab.present import labels
 from ctxlab.present.lines import compacted_at, limits_shown, lines_note
-from ctxlab.present.marks import LEVELS, Mark, levels_of, mark_of
+from ctxlab.present.marks import LEVELS, Mark, gate_words, levels_of, mark_of
 from ctxlab.present.rows import BlockRow, RowKeeper
 from ctxlab.present.sizes import Series, percent, value_at
 from ctxlab.text.numbers import counted, short
@@ -126,7 +126,7 @@ def scene_of(trace: Trace) -> Scene:
         if isinstance(event, Configured):
             lines.append((step, _lines(event.limits, trace, levels)))
         steps.append(now)
-    safeguards = [Safeguard(n, *words, n in levels.values()) for n, words in LEVELS.items()]
+    safeguards = [Safeguard(n, *gate_words(n, levels), n in levels.values()) for n in LEVELS]
     return Scene(
         source=trace.about.source,
         title="" if trace.about.private else trace.about.title,
@@ -231,7 +231,8 @@ def _caption(step: int, event: Event, now: Step) -> tuple[str, str]:
         titles = (title for kind, title in _ARRIVALS.items() if kind in kinds)
         detail = f"{counted(total(event.blocks), 'token')} added. The context now holds {size}."
         return next(titles, "Text is added for the model"), detail
-    title = "The settings for the next call" if step else "The session starts"
+    policy = event.policy if isinstance(event, Configured) else ""
+    title = f"The session goes on, under “{policy}”" if step else "The session starts"
     return title, f"The context holds {size}."
 
 

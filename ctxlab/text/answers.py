@@ -54,6 +54,7 @@ class Question:
         self._naming = _NAMING if asked.terms & _NAMING else frozenset()
         kind = _KIND_ASKED.search(asked.folded)
         self.kind = meanings(kind[1] if kind else "")  # "region" in "Which region is it in?"
+        self.wants_a_value = not _YES_OR_NO.search(asked.folded)
         self.is_about_a_ban = bool(asked.polarity[1])
         self.states_a_value = bool(asked.numbers)  # "Is the locker code 4711?"
 
@@ -72,10 +73,8 @@ class Question:
 
     def values_in(self, sentence: Statement) -> list[str]:
         """The numbers and names that the sentence adds to the question."""
-        found = [
-            *names(sentence.text),
-            *re.findall(r"(?<![\w.-])(?:\w+-)*\d+(?:[.:,]\d+)*", sentence.text, re.ASCII),
-        ]
+        text = re.sub(r"^\W*\d{1,2}[.)] ", "", sentence.text)  # a list's number is no value
+        found = [*names(text), *re.findall(r"(?<![\w.-])(?:\w+-)*\d+(?:[.:,]\d+)*", text, re.ASCII)]
         return [value for value in dict.fromkeys(found) if not meanings(value) <= self.terms]
 
     def is_defined_by(self, sentence: Statement) -> bool:

@@ -146,3 +146,11 @@ def test_code_that_shares_one_word_is_no_answer():
     story = Story()
     story.tool("Read", "priced = lines_of(cart, 100)", file_path="cart.py")
     assert lookup(story.trace, "What currency should prices be in?").state != "in context"
+
+
+@pytest.mark.parametrize("question", ["should we archive mirror?", "archive mirror"])
+def test_what_the_user_typed_comes_before_a_line_of_a_pasted_plan(question):
+    story = Story()
+    story.say("A line of the spec.\n" * 80 + "4. **Archive:** Files move to `~/.mirror/archive/`.")
+    story.say(typed := "let's not archive mirror - still useful")
+    assert lookup(story.trace, question).line == typed

@@ -4,12 +4,15 @@ from math import dist
 import pytest
 
 import ctxlab
+from ctxlab.analysis.find import find
 from ctxlab.charts import palette
 from ctxlab.charts.palette import KINDS
 from ctxlab.core.trace import About, Skipped, Trace
+from ctxlab.present.facts import spans_of
 from ctxlab.present.gates import requests_of, source_of
 from ctxlab.present.scene import scene_of
 from ctxlab.present.sizes import value_at
+from tests.support.story import Story
 from tests.support.transcript import Transcript
 
 
@@ -151,3 +154,28 @@ def test_a_context_over_the_blocking_line_is_never_a_call_and_says_so(shop):
     over = [(n, now) for n, now in enumerate(scene.steps) if now.tokens >= replayed.limits.block_at]
     assert over and not any(now.is_call for _, now in over)
     assert all("Over the blocking line" in now.title for n, now in over if n not in marked)
+
+
+@pytest.mark.parametrize(
+    ("policy", "names"),
+    [
+        ("flood", ["Micro-compaction", "Auto-compaction"]),
+        ("sliding", ["Cut on arrival", "Sliding window"]),
+        ("clear-results", ["Clear results", "Auto-compaction"]),
+    ],
+)
+def test_a_safeguard_is_named_by_the_stage_that_the_policy_has(policy, names):
+    scene = scene_of(ctxlab.run("memory", policy))
+    assert [guard.name for guard in scene.safeguards[:2]] == names
+
+
+def test_a_phrases_bar_follows_it_out_and_back_in():
+    story = Story()
+    story.say("We should archive the old mirror.")
+    story.reply("Yes: archive mirror.")
+    story.compact("Cart work.")
+    story.say("archive mirror, as I said")
+    found = find(story.trace, "archive mirror")
+    gone = next(moment.step for moment in found.moments if moment.what == "removed")
+    first, second = spans_of(found)
+    assert first[0] < first[1] == gone < second[0] < second[1] == len(story.trace.events)
