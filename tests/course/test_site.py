@@ -33,7 +33,7 @@ def page(browser, site):  # noqa: F811
 
 
 def test_the_tour_can_be_dragged_across_a_compaction(page):
-    page.get_by_role("link", name="the five-minute tour").click()
+    page.get_by_role("link", name="the tour").click()
     # Chromium does not draw a frame that is off the screen.
     page.locator("iframe.view").first.scroll_into_view_if_needed()
     tank = page.frame_locator("iframe.view").first
