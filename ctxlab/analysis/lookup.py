@@ -9,7 +9,7 @@ Looking in the whole log first is what stops a chance match from passing for an 
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
@@ -47,6 +47,7 @@ class Answer:
     taken_by: str = ""  # that event in words, such as "compaction 2"
     source: str = ""  # the block in words, such as "your prompt"
     when: str = ""  # that event's time, such as "after call 12"
+    corrects: str = ""  # an earlier line in the context, which `line` seems to replace
 
     def __str__(self) -> str:
         """Says where the line is or what took it. It quotes nothing: see `line` for that."""
@@ -89,10 +90,16 @@ def lookup(trace: Trace, question: str, step: int = -1) -> Answer:
     # `max` keeps the first of equals, so reversing makes the newest win.
     best = max(reversed(candidates), key=lambda each: (each.is_answer, each.merit))
     if not best.is_answer:
+        if best.block.id in taken:  # a summary may still have its words
+            claim, here = Claim(best.sentence.text), (b for b in seen if b.id not in taken)
+            copy = next((block for block in here if reading_of(block).quotes(claim).kept), None)
+            best = best._replace(block=copy or best.block)
         return _placed(trace, "cannot tell", best, taken.get(best.block.id))
-    best = _corrected(best, seen, asked)
+    first, best = best, _corrected(best, seen, asked)
     if best.block.id not in taken:
-        return _placed(trace, "in context", best, None)
+        earlier = "" if best is first or first.block.id in taken else first.sentence.text
+        answer = _placed(trace, "in context", best, None)
+        return replace(answer, corrects=one_line(earlier, LINE_CHARS))
 
     holders = list(_holders(best, seen, candidates, asked))
     if present := [holder for holder in holders if holder.block.id not in taken]:
@@ -128,8 +135,13 @@ def _candidates(blocks: list[Block], asked: Question) -> Iterator[_Candidate]:
             continue
         has_value, defines = bool(asked.values_in(sentence)), asked.is_defined_by(sentence)
         is_pair = len(sentences(piece.text)) > 1
+        if is_pair and not _GOES_ON.search(piece.text) and _one_is_enough(piece.text, asked, fit):
+            continue
+        restates = asked.is_restated_by(sentence)
         if own_words(block) or block.origin == "claude-md":  # the user wrote that too
-            authority = 0.0 if is_request(sentence) and not (has_value or defines) else 3.0
+            authority = (
+                0.0 if is_request(sentence) and not (has_value or defines or restates) else 3.0
+            )
             if len(own_words(block)) > LONG_MESSAGE:  # most likely pasted
                 authority = min(authority, 1.5)
         else:
@@ -142,12 +154,20 @@ def _candidates(blocks: list[Block], asked: Question) -> Iterator[_Candidate]:
         )
         merit = authority + 3 * fit + asked.wants_a_value * (1.2 * defines + has_value)
         merit += 1.5 * (has_value and asked.is_of_the_kind(sentence))
+        merit += 3 * restates
         merit += 0.5 * bool(asked.pairs & sentence.pairs)  # it uses the question's own phrase
         merit -= 1.5 * asked.names_another_subject(sentence)
         if is_pair:  # one sentence is better, unless the second goes on with "It is ..."
             merit += 0.1 if _GOES_ON.search(piece.text) else -1.3
         is_answer = fit >= ENOUGH and states_it and asked.is_addressed_by(sentence)
         yield _Candidate(merit, is_answer, sentence, block)
+
+
+def _one_is_enough(pair: str, asked: Question, fit: float) -> bool:
+    """Whether one sentence of a pair has the question's words, so that the other is on its own."""
+    shared = asked.terms & meanings(pair)
+    alone = map(Statement, sentences(pair))
+    return any(shared <= each.terms and asked.fit(each) >= fit for each in alone)
 
 
 def _sentences_and_pairs(text: str) -> Iterator[Span]:

@@ -66,6 +66,8 @@ def name_of(trace: Trace, event: Event) -> str:
     if isinstance(event, Compacted):
         number = next(n for n, other in enumerate(trace.compactions, 1) if other is event)
         return f"compaction {number}"
+    if isinstance(event, Edited) and event.stage == "/resume":
+        return "/resume"
     if isinstance(event, Edited):  # a stage of the user's own can have any word for its action
         return _EDITS.get(event.action, f"the stage {event.stage}" if event.stage else "an edit")
     return "a new system prompt"

@@ -97,7 +97,7 @@ def as_output(svg: str, description: str) -> dict[str, str]:
     yet, such as a fresh copy of a lesson, but it does show an <img>."""
     themed = svg.replace("</svg>", f"{_DARK_STYLE}</svg>")
     source = f"data:image/svg+xml;base64,{b64encode(themed.encode()).decode()}"
-    style = "max-width:100%;min-width:700px"  # any smaller, and its text could not be read
+    style = "max-width:100%;min-width:460px"  # any smaller, and its text could not be read
     image = f'<img alt="{escape(description)}" style="{style}" src="{source}">'
     return {"text/plain": description, "image/svg+xml": svg, "text/html": image}
 

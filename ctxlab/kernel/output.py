@@ -85,9 +85,10 @@ def news(events: Sequence[Event], hides_text: bool) -> Iterator[Line]:
 
 def _caption(session: Session) -> str:
     tokens, limits = session.tokens, session.limits
+    line = f"compaction line {limits.compact_at:,}" if session.policy.stages else "no compaction"
     return (
         f"{tokens:,} of {limits.window:,} tokens ({tokens / limits.window:.0%}), estimated"
-        f" · compaction line {limits.compact_at:,} · {session.policy.name}"
+        f" · {line} · {session.policy.name}"
     )
 
 
@@ -113,6 +114,7 @@ def _html_gauge(session: Session) -> str:
             ("Compaction line", limits.compact_at, COMPACT_LINE),
             ("Blocking line", limits.block_at, BLOCK_LINE),
         )
+        if session.policy.stages
     )
     return (
         '<div class="ctxlab-gauge" style="margin:.4em 0;font-size:.92em;'

@@ -121,6 +121,10 @@ def scene_of(trace: Trace) -> Scene:
         is_over = 3 in levels.values() and now.tokens >= view.setup.limits.block_at
         if is_over and not (mark or now.is_call):
             now.title += NOT_SENT
+        if mark and mark.freed and now.tokens != mark.after:  # the tank shows another total
+            mark.freed = mark.freed[0], ""
+        if isinstance(event, Configured) and marks and marks[-1].step == step - 1:
+            now.detail = f"Just before: {marks[-1].title}. {marks[-1].rule} {now.detail}"
         if now.excess > now.tokens / 100:
             now.note = labels.excess_note(trace, now.excess)
         if isinstance(event, Configured):
@@ -259,6 +263,8 @@ def _lines(limits: Limits, trace: Trace, levels: dict[str, int]) -> list[LimitLi
 def _subtitle(trace: Trace) -> str:
     policy = trace.setup.policy
     how = {"transcript": "As recorded", "replay": f"Estimated by a replay under “{policy}”"}
+    if trace.setup.settings:  # only a Session writes these
+        how["transcript"] = "As recorded, and then continued in ctxlab"
     inferred = " (inferred)" if trace.about.window_inferred else ""
     parts = (
         how.get(trace.about.source) or _run_under(trace),

@@ -21,7 +21,9 @@ _CHANGE = meanings("change")  # also the term for "edit", "touch" and the like
 _KIND_ASKED = re.compile(
     r"\b(?:which|what) (?:\w+ )??(\w+) (?:is|are|was|were|do|does|did|should)\b"
 )
-_YES_OR_NO = re.compile(r"^\W*(?:is|are|was|were|does|do (?:we|i)|should|shall|has|what if)\b")
+_YES_OR_NO = re.compile(
+    r"^\W*(?:is|are|was|were|does|do (?:we|i)|(?:can|may) (?:we|i)|should|shall|has|what if)\b"
+)
 _OPEN_QUESTION = re.compile(
     r"\b(?:what|which|who|when|where|why|how|whether|qual|quais|quando|onde|quem)\b"
     r"|何|什么|多少|哪|뭐|무엇|언제"
@@ -29,19 +31,22 @@ _OPEN_QUESTION = re.compile(
 _CARRIES_A_FACT = re.compile(r"\b(?:remember|note|mind|forget|mention|know) (?!wh|how|if)")
 _REQUEST = re.compile(
     r"^\W*(?:(?:please|now|then|also|(?:can|could|would) you) )*"
-    r"(?:fix|add|change|put|check|look|find|update|write|show|tell|read|test|review|implement|explain)\b"
+    r"(?:fix|add|change(?! of plan)|put|check|look|find|update|write|show|tell"
+    r"|read|test|review|implement|explain)\b"
 )
 _IS = frozenset(("is", "are", "was", "were", "s", "be", "e", "es", "ist", "est", "je"))
 _HAS_CHANGED = re.compile(
     r"\b(?:(?:is|are|'s) now|make (?:that|it)|should be|typo|oops|my (?:bad|mistake)|mistyped|wrong"
     r"|scratch|update[d:]|change|moved|switched|pushed|bumped|raised|lowered|slipped|postponed"
-    r"|come down|gone up|not what"
+    r"|come down|gone up|not what|wait,? no|no,? wait"
     r"|renamed|replaced|(?:taking|takes|took) over|not \S+ but|mudou|now(?=\W*$))\b"
     r"|変更|間違|换成|바뀌|잘못|변경"
 )
 _POINTS_BACK = re.compile(r"\b(?:it|that|meant|to)\b")
 # These may stand before a subject without making it another one: "the new code".
-_SAME_SUBJECT = meanings("new correct right real actual current actually sorry correction update")
+_SAME_SUBJECT = meanings(
+    "new correct right real actual current actually sorry correction update wait plan"
+)
 
 
 class Question:
@@ -55,6 +60,7 @@ class Question:
         kind = _KIND_ASKED.search(asked.folded)
         self.kind = meanings(kind[1] if kind else "")  # "region" in "Which region is it in?"
         self.wants_a_value = not _YES_OR_NO.search(asked.folded)
+        self.is_open = _OPEN_QUESTION.search(asked.folded) is not None
         self.is_about_a_ban = bool(asked.polarity[1])
         self.states_a_value = bool(asked.numbers)  # "Is the locker code 4711?"
 
@@ -62,7 +68,7 @@ class Question:
         """The share of the question that the sentence covers; 0 if it can answer nothing."""
         shared = set(self.terms & sentence.terms)
         adds = sentence.terms - self.terms or self.states_a_value or sentence.polarity[1]
-        if not shared or not adds or _only_asks(sentence):
+        if not shared or not (adds or self.is_restated_by(sentence)) or _only_asks(sentence):
             return 0
         # A question says "number" or "file" where its answer has a figure or a file's name.
         implied = {_NUMBER: sentence.numbers, _FILE: any(map(is_file, names(sentence.text)))}
@@ -70,6 +76,11 @@ class Question:
         shared |= self.kind & self.terms if self.values_in(sentence) else set()
         fit = weight_of(shared) / weight_of(self.terms)
         return fit / 2 if self.is_about_a_ban and not sentence.polarity[1] else fit
+
+    def is_restated_by(self, sentence: Statement) -> bool:
+        """Whether it answers by its very words, as "Keep the cache" does "Keep the cache?"."""
+        is_enough = len(self.terms) > 2 or not self.wants_a_value
+        return is_enough and not self.is_open and sentence.terms - _ASKING == self.terms
 
     def values_in(self, sentence: Statement) -> list[str]:
         """The numbers and names that the sentence adds to the question."""
@@ -109,6 +120,7 @@ class Question:
         is_correction = cues.CORRECTION.search(later.text)
         if not (is_correction or _HAS_CHANGED.search(later.folded)) or _only_asks(later):
             return False
+        answer = self._clause_that_answers(answer)
         old_values = meanings(" ".join(self.values_in(answer)))
         new_values = meanings(" ".join(self.values_in(later))) - old_values
         # A number or a name is replaced only by another, unless it is plainly taken back.
@@ -117,19 +129,43 @@ class Question:
         if old_values and new_values and self._is_about_another_value(answer, later):
             return False
         # "Changed" hints at a correction, so it cannot also show what is being corrected.
-        if (later.terms - _CHANGE) & (self.terms | old_values):
+        # Of several values in one sentence, the one that is replaced may not be the one asked for.
+        only_value = old_values if len(self.values_in(answer)) == 1 else frozenset()
+        shared = (later.terms - _CHANGE) & (self.terms | only_value)
+        new_names = _proper_names(later) - answer.terms
+        replaces = (old_values and new_values) or (_proper_names(answer) and new_names)
+        # With nothing to replace, one word of three may be there by chance.
+        if shared and (replaces or 2 * len(shared) >= len(self.terms)):
             is_work = is_request(later) and not new_values
             return not is_work and not self.names_another_subject(later, answer.terms)
         # "Actually, it's 9032" names no subject, and so means the last one.
-        is_bare = len(later.terms - new_values - _SAME_SUBJECT) <= (
-            3 if _POINTS_BACK.search(later.folded) else 1
+        its_own = later.terms - new_values - _SAME_SUBJECT - _CHANGE
+        if len(self.values_in(answer)) <= 1:
+            its_own -= answer.terms
+        # A number of its own, where the answer has none, is about the word beside it.
+        most = 3 if _POINTS_BACK.search(later.folded) else 0 if new_values and not old_values else 1
+        says_what = bool(is_correction or new_values or new_names)
+        return follows and len(its_own) <= most and says_what and not is_request(later)
+
+    def _clause_that_answers(self, answer: Statement) -> Statement:
+        """In "It is called heron-7 and listens on port 6543", each value has its own clause."""
+        clauses = map(Statement, re.split(r" and |[,;] ", answer.text))
+        valued = [clause for clause in clauses if self.values_in(clause)]
+        if len(valued) < 2:
+            return answer
+        return max(
+            valued, key=lambda each: (self.is_of_the_kind(each), len(each.terms & self.terms))
         )
-        return follows and is_bare and not is_request(later)
 
     def _is_about_another_value(self, answer: Statement, later: Statement) -> bool:
         """A port's number does not correct a database's name."""
         kinds = ({value[0].isdigit() for value in self.values_in(s)} for s in (answer, later))
         return next(kinds).isdisjoint(next(kinds))
+
+
+def _proper_names(sentence: Statement) -> frozenset[str]:
+    """The words with a capital, but for the first."""
+    return meanings(" ".join(re.findall(r"(?<= )[A-Z][a-z]+", sentence.text)))
 
 
 def is_request(sentence: Statement) -> bool:

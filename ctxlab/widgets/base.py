@@ -20,6 +20,7 @@ from ctxlab.present.scene import Scene
 from ctxlab.session import Session
 from ctxlab.text.numbers import counted
 from ctxlab.widgets.parts import Parts
+from ctxlab.widgets.tabs import latest_step
 from ctxlab.widgets.wire import CLOSED, Wired, to_json
 
 LINKED = ("step", "selection", "fact", "hide_text")
@@ -99,7 +100,7 @@ class TraceView(Wired):
         """Draw a later state of the same trace. A view that was at the last step stays there."""
         with self._lock:
             if not self.closed:
-                self.show(trace, -1 if self.step >= len(self._trace.events) - 1 else self.step)
+                self.show(trace, -1 if self.step >= latest_step(self._trace) else self.step)
 
     def refresh(self) -> None:
         """Catch up with a live session now. Left alone, a view does so within a moment."""
@@ -189,7 +190,7 @@ class TraceView(Wired):
             return found[0]
         step = place.step if isinstance(place, Call) else place
         if step is None:
-            step = -1 if self._session else self._first_step()
+            step = latest_step(self._trace) if self._session else self._first_step()
         if not isinstance(step, int):
             raise CtxlabError("A step is a whole number, one of trace.calls, or an event.")
         return max(0, min(step + len(events) if step < 0 else step, len(events) - 1))

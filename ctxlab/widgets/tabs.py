@@ -1,6 +1,6 @@
 """Which tabs the Lab and the report have, and where they open."""
 
-from ctxlab.core.events import Remembered
+from ctxlab.core.events import Configured, Edited, Remembered
 from ctxlab.core.trace import Trace
 from ctxlab.present.scene import Scene
 
@@ -27,3 +27,17 @@ def opening_step(trace: Trace, scene: Scene) -> int:
 def first_compaction(scene: Scene) -> int:
     """The step of the first compaction, or -1 for the last step if there is none."""
     return scene.compactions[0].step if scene.compactions else -1
+
+
+def latest_step(trace: Trace) -> int:
+    """The last step, but for those that only made a transcript ready to go on from."""
+    step = len(trace.events) - 1
+    while step > 0 and trace.about.source == "transcript":
+        event = trace.events[step]
+        if not (
+            isinstance(event, Configured)
+            or (isinstance(event, Edited) and event.action == "mended")
+        ):
+            break
+        step -= 1
+    return step

@@ -154,3 +154,63 @@ def test_what_the_user_typed_comes_before_a_line_of_a_pasted_plan(question):
     story.say("A line of the spec.\n" * 80 + "4. **Archive:** Files move to `~/.mirror/archive/`.")
     story.say(typed := "let's not archive mirror - still useful")
     assert lookup(story.trace, question).line == typed
+
+
+@pytest.mark.parametrize(
+    "question", ["Should we keep the mirror project?", "Keep the mirror project, please."]
+)
+def test_a_sentence_answers_a_question_that_only_restates_it(question):
+    story = Story()
+    story.say(said := "Keep the mirror project, please.")
+    story.say("i moved the notes to a project folder")
+    assert lookup(story.trace, question).line == said
+
+
+@pytest.mark.parametrize(
+    ("question", "word"),
+    [
+        ("What is my dog called?", "Biscuit"),
+        ("Can I deploy on Friday?", "Never"),
+        ("Which room is the meeting in?", "room 14"),
+    ],
+)
+def test_a_correction_leaves_the_other_facts_of_its_message_alone(question, word):
+    story = Story()
+    story.say("My dog is called Biscuit. The meeting is in room 12. Never deploy on Fridays.")
+    story.say("Actually the meeting is in room 14, not room 12.")
+    assert word in lookup(story.trace, question).line
+
+
+@pytest.mark.parametrize(
+    ("question", "word"),
+    [
+        ("Can I deploy on Friday?", "Never"),
+        ("What is the staging database called?", "heron-7"),
+        ("Which port does staging listen on?", "7654"),
+    ],
+)
+def test_a_correction_replaces_only_its_own_value(question, word):
+    story = Story()
+    story.say(
+        "Never deploy on Fridays. Our staging database is called heron-7 and listens on port 6543."
+    )
+    story.say("Actually the port is now 7654, not 6543.")
+    assert word in lookup(story.trace, question).line
+
+
+def test_a_correction_of_one_clause_leaves_the_other_and_names_what_it_corrects():
+    story = Story()
+    story.say(said := "The staging database is called heron-7 and listens on port 6543.")
+    story.say(moved := "Correction: staging now listens on port 7654.")
+    assert lookup(story.trace, "What is the staging database called?").line == said
+    assert lookup(story.trace, "Which port does staging listen on?").line == moved
+    story.say("Actually, it's 7655.")
+    assert lookup(story.trace, "Which port does staging listen on?").corrects == moved
+
+
+def test_the_nearest_line_has_not_left_if_the_summary_quotes_it():
+    story = Story()
+    story.say(said := "Invoices go to Priya, never to Tom.")
+    story.compact(f"The user said: {said}")
+    answer = lookup(story.trace, "Who handles invoices?")
+    assert (answer.state, answer.block.kind, answer.taken_by) == ("cannot tell", "summary", "")

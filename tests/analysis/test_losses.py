@@ -319,3 +319,11 @@ def test_a_rule_that_is_quoted_without_its_lead_in_is_kept():
     story.say("And in general, tell me the cause of a bug before you tell me the fix.")
     story.compact('Rules: "tell me the cause of a bug before you tell me the fix."')
     assert audit(story).rows == ()
+
+
+def test_nothing_is_known_to_be_lost_or_kept_by_a_summary_that_the_file_does_not_show():
+    story = Story()
+    story.say(RULE)
+    story.compact("")
+    assert [row.verdict for row in audit(story).rows] == ["cannot tell"]
+    assert "nobody can tell what it kept" in repr(losses(story.trace))

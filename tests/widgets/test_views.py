@@ -342,3 +342,16 @@ def test_the_panel_explains_a_line_beyond_the_window_and_one_that_moved():
     assert panel.typed["compact_at"].value == "60%"
     assert "its line has moved down too" in panel.message.value
     panel.close()
+
+
+def test_a_continued_transcript_opens_as_it_was_recorded_and_then_follows(tmp_path):
+    t = Transcript()
+    t.user("Hello.")
+    t.reply("\n\n", 20_000)  # the API refuses blank text, so a session takes it out
+    t.user("Again.")
+    t.reply("Done.", 20_100)
+    recorded = t.load(tmp_path)
+    lab = Lab(session := ctxlab.Session.from_trace(recorded))
+    assert lab.step == len(recorded.events) - 1 < len(session.trace.events) - 1
+    session.append({"role": "user", "content": "Go on."})
+    assert len(lab.trace.events) - 1 == lab.step

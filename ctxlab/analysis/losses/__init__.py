@@ -34,6 +34,7 @@ METHOD = (
     "By comparing words with all that the compaction left in the context. So a row may be work "
     "that is finished, or something that the summary says in quite other words."
 )
+NO_SUMMARY = "The file does not show this summary, so nobody can tell what it kept."
 SHOW_ALL = "`ctxlab inspect --losses --limit 0` lists all, as does `losses(…, limit=None)`."
 _SUBJECTS = {
     "finding": "The agent's finding",
@@ -93,7 +94,9 @@ class Losses(Readable):
         """The lines about one compaction, without a heading."""
         rows = audit.first(self.limit)
         hooked = self.kept_by_hook(audit) if self.tries_hook(audit) else frozenset()
-        if not rows:
+        if not audit.event.summary.strip():
+            yield Line("text", NO_SUMMARY)
+        elif not rows:
             yield Line("text", "No important rule, decision or finding seems to be lost.")
         for row in rows:
             detail = row.detail
@@ -115,6 +118,11 @@ class Losses(Readable):
             yield Line("text", _cost_of_rereading(audit))
         if hidden := len(audit.rows) - len(rows):
             smaller = counted(hidden, "smaller loss", "smaller losses")
+            smaller = (
+                smaller
+                if audit.event.summary.strip()
+                else counted(hidden, "possible loss", "possible losses")
+            )
             yield Line("note", f"Not shown: {smaller}. {SHOW_ALL}")
 
     def _blind_spot(self, audit: Audit) -> Iterator[Line]:

@@ -9,7 +9,7 @@ from itertools import takewhile
 from ctxlab.analysis.losses import aftermath, said
 from ctxlab.analysis.losses.aftermath import NEXT_CALLS, Rates, Rereading, ToolUse
 from ctxlab.analysis.losses.judge import Judge
-from ctxlab.analysis.losses.row import AFTERWARDS, Loss
+from ctxlab.analysis.losses.row import AFTERWARDS, UNCLEAR, Loss
 from ctxlab.analysis.readings import Context
 from ctxlab.analysis.traffic import calls_by
 from ctxlab.core.blocks import Block
@@ -89,6 +89,9 @@ def audits_of(trace: Trace) -> Iterator[Audit]:
         before, left = list(trace.view_at(step - 1).blocks), _left_by(trace, step)
         after = Context(left)
         rows, sentences = judge.losses(before, after, number)
+
+        if not event.summary.strip():  # it is encrypted, and may have any of them
+            rows = [row._replace(verdict=UNCLEAR) for row in rows]
 
         removed = {block.id: block for block in before if block.id not in after.readings}
         taken = [use for use in aftermath.between(uses, 0, step) if use.call.id in removed]

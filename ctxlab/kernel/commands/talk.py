@@ -46,6 +46,9 @@ def ask(desk: Desk, question: str) -> Parts:
         yield said("The log still has it: /recall searches there.")
     else:
         yield from quoted(answer.line)
+    if answer.corrects:
+        yield said("That seems to correct an earlier line:")
+        yield from quoted(answer.corrects)
     if not model:
         yield note("No model was asked: this is a lookup of your question's words.")
 
