@@ -60,7 +60,8 @@ class Question:
         kind = _KIND_ASKED.search(asked.folded)
         self.kind = meanings(kind[1] if kind else "")  # "region" in "Which region is it in?"
         self.wants_a_value = not _YES_OR_NO.search(asked.folded)
-        self.is_open = _OPEN_QUESTION.search(asked.folded) is not None
+        find = _OPEN_QUESTION.search if is_question(text) else _OPEN_QUESTION.match
+        self.is_open = find(asked.folded) is not None
         self.is_about_a_ban = bool(asked.polarity[1])
         self.states_a_value = bool(asked.numbers)  # "Is the locker code 4711?"
 
