@@ -148,7 +148,7 @@ def _user_facts(trace: Trace) -> list[Fact]:
     """Their names quote nothing, so they are safe to show for a private trace."""
     weights: dict[Fact, float] = {}
     seen: set[str] = set()
-    spoken = filter(None, map(_typed_sentences, trace.blocks.values()))
+    spoken = filter(None, (typed_sentences(own_words(b)) for b in trace.blocks.values()))
     for message, items in enumerate(spoken, 1):
         for number, item in enumerate(items, 1):
             if item.text not in seen:
@@ -161,9 +161,9 @@ def _user_facts(trace: Trace) -> list[Fact]:
     return [fact for fact in weights if fact in weightiest]
 
 
-def _typed_sentences(block: Block) -> list[Item]:
+def typed_sentences(text: str) -> list[Item]:
     """The user's sentences that carry something: not "ok, go on", code or a pasted log."""
-    items = users_items(_CODE_BLOCK.sub("", own_words(block)))
+    items = users_items(_CODE_BLOCK.sub("", text))
     return [item for item in items if is_typed(item)]
 
 

@@ -48,9 +48,8 @@ def execute(desk: Desk, line: str, show: Callable[[object], object]) -> None:
             raise CtxlabError(_describe_fault(desk, name, error)) from error
         raise
     events = bench.since(start) if desk.bench is bench else []
-    show(output_of(desk, [*parts, *news(events, desk.hides_text)]))
-    if desk.widget is not None:
-        show(desk.widget)
+    # A widget has figures of its own, at whatever step it shows, so it gets no gauge.
+    show(desk.widget or output_of(desk, [*parts, *news(events, desk.hides_text)]))
 
 
 def _parsed(line: str) -> tuple[str, str, bool]:

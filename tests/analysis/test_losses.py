@@ -192,9 +192,7 @@ def test_rereading_is_counted_in_calls_and_dollars():
     assert found.rereading == (1, 8_000, 1, pytest.approx(0.05 + 0.0000015 + 0.00025))
     assert (found.next, found.usual) == ((3, 1, 0), (4, 1, 0))
     assert (found.names_dropped, found.names_used_again) == (4, ("b.py", "apply_tax"))
-    assert (
-        "8,000 tokens and 1 extra call, and cost about $0.05" in losses(story.trace)._repr_html_()
-    )
+    assert "8,000 tokens and 1 call, and cost about $0.05" in losses(story.trace)._repr_html_()
 
 
 @pytest.mark.parametrize(("edits", "expected"), [(False, 1), (True, 0)])

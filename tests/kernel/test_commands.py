@@ -407,3 +407,23 @@ def test_the_lab_names_each_policy_that_the_session_ran_under(cells):
     cells("/policy sliding")
     subtitle = scene_of(cells.session.trace).subtitle
     assert "Now under the “sliding” policy, and earlier under “claude-code”" in subtitle
+
+
+def test_the_lab_follows_what_was_said_beside_the_scripts_facts(cells):
+    cells(f"/say {FACT}\n/say {FACT}\n/step 3")
+    texts = [fact.text for fact in cells.session.trace.facts]
+    assert texts.count(FACT) == 1 < len(texts)
+
+
+def test_show_says_what_the_context_has_of_a_block(cells):
+    cells("/step 18")
+    thinned = next(block for block in cells.session.view.blocks if block.replaces is not None)
+    assert f"only a shortened copy, of {thinned.tokens:,}" in cells(f"/show {thinned.replaces}")
+    assert "It has left the context" in cells(f"/clear\n/show {thinned.replaces}")
+
+
+def test_a_loaded_transcript_is_continued_only_once_something_is_done(cells, tmp_path):
+    assert "It compacted at" in cells(f"/load {write_sample(tmp_path / 'sample.jsonl')}")
+    assert "continued" not in scene_of(cells.session.trace).subtitle
+    cells("/say hello")
+    assert "continued" in scene_of(cells.session.trace).subtitle

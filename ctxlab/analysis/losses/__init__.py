@@ -167,13 +167,13 @@ def _how_many(kept: int, rows: int) -> str:
 def _cost_of_rereading(audit: Audit) -> str:
     again, calls = audit.rereading, counted(audit.next.calls, "call")
     if not again.tool_calls:
-        return f"In the next {calls}, the agent did not have to read anything again."
+        return f"In the next {calls}, the agent read nothing again."
     price = "" if again.dollars is None else f", and cost about {dollars(again.dollars)}"
     what = counted(again.tool_calls, "file or search result", "files or search results")
-    took = f"{again.tokens:,} tokens and {counted(again.extra_calls, 'extra call')}"
+    took = f"{again.tokens:,} tokens and {counted(again.extra_calls, 'call')}"
     return (
-        f"A compaction also drops tool output. In the next {calls}, the agent had to read {what} "
-        f"again. That took {took}{price}."
+        f"A compaction also drops tool output. In the next {calls}, the agent read {what} "
+        f"again. That took {took}{price}. It might have done some of that anyway."
     )
 
 

@@ -56,7 +56,9 @@ def show(desk: Desk, which: str) -> Parts:
             yield from quoted(one_line(block.text, 90))
     elif not which[0].isalpha():
         block = session.recall_block(arguments.count(which))
-        yield said(f"Block {block.id}: {_describe(desk, block)}.")
+        yield said(
+            f"Block {block.id}: {_describe(desk, block)}. {_whereabouts(desk, block)}".strip()
+        )
         yield from quoted(block.text)
     elif arguments.choice(which, ("summary", "notes"), "text called") == "notes":
         notes = session.notes
@@ -115,6 +117,17 @@ def _add_to_claude_md(desk: Desk, line: str) -> Parts:
         project.files.write(path, f"{line}\n\n{old}")
         yield said("Added to CLAUDE.md.")
     yield note("The file is read again at the next compaction or /clear.")
+
+
+def _whereabouts(desk: Desk, block: Block) -> str:
+    """What the context has of a block, if not all of it."""
+    view = desk.session.view
+    held = next((b for b in (*view.setup.head, *view.blocks) if b.whole_id == block.whole_id), None)
+    if held is None:
+        return "It has left the context."
+    if held.tokens < block.tokens:
+        return f"The context has only a shortened copy, of {counted(held.tokens, 'token')}."
+    return ""
 
 
 def _describe(desk: Desk, block: Block) -> str:

@@ -4,6 +4,7 @@ from ctxlab.agent import Workspace
 from ctxlab.kernel import arguments, saving
 from ctxlab.kernel.commands.base import Parts, note, said
 from ctxlab.kernel.desk import Desk
+from ctxlab.present.lines import compacted_at
 from ctxlab.session import Session
 from ctxlab.session.settings import has_own_stages
 from ctxlab.text.numbers import counted
@@ -52,6 +53,12 @@ def load(desk: Desk, text: str) -> Parts:
         yield note(f"{counted(len(trace.skipped), 'record')} could not be read.")
     if trace.about.window_inferred:
         yield note("The file does not say how large its window was, so that is inferred.")
+    if trace.about.source == "transcript":
+        if (mended := trace.view_at(-1).tokens - desk.session.tokens) > 0:
+            tokens = counted(mended, "token")
+            yield note(f"Left out: {tokens} that the API would refuse, such as blank text.")
+        if line := compacted_at(trace):
+            yield note(f"It compacted at {line:,} tokens. From here on, the policy below decides.")
     if has_own_stages(trace.setup):
         policy = desk.session.policy.name
         yield note(f"Its policy was code, which a file cannot hold, so it goes on under {policy}.")

@@ -1,15 +1,22 @@
 """Putting something into the context, and finding out what has become of it."""
 
+from msgspec.structs import replace
+
+from ctxlab.analysis.facts import typed_sentences
 from ctxlab.analysis.lookup import lookup
 from ctxlab.analysis.sheet import Line
 from ctxlab.analysis.traffic import source_name
 from ctxlab.core.events import blocks_of
 from ctxlab.core.tokens import count_tokens
+from ctxlab.core.trace import Fact
 from ctxlab.kernel.arguments import Misused
 from ctxlab.kernel.commands import live
 from ctxlab.kernel.commands.base import Parts, note, quoted, said
 from ctxlab.kernel.desk import Desk
+from ctxlab.session import Session
 from ctxlab.text.numbers import counted
+
+FOLLOWED = 5  # sentences of one /say
 
 
 def say(desk: Desk, text: str) -> Parts:
@@ -18,6 +25,7 @@ def say(desk: Desk, text: str) -> Parts:
     """
     if not text:
         raise Misused("There is nothing to say")
+    _follow(desk.session, text)
     if model := desk.bench.live:
         yield from live.reply(desk, model, text)
         return
@@ -29,6 +37,18 @@ def say(desk: Desk, text: str) -> Parts:
     yield said(f"Added as block {block.id}: {counted(own, 'token')}{extra}.")
     if (lines := len(text.splitlines())) > 1:
         yield note(f"It has {lines} lines: the text of /say runs on to the next command.")
+
+
+def _follow(session: Session, text: str) -> None:
+    """Have the Lab follow these sentences, beside the script's facts."""
+    if session.about.private:  # a transcript has no script, so the user's are followed anyway
+        return
+    facts = list(session.about.facts)
+    for item in typed_sentences(text)[:FOLLOWED]:
+        if all(fact.text != item.text for fact in facts):
+            number = 1 + sum(fact.name.startswith("your sentence") for fact in facts)
+            facts.append(Fact(f"your sentence {number}", item.text, item.kind))
+    session.about = replace(session.about, facts=tuple(facts))
 
 
 def ask(desk: Desk, question: str) -> Parts:
