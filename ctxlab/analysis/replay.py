@@ -39,6 +39,7 @@ from ctxlab.session import Session
 from ctxlab.session.pipeline import named
 from ctxlab.session.settings import settings_of
 from ctxlab.speakers import as_reminder
+from ctxlab.stages.compaction import summary_call
 from ctxlab.stages.writer import Writer
 
 CAVEAT = (
@@ -236,7 +237,8 @@ class Replay:
             change = conversation.turn().change_to(kept)
         except CompactionFailed:  # what it kept does not make a valid request by itself
             change = conversation.turn().change_to(alone)
-        conversation.apply(replace(event, time=0.0, drift=None, **change))
+        paid = summary_call(conversation.turn(), event.summary)
+        conversation.apply(paid, replace(event, time=0.0, drift=None, **change))
 
     def _follow_rewind(self, event: Edited, after: list[Block]) -> None:
         """Go back to when the branch's last known block had just arrived, and on from there."""

@@ -60,7 +60,7 @@ def write_file(
             if has_content and not overwrite and not (may_replace and may_replace(target)):
                 raise CtxlabError(
                     f"{path} holds something else, so it was left as it is. Choose another name, "
-                    "or replace it with overwrite=True (--overwrite in a command)."
+                    "or replace it with --overwrite (in Python, overwrite=True)."
                 )
             replace_files(target.parent, {target.name: data}, private=private)
     except (OSError, ValueError) as error:  # ValueError: a name that no file can have

@@ -123,6 +123,8 @@ def quoted_items(text: str, kind: str, who: str, note: str = "") -> list[Item]:
         sibling = None
         while above and above[-1][0] >= depth:
             sibling = above.pop()
+        if not line:  # it only ends a heading
+            continue
         first = len(items)
         for paragraph in paragraphs:
             item = Item(kind, who, paragraph, note, boost=_by_place(len(items)))
@@ -135,12 +137,16 @@ def quoted_items(text: str, kind: str, who: str, note: str = "") -> list[Item]:
             items[-1].boost = 0  # a heading is quoted only with something that stands under it
         if depth != 0 or line.endswith((":", "：")):
             above.append((depth, items[-1] if depth <= 0 else items[first]))
+    _link_neighbours(items)
+    return items
+
+
+def _link_neighbours(items: list[Item]) -> None:
     for item, following in pairwise(items):
         if item.text.endswith((":", "：")) and not following.same_line:
             item.needs.append(following)  # an introduction says nothing alone
         if not item.boost and following.boost:
             following.boost = max(following.boost, 0.8)  # the start of each part gives an outline
-    return items
 
 
 def _by_place(place: float) -> float:
@@ -164,14 +170,18 @@ def _outline(text: str) -> list[tuple[int, str, list[str]]]:
 def _lines(text: str) -> Iterator[tuple[int, str]]:
     """Each line without its emphasis, and its depth: a heading -1, a paragraph 0, an entry more."""
     text = _FENCE.sub(lambda code: f"  `{one_line(code[1], 160)}`", text)
-    in_table = False
+    in_table = under_label = False
     for line in _WRAPPED.sub(" ", text).split("\n"):
         bare = " ".join(line.split())
         if not bare.strip("-=|:*_`#> "):
             in_table = in_table and bool(bare)
         elif heading := _HEADING.fullmatch(bare):
+            under_label = not heading[1]
             yield -1, (heading[1] or heading[2]).replace("**", "").rstrip(":") + ":"
         else:
+            if under_label and line.startswith("**"):  # a label of its own, beside the last one
+                under_label = False
+                yield -1, ""
             indent = len(line) - len(line.lstrip())
             # A table's rows stand under its first row.
             depth = indent + bool(_ENTRY.match(bare)) + (in_table and bare[0] == "|")

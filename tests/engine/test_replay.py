@@ -1,6 +1,8 @@
 import pytest
 
 import ctxlab
+from ctxlab.agent import start
+from ctxlab.analysis.cost import bill
 from ctxlab.core.events import Blocked, Compacted
 from ctxlab.core.view import View
 from tests.support.api_rules import assert_valid
@@ -132,3 +134,13 @@ def test_memory_is_read_again_at_the_replays_compactions_not_at_the_sources():
     heads = [[b for b in call.blocks if b.role == "head"] for call in (first, last)]
     assert heads[0] == heads[1] != list(shop.setup.head)
     assert ctxlab.replay(shop).setup.head == shop.setup.head
+
+
+def test_a_replay_pays_for_the_users_own_compact_as_the_original_did():
+    play = start("shop")
+    for _ in range(12):
+        play.step()
+    play.session.compact()
+    was, now = bill(play.trace), bill(ctxlab.replay(play.trace))
+    assert now.summaries.calls == 1
+    assert now.summaries.dollars == pytest.approx(was.summaries.dollars, rel=0.05)

@@ -7,7 +7,7 @@ import pytest
 
 from ctxlab import InvalidMessage, count_tokens
 from ctxlab.summary import complete, stand_in, summarize, write_notes
-from ctxlab.summary.passages import users_items
+from ctxlab.summary.passages import quoted_items, users_items
 from tests.support.talk import agent, busywork, line_with, section, speaker_of, tool, user
 
 RULE = "Never round a price before the tax is added."
@@ -441,3 +441,9 @@ def test_a_pasted_line_stands_under_its_own_heading_alone():
     text = f"{filler}# Setup\n#\\[derive\\( # a pattern\n## Testing\nThis makes TDD work.\n{filler}"
     [item] = (item for item in users_items(text) if "TDD" in item.text)
     assert (item.lead.text, item.lead.lead) == ("## Testing", None)
+
+
+def test_a_paragraph_with_its_own_label_does_not_stand_under_the_one_before():
+    text = "**What remains:**\n- The journal.\n\n**The tradeoff:** It gains simplicity."
+    *_, entry, tradeoff = quoted_items(text, "report", "Agent")
+    assert (entry.lead.text, tradeoff.lead) == ("What remains:", None)

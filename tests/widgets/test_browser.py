@@ -243,6 +243,10 @@ def test_the_policy_panel_redraws_the_run(notebook, shop):
     expect(lab.locator("[data-symbol=compact]")).to_have_count(0)
     lab.get_by_role("button", name="Show the original").click()
     expect(lab.locator("[data-symbol=compact]")).to_have_count(len(shop.compactions))
+    with notebook.page.expect_response(
+        lambda response: response.request.method == "PUT" and "/api/contents/" in response.url
+    ):
+        lab.locator(".cx-policy input[type=text]").first.press("Control+s")
 
 
 def test_linked_views_scrub_while_the_kernel_is_busy(notebook):

@@ -170,7 +170,8 @@ def _cost_of_rereading(audit: Audit) -> str:
         return f"In the next {calls}, the agent read nothing again."
     price = "" if again.dollars is None else f", and cost about {dollars(again.dollars)}"
     what = counted(again.tool_calls, "file or search result", "files or search results")
-    took = f"{again.tokens:,} tokens and {counted(again.extra_calls, 'call')}"
+    took = f"{again.tokens:,} tokens"
+    took += f" and {counted(again.extra_calls, 'call')}" if again.extra_calls else ""
     return (
         f"A compaction also drops tool output. In the next {calls}, the agent read {what} "
         f"again. That took {took}{price}. It might have done some of that anyway."

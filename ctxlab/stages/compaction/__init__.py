@@ -152,12 +152,17 @@ def _simulated_call(turn: Turn, strategy: Strategy, text: str) -> list[Event]:
     writer = turn.note_taker if strategy.method == "notes" else turn.summarizer
     if not turn.simulated or (writer and writer.is_live):
         return []
+    return [summary_call(turn, text)]
+
+
+def summary_call(turn: Turn, text: str) -> Called:
+    """The call in which a model reads the context, from the cache if it can, and writes `text`."""
     last, setup = turn.history.last_call, turn.view.setup
     cached = 0
     if last and turn.now - last.time <= setup.cache_seconds:
         unedited = total([*setup.head, *turn.blocks][: turn.view.intact])
         cached = min(last.context_tokens, unedited, turn.tokens)
-    call = Called(
+    return Called(
         id=f"summary-{turn.history.calls}",
         model=setup.model,
         usage=Usage(turn.tokens - cached, cached, 0, turn.make.count_tokens(text, setup.model)),
@@ -165,4 +170,3 @@ def _simulated_call(turn: Turn, strategy: Strategy, text: str) -> list[Event]:
         recorded=False,
         purpose="summary",
     )
-    return [call]

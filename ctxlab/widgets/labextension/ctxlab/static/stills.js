@@ -58,10 +58,20 @@
     };
   }
 
+  /** ipywidgets' text boxes keep every key to themselves, so Ctrl+S would save nothing there. */
+  function saveFromThePanel(commands, event) {
+    const isSave = (event.ctrlKey || event.metaKey) && !event.shiftKey && event.key === "s";
+    if (!isSave || !event.target.matches?.(".cx-policy input")) return;
+    event.preventDefault();
+    event.stopPropagation();
+    commands.execute("docmanager:save");
+  }
+
   const plugin = {
     id: "ctxlab:stills",
     autoStart: true,
-    activate({ docRegistry, serviceManager }) {
+    activate({ commands, docRegistry, serviceManager }) {
+      document.addEventListener("keydown", (event) => saveFromThePanel(commands, event), true);
       docRegistry.addWidgetExtension("Notebook", {
         createNew(_panel, context) {
           saveNewestStills(context.model);
