@@ -13,7 +13,7 @@ from pygments.token import Comment, Keyword, String
 
 from ctxlab.core.events import Blocked, Called, Edited, Gate
 from ctxlab.core.trace import Trace
-from ctxlab.present.marks import LEVELS
+from ctxlab.present.marks import LEVELS, gate_words
 
 EXPLANATION = (
     "Gates 1 to 3 check each request before it is sent. Gate 4 acts only if the API refuses it."
@@ -33,6 +33,8 @@ class StageCard(Struct, omit_defaults=True):
 
 
 class GateCard(Struct):
+    name: str  # by the stages that this request met, as the policy may have changed
+    does: str
     fired: bool
     verdict: str
     size: str  # of the request: "20,297 → 7,026 tokens"
@@ -78,7 +80,8 @@ def _gate_cards(
         else:
             verdict = "Did not fire" if stages else "No stage ran"
         why_none = "" if stages else _why_no_stage(level, blocked)
-        yield GateCard(bool(fired), verdict, size, stages, why_none)
+        words = gate_words(level, {gate.stage: gate.level for gate in gates})
+        yield GateCard(*words, bool(fired), verdict, size, stages, why_none)
         before = after
 
 

@@ -8,6 +8,7 @@ requests.py      turns the context into the arguments of `messages.create`
 recovery.py      what to do when the API refuses a request
 writers.py       binds a summariser to a session
 mirror.py        follows a loop that keeps its own list of messages
+resuming.py      matches that list to what a reopened session holds; beside.py, to what is pinned
 recall.py        reads what has left the context
 settings.py      what a session is configured with, and how that is saved
 """

@@ -311,7 +311,9 @@ def _is_close(claim: Claim, passage: Statement, shared: frozenset[str]) -> bool:
         return True
     # A summary often puts a rule in quite other words, and then it is a short instruction.
     is_short = len(claim.terms) <= SHORT and len(passage.terms) <= len(claim.terms) + 4
-    return is_short and (len(shared) > 1 or share >= 0.5) and gives_instruction(passage)
+    is_fragment = claim.text[:1].islower() and not gives_instruction(claim)
+    is_enough = len(shared) > 1 or (share >= 0.5 and not is_fragment)
+    return is_short and is_enough and gives_instruction(passage)
 
 
 def _only_lists_files(statement: Statement) -> bool:

@@ -8,6 +8,7 @@ import ctxlab
 from ctxlab.core.events import Called
 from ctxlab.core.rules import is_blank
 from ctxlab.kernel.commands import COMMANDS
+from ctxlab.present.gates import requests_of
 from ctxlab.present.scene import scene_of
 from ctxlab.transcripts import write_sample
 from tests.support.api_rules import assert_valid
@@ -427,3 +428,15 @@ def test_a_loaded_transcript_is_continued_only_once_something_is_done(cells, tmp
     assert "continued" not in scene_of(cells.session.trace).subtitle
     cells("/say hello")
     assert "continued" in scene_of(cells.session.trace).subtitle
+
+
+def test_following_waits_advice_leads_to_an_idle_compaction(cells):
+    advice = cells("/step\n/wait 2h")
+    assert "200,000" in advice and "/window 300k, then /fill 70%" in " ".join(advice.split())
+    assert "Compacted" in cells("/window 300k\n/cache 1h\n/fill 70%\n/wait 2h")
+
+
+def test_a_gate_is_named_by_the_policy_that_its_request_met(cells):
+    cells("/step 2\n/policy claude-code\n/step 2")
+    first, *_, last = requests_of(cells.session.trace)
+    assert (first.gates[0].name, last.gates[0].name) == ("Micro-compaction", "Cut on arrival")

@@ -154,3 +154,9 @@ def test_a_file_counts_only_word_for_word():
 @pytest.mark.parametrize("claim", ["", "?!", "İ ß ﬁ ™", "b c d e f g h i j k l m"])
 def test_odd_text_is_absent(text, claim):
     assert says(text, claim).state == "absent"
+
+
+def test_one_word_of_a_fragment_is_not_close_but_one_of_a_rule_is():
+    summary = "The prototype should be archived."
+    assert says(summary, "not archive mirror").state == "absent"
+    assert says(summary, "never archive mirror").state == "cannot tell"

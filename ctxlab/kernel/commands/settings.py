@@ -123,8 +123,10 @@ def _why_no_idle_compaction(session: Session) -> Parts:
     # The stage is only asked: its events are not logged, and with no project it runs no hook.
     *_, answer = idle(dataclasses.replace(session.conversation.turn(), project=None))
     yield Line("item", answer.rule, NOT_DONE)
-    least = limits.scaled(idle.min_tokens)
-    larger = "" if least < limits.compact_at else " That takes a larger window: try /window 300k."
+    least, larger = limits.scaled(idle.min_tokens), ""
+    if least >= limits.compact_at:  # the figure grows with the window, so give the full one
+        least = idle.min_tokens
+        larger = " That takes a larger window: try /window 300k, then /fill 70%."
     yield note(
         f"Idle compaction comes {_duration(idle.after_seconds)} after the last call, with "
         f"/cache 1h and at least {least:,} tokens in context.{larger}"

@@ -178,7 +178,7 @@ def _worthwhile(turn: Turn, plan: Plan) -> Plan:
     if only_a_summary and turn.size(turn.blocks) <= turn.size(
         [*plan.before, *plan.old, *plan.kept]
     ):
-        raise CompactionFailed("There is nothing to summarise yet.")
+        raise CompactionFailed("There is nothing new to summarise.")
     if turn.size(turn.blocks) - turn.size(plan.staying) < SHORTEST_HISTORY:
         raise CompactionFailed("There is too little to summarise: no summary would be smaller.")
     return plan

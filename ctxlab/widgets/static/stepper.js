@@ -42,7 +42,7 @@ function noGates(app) {
   );
 }
 
-function gateCard(app, { level, name, does }, { fired, verdict, size }, current) {
+function gateCard(app, { level }, { name, does, fired, verdict, size }, current) {
   const isAhead = level > current;
   return h(
     ".gate",
