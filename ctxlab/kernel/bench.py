@@ -7,6 +7,7 @@ from Python, and it lasts exactly as long as the session does.
 import copy
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -39,6 +40,8 @@ class Bench:
     def __init__(self, session: Session, progress: Progress) -> None:
         self.session, self.progress = session, progress
         self.live: Live | None = None
+        self.is_fork = False
+        self.own_files: set[Path] = set()  # those that /save has written from this bench
         self._followed = self.steps
         session.watchers.append(self)
 

@@ -55,6 +55,12 @@ class SavedBench(Struct):
 def save(bench: Bench, path: str, overwrite: bool) -> None:
     """Write the bench to `path`. Without `overwrite`, nothing that the file holds may be lost."""
     session, state = bench.session, _state_of(bench)
+    file = user_path(path).resolve()
+    if bench.is_fork and not overwrite and file.is_file() and file not in bench.own_files:
+        raise CtxlabError(
+            f"You are in a fork, and {path} was not saved from it, so it was left as it is. "
+            "Choose another name, or add --overwrite."
+        )
     if not overwrite and _has_other_files(path, state, bench):
         raise CtxlabError(
             f"{path} holds a CLAUDE.md, memory or files that this session lacks, so it was left "
@@ -64,6 +70,7 @@ def save(bench: Bench, path: str, overwrite: bool) -> None:
     session.about = replace(about, attached=msgspec.json.encode(state).decode())
     try:
         session.save(path, overwrite=overwrite)
+        bench.own_files.add(file)
     finally:
         session.about = about
 

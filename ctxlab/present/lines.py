@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from ctxlab.core.limits import Limits
 from ctxlab.core.trace import Trace
+from ctxlab.text.numbers import short
 
 
 def limits_shown(trace: Trace) -> Limits:
@@ -21,6 +22,7 @@ def limits_shown(trace: Trace) -> Limits:
     passed = max((min(pair) for pair in pairwise(sizes)), default=0)
     is_known, fired = trace.setup.policy == "claude-code", compacted_at(trace)
     holds = is_known and passed < usual.compact_at <= (fired or usual.compact_at)
+    holds = holds and short(fired) != short(usual.compact_at)  # if they read the same, say recorded
     compact_at = usual.compact_at if holds else fired
     block_at = usual.block_at if is_known and max(passed, compact_at) < usual.block_at else 0
     return Limits(usual.window, compact_at, block_at)

@@ -55,8 +55,8 @@ from ctxlab.session.writers import Choice, LoopClient, check_choice, writer_for
 from ctxlab.stages import Turn
 from ctxlab.stages.compaction import compact
 from ctxlab.stages.compaction.plan import (
-    COMES_BACK,
     INSTRUCTIONS,
+    NOTHING_NEW,
     Strategy,
     by_summary,
     by_summary_of_part,
@@ -390,10 +390,6 @@ class Session(HasView):
     ) -> Compacted:
         if not isinstance(instructions, str):
             raise CtxlabError("Instructions for a compaction are text.")
-        if all(block.origin in COMES_BACK for block in self.view.blocks):  # no failure to log
-            raise CompactionFailed(
-                "There is nothing to summarise yet, so the history is unchanged."
-            )
         instructions, turn, start = (
             well_formed(instructions),
             self._turn(),
@@ -405,7 +401,10 @@ class Session(HasView):
                 turn, trigger="manual", rule=rule, strategies=[strategy], instructions=instructions
             )
 
-        self._pipeline.commit(command, self._pipeline.decide(command, stage, turn), turn)
+        decided = self._pipeline.decide(command, stage, turn)
+        if [event.rule for event in decided] == [NOTHING_NEW]:  # that is no failure to log
+            raise CompactionFailed(NOTHING_NEW)
+        self._pipeline.commit(command, decided, turn)
         events = self.conversation.log.events[start:]
         for event in events:
             if isinstance(event, Compacted):

@@ -30,7 +30,8 @@ _ENTRY = re.compile(r"[-*•|] |\d{1,2}[.)] ")
 # An address, whose words are not the user's; and a "don't" that describes: "the rows don't add up".
 _NO_CUE = re.compile(
     r"(?<!\S)\S+://\S+|\b(?:they|these|those|\w+s) (?:still |just )?do ?n[o'’]?t"
-    r" (?:add up|line up|work|match|pass|appear|show up|seem|exist|load|render|compile|fit|look)\b",
+    r" (?:add up|line up|work|match|pass|appear|show up|seem|exist|load|render|compile|fit|look)\b"
+    r"|\b(?:ensure|so that|because|why) [\w' -]{1,60}? do ?n[o'’]?t\b",
     re.IGNORECASE,
 )
 _NUMBERED = re.compile(r"[2-9][.)] ")

@@ -37,7 +37,7 @@ def test_compact_hands_its_instructions_to_the_summariser(session):
 
 def test_compacting_nothing_says_so():
     session = ctxlab.Session()
-    with pytest.raises(ctxlab.CompactionFailed, match="nothing to summarise"):
+    with pytest.raises(ctxlab.CompactionFailed, match="nothing new to summarise"):
         session.compact()
     assert events(session, Failed) == []
 

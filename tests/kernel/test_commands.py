@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import ctxlab
-from ctxlab.core.events import Called
+from ctxlab.core.events import Called, Failed
 from ctxlab.core.rules import is_blank
 from ctxlab.kernel.commands import COMMANDS
 from ctxlab.present.gates import requests_of
@@ -387,8 +387,7 @@ def test_a_second_interrupt_stops_a_stage_that_never_ends(cells):
 
 def test_compacting_an_empty_session_leaves_no_failure_in_its_log(cells):
     steps = len(cells.session.trace.events)
-    with pytest.raises(Exception, match="nothing to summarise yet"):
-        cells("/compact")
+    assert "nothing new to summarise" in cells("/compact")
     assert len(cells.session.trace.events) == steps
 
 
@@ -440,3 +439,17 @@ def test_a_gate_is_named_by_the_policy_that_its_request_met(cells):
     cells("/step 2\n/policy claude-code\n/step 2")
     first, *_, last = requests_of(cells.session.trace)
     assert (first.gates[0].name, last.gates[0].name) == ("Micro-compaction", "Cut on arrival")
+
+
+def test_a_second_compact_is_harmless(cells):
+    shown = cells("/fill\n/compact\n/compact\n/say still here")
+    assert "nothing new to summarise" in shown and "Added as block" in shown
+    assert not [event for event in cells.session.trace.events if isinstance(event, Failed)]
+
+
+def test_a_fork_does_not_save_over_the_original(cells, tmp_path):
+    cells(f"/step 2\n/save {tmp_path}/a.jsonl\n/fork\n/say an experiment only")
+    with pytest.raises(Exception, match="You are in a fork"):
+        cells(f"/save {tmp_path}/a.jsonl")
+    cells(f"/save {tmp_path}/b.jsonl\n/step\n/save {tmp_path}/b.jsonl")
+    assert "Saved" in cells(f"/back\n/step\n/save {tmp_path}/a.jsonl")

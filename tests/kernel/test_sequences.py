@@ -86,7 +86,7 @@ def sequence(dice):
 
 
 def restart(kernel, dice):
-    assert kernel("/save work.jsonl"), kernel.said
+    assert kernel("/save work.jsonl" + " --overwrite" * kernel.desk.bench.is_fork), kernel.said
     kernel.desk = Desk({})
     assert kernel("/load work.jsonl"), kernel.said
 

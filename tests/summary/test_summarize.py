@@ -427,6 +427,7 @@ def test_a_run_of_short_requests_does_not_crowd_out_a_rule():
     [
         ("let's not archive mirror - still useful", "rule"),
         ("The receipt's rows don't add up.", "request"),
+        ("Other languages, to ensure the patterns don't cause misses", "request"),
         ("Fix the rows, but don't touch the tests.", "rule"),
         ("For the tests do not use mocks.", "rule"),
         ("https://example.com/blog/never-break-the-rules", "request"),

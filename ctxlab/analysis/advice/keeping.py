@@ -51,8 +51,9 @@ def install_the_hook(lost: Losses) -> Iterator[Tip]:
         return
     kept = [row for row in lost_in(worst) if row in lost.kept_by_hook(worst)]
     if _weight(kept) >= GRAVE:
+        things = counted(len(lost_in(worst)), "thing")
         why = (
-            f"Compaction {worst.number} clearly lost {counted(len(lost_in(worst)), 'thing')} worth "
+            f"Compaction {worst.number} seems to have lost {things} worth "
             f"keeping. The hook's note would have kept {len(kept)}."
         )
         yield Tip("hook", HABITS["hook"], why, losses=len(kept), quote=_quotes(kept))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ctxlab.analysis.sheet import Line
 from ctxlab.core.blocks import Block
-from ctxlab.core.errors import CtxlabError
+from ctxlab.core.errors import CompactionFailed, CtxlabError
 from ctxlab.core.events import Added, Edited
 from ctxlab.kernel import arguments
 from ctxlab.kernel.commands.base import Parts, note, quoted, said
@@ -12,6 +12,7 @@ from ctxlab.kernel.desk import Desk
 from ctxlab.session import Session
 from ctxlab.session.session import Rewind
 from ctxlab.speakers import own_words
+from ctxlab.stages.compaction.plan import NOTHING_NEW
 from ctxlab.text.display import one_line
 from ctxlab.text.numbers import counted
 
@@ -31,7 +32,14 @@ def compact(desk: Desk, instructions: str) -> Parts:
     """/compact [INSTRUCTIONS]
     Replace the history by a summary, now.
     """
-    if desk.session.compact(instructions).tokens_after != desk.session.tokens:
+    try:
+        compacted = desk.session.compact(instructions)
+    except CompactionFailed as error:
+        if str(error) != NOTHING_NEW:
+            raise
+        yield said(NOTHING_NEW)  # a cell that is run twice should go on
+        return
+    if compacted.tokens_after != desk.session.tokens:
         yield note(f"Then CLAUDE.md and memory were read again: {desk.session.tokens:,} tokens.")
     yield note("/show summary reads what was written.")
 

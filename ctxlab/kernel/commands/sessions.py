@@ -26,6 +26,7 @@ def fork(desk: Desk, _: str) -> Parts:
     """
     original = desk.session
     desk.use(desk.bench.fork())
+    desk.bench.is_fork = True
     yield said("You are in a copy now. /back returns to the original, which stays as it is.")
     if desk.session.tokens != original.tokens:
         yield note("Like any session that starts, the copy has read CLAUDE.md and memory afresh.")

@@ -16,6 +16,7 @@ from ctxlab.stages.shorten import shorten
 from ctxlab.stages.turn import Turn
 
 INSTRUCTIONS = ("claude-md", "memory")  # origins of the blocks that are read from a project's files
+NOTHING_NEW = "There is nothing new to summarise."
 COMES_BACK = (*INSTRUCTIONS, "boundary", "file")  # so a summary need not hold them
 
 BOUNDARY_TOKENS = 70
@@ -178,7 +179,7 @@ def _worthwhile(turn: Turn, plan: Plan) -> Plan:
     if only_a_summary and turn.size(turn.blocks) <= turn.size(
         [*plan.before, *plan.old, *plan.kept]
     ):
-        raise CompactionFailed("There is nothing new to summarise.")
+        raise CompactionFailed(NOTHING_NEW)
     if turn.size(turn.blocks) - turn.size(plan.staying) < SHORTEST_HISTORY:
         raise CompactionFailed("There is too little to summarise: no summary would be smaller.")
     return plan
