@@ -144,6 +144,8 @@ def _candidates(blocks: list[Block], asked: Question) -> Iterator[_Candidate]:
             )
             if len(own_words(block)) > LONG_MESSAGE:  # most likely pasted
                 authority = min(authority, 1.5)
+        elif block.kind == "summary":  # what it tells was said first by someone, who is asked too
+            authority = 0.5
         else:
             authority = 1.5 if is_prose(block) else 0.0
         # Code and logs have any words by chance. They answer only in the form "port: 8443".

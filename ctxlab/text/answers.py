@@ -16,6 +16,7 @@ from ctxlab.text.words import terms
 # These say how a question is put, and not what it is about: "Can you tell me what it is called?"
 _ASKING = meanings("tell remind know recall call name mention use go get supposed currently")
 _NAMING = meanings("call name")
+_ASKS_A_NAME = re.compile(r"\b(?:called|named?)\b")
 _NUMBER, _FILE = terms("number file")
 _CHANGE = meanings("change")  # also the term for "edit", "touch" and the like
 _KIND_ASKED = re.compile(
@@ -56,7 +57,7 @@ class Question:
         asked = Statement(text)
         self.terms = asked.terms - _ASKING or asked.terms
         self.pairs = asked.pairs
-        self._naming = _NAMING if asked.terms & _NAMING else frozenset()
+        self._naming = _NAMING if _ASKS_A_NAME.search(asked.folded) else frozenset()
         kind = _KIND_ASKED.search(asked.folded)
         self.kind = meanings(kind[1] if kind else "")  # "region" in "Which region is it in?"
         self.wants_a_value = not _YES_OR_NO.search(asked.folded)

@@ -53,9 +53,11 @@ def search(texts: Iterable[str], query: str, limit: int = 10) -> list[Match]:
     pieces = pieces_with(texts, wanted | {typed}, _line_spans)
     total = sum(text.count("\n") + 1 + len(text) // PIECE_CHARS for text in texts)
     weights = rarity(wanted, pieces, total)
+    # The 7 of "otter-7" alone would find every seventh line of a file.
+    telling = {term for term in wanted if not (term.isdigit() and len(term) < 4)} or wanted
     scored = []
     for piece in pieces:
-        score = _bm25(piece.terms, weights)
+        score = 0.0 if telling.isdisjoint(piece.terms) else _bm25(piece.terms, weights)
         if typed in fold(piece.text):
             score = max(2 * score, 0.1)  # also finds a part of a word, and common words
         if score:

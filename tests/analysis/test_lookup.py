@@ -214,3 +214,11 @@ def test_the_nearest_line_has_not_left_if_the_summary_quotes_it():
     story.compact(f"The user said: {said}")
     answer = lookup(story.trace, "Who handles invoices?")
     assert (answer.state, answer.block.kind, answer.taken_by) == ("cannot tell", "summary", "")
+
+
+def test_the_users_sentence_comes_before_a_label_of_the_summary():
+    story = Story()
+    story.say(said := "The on-call engineer is Priya.")
+    story.compact(f"- Last calls: Edit `tests/test_cart.py`\n- [1] User: {said}")
+    answer = lookup(story.trace, "Who is on call?")
+    assert (answer.state, answer.line) == ("in context", said)

@@ -187,3 +187,10 @@ def test_a_call_with_no_result_is_not_said_to_have_been_skipped():
     order = {"type": "tool_use", "id": "t1", "name": "order", "input": {}}
     session.ask(lambda request: {"role": "assistant", "content": [order]})
     assert "may or may not have run" in str(session.request()["messages"][-1])
+
+
+def test_recall_does_not_match_the_digit_of_a_name_alone(session):
+    tool_round(session, "6\tdef f():\n7\t    return entry")
+    session.clear()
+    assert session.recall("otter-7") == []
+    assert [hit.line_number for hit in session.recall("7")] == [2]
