@@ -221,7 +221,7 @@ def _mark_caption(mark: Mark, now: Step) -> tuple[str, str]:
     if now.tokens == mark.after:
         return title, mark.rule
     # A transcript gives the size after a compaction only at the next call.
-    return title, f"{mark.rule} The blocks that the file holds come to {now.tokens:,}."
+    return title, f"{mark.rule} Before that call, the estimate is {now.tokens:,}."
 
 
 def _caption(step: int, event: Event, now: Step) -> tuple[str, str]:
