@@ -166,35 +166,31 @@ def test_a_sentence_answers_a_question_that_only_restates_it(question):
     assert lookup(story.trace, question).line == said
 
 
-@pytest.mark.parametrize(
-    ("question", "word"),
-    [
-        ("What is my dog called?", "Biscuit"),
-        ("Can I deploy on Friday?", "Never"),
-        ("Which room is the meeting in?", "room 14"),
-    ],
+MEETING = (
+    "My dog is called Biscuit. The meeting is in room 12. Never deploy on Fridays.",
+    "Actually the meeting is in room 14, not room 12.",
 )
-def test_a_correction_leaves_the_other_facts_of_its_message_alone(question, word):
-    story = Story()
-    story.say("My dog is called Biscuit. The meeting is in room 12. Never deploy on Fridays.")
-    story.say("Actually the meeting is in room 14, not room 12.")
-    assert word in lookup(story.trace, question).line
+STAGING = (
+    "Never deploy on Fridays. Our staging database is called heron-7 and listens on port 6543.",
+    "Actually the port is now 7654, not 6543.",
+)
 
 
 @pytest.mark.parametrize(
-    ("question", "word"),
+    ("messages", "question", "word"),
     [
-        ("Can I deploy on Friday?", "Never"),
-        ("What is the staging database called?", "heron-7"),
-        ("Which port does staging listen on?", "7654"),
+        (MEETING, "What is my dog called?", "Biscuit"),
+        (MEETING, "Can I deploy on Friday?", "Never"),
+        (MEETING, "Which room is the meeting in?", "room 14"),
+        (STAGING, "Can I deploy on Friday?", "Never"),
+        (STAGING, "What is the staging database called?", "heron-7"),
+        (STAGING, "Which port does staging listen on?", "7654"),
     ],
 )
-def test_a_correction_replaces_only_its_own_value(question, word):
+def test_a_correction_replaces_only_its_own_fact(messages, question, word):
     story = Story()
-    story.say(
-        "Never deploy on Fridays. Our staging database is called heron-7 and listens on port 6543."
-    )
-    story.say("Actually the port is now 7654, not 6543.")
+    for message in messages:
+        story.say(message)
     assert word in lookup(story.trace, question).line
 
 
