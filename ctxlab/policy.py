@@ -94,6 +94,25 @@ class Policy:
         block_at = line(window, self.block_at, self.block_margin)
         return Limits(window, min(compact_at, block_at), block_at)
 
+    def changes_for(self, window: int, max_tokens: int = 20_000, **lines: float) -> dict[str, Any]:
+        """What to `replace`, for lines at these shares of the whole window.
+
+        Args:
+            window: The window's size.
+            max_tokens: The longest reply, as for `limits`.
+            lines: `compact_at`, `block_at` or both. The fields of those names are shares of what
+                the output reserve leaves, and the margins hold them down.
+        """
+        room = max(1, window - min(max_tokens, scaled(self.output_reserve, window)))
+        changes: dict[str, Any] = {}
+        for name, share in lines.items():
+            changes[name] = min(1.0, round(share * window / room, 6))
+            if getattr(self, margin := name.replace("_at", "_margin")):
+                changes[margin] = 0
+        if "compact_at" in lines and (self.auto_compact_window or window) < window:
+            changes["auto_compact_window"] = None
+        return changes
+
 
 def _fields(value: Any) -> set[str]:
     fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()

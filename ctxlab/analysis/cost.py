@@ -1,8 +1,8 @@
 """What a trace cost, and where its cache broke.
 
 `bill` adds up the calls. `cache_breaks` compares each call with the one before: if it read much
-less from the cache than that one stored, it paid for those tokens again, and the events between
-the two suggest why. causes.py splits the bill by what the money was spent on.
+less of the history from the cache than that one stored, it paid the full price for it, and the
+events between the two suggest why. causes.py splits the bill by what the money was spent on.
 
 Dollars are always an estimate: usage times the API's list prices. A subscription is billed
 otherwise. A model whose price is not known makes a total unknown; it never counts as free.
@@ -15,7 +15,16 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from ctxlab.core.events import Called, Compacted, Configured, Delegated, Drifted, Edited, Event
+from ctxlab.core.events import (
+    Added,
+    Called,
+    Compacted,
+    Configured,
+    Delegated,
+    Drifted,
+    Edited,
+    Event,
+)
 from ctxlab.core.trace import Trace
 from ctxlab.core.usage import FIVE_MINUTES, ONE_HOUR, Usage, cost_of, sum_usage
 from ctxlab.text.privacy import public_model
@@ -69,7 +78,7 @@ class Bill(Struct, frozen=True):
 
 
 class CacheBreak(Struct, frozen=True):
-    """A call that paid again for what the call before it had left in the cache."""
+    """A call that paid the full price for history that it could otherwise have read cheaply."""
 
     call: int  # its number in `trace.calls`, from 1
     step: int
@@ -118,11 +127,11 @@ def cache_breaks(trace: Trace) -> list[CacheBreak]:
     previous_step, hourly = 0, None
     for number, call in enumerate(trace.calls, 1):
         event = call.event
-        if previous and (tokens := missed_tokens(previous, event)):
+        since = trace.events[previous_step + 1 : call.step]
+        if previous and (tokens := missed_tokens(previous, event, since)):
             lifetime = trace.setup.cache_seconds
             if hourly is not None:
                 lifetime = ONE_HOUR if hourly else FIVE_MINUTES
-            since = trace.events[previous_step + 1 : call.step]
             cause, reason = _cause(previous, event, since, lifetime)
             breaks.append(
                 CacheBreak(number, call.step, tokens, _extra(event, tokens), cause, reason)
@@ -156,13 +165,37 @@ def expiry_dollars(trace: Trace) -> float | None:
     return _extra(replace(last, usage=rewritten, iterations=()), tokens)
 
 
-def missed_tokens(previous: Called, call: Called) -> int:
-    """Tokens that `previous` left in the cache and `call` did not read. A small miss is 0."""
+def missed_tokens(previous: Called, call: Called, since: Sequence[Event]) -> int:
+    """Tokens of history that `call` did not read from the cache. A small miss is 0.
+
+    Args:
+        previous: The call before it, which left the history in the cache.
+        call: The call that may have missed it.
+        since: The events between the two.
+    """
     before = previous.iterations[-1] if previous.iterations else previous.usage
     now = call.iterations[0] if call.iterations else call.usage
     stored = before.cache_read_input_tokens + before.cache_creation_input_tokens
-    missed = min(stored, now.context_tokens) - now.cache_read_input_tokens
+    history = now.context_tokens
+    # If the history shrank, new messages may hide in the room it left. No cache could hold those.
+    if any(isinstance(event, (Edited, Drifted)) for event in since):
+        history -= _new_tokens(since)
+    missed = min(stored, history) - now.cache_read_input_tokens
     return missed if missed >= SMALLEST_BREAK and missed >= stored * SMALLEST_SHARE else 0
+
+
+def _new_tokens(events: Sequence[Event]) -> int:
+    """The size of the messages that these events added, and did not take away again."""
+    new: dict[int, int] = {}
+    for event in events:
+        if isinstance(event, Added):
+            new.update((block.id, block.tokens) for block in event.blocks)
+        elif isinstance(event, Edited):
+            for id_ in event.hidden:
+                new.pop(id_, None)
+            if event.action == "cut":  # a preview is as new as the result that it stands for
+                new.update((block.id, block.tokens) for _, block in event.shown)
+    return sum(new.values())
 
 
 def _cause(

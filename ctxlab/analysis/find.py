@@ -34,6 +34,7 @@ from ctxlab.text.words import word_count
 
 MAX_PHRASE = 2_000  # characters
 EXACT = "word for word"
+FEW_TERMS = 3
 
 Happening = Literal[
     "entered", "said", "kept", "removed", "reworded", "cannot tell", "came back", "remembered"
@@ -159,7 +160,7 @@ class _Trail:
 
     def __init__(self, trace: Trace, claim: Claim) -> None:
         self.trace, self.claim = trace, claim
-        self.judged = evidence_in(trace, claim)
+        self.judged = _from_first_use(evidence_in(trace, claim), trace, claim)
         self.present: dict[int, Evidence] = {}  # of the judged blocks, those now in context
         self.best = ABSENT  # the strongest of them, and its block
         self.holder: Block | None = None
@@ -226,6 +227,13 @@ class _Trail:
 
     def _by(self, item: Traffic) -> str:
         return f"by {name_of(self.trace, item.event)}"
+
+
+def _from_first_use(judged: dict[int, Evidence], trace: Trace, claim: Claim) -> dict[int, Evidence]:
+    """A few words meet by chance, so what came before such a phrase is no rewording of it."""
+    ids = [id_ for id_ in trace.blocks if id_ in judged]
+    first = next((at for at, id_ in enumerate(ids) if judged[id_].state == EXACT), 0)
+    return {id_: judged[id_] for id_ in ids[first:]} if len(claim.terms) <= FEW_TERMS else judged
 
 
 def _saw(trace: Trace, claim: Claim) -> bool:

@@ -55,9 +55,9 @@ class Answer:
             return "No line of this session has enough of the question's words."
         source = f"{self.source} (block {self.block.id})"
         if self.state == "in context":
-            return f"In context now, in {source}."
+            return f"The best match is in context now, in {source}."
         if self.state == "gone":
-            return f"Gone: it was in {source}, until {self.taken_by}, {self.when}."
+            return f"The best match is gone: it was in {source} until {self.taken_by}, {self.when}."
         gone = f", which left with {self.taken_by}" if self.taken_by else ""
         return f"Cannot tell: no line clearly answers that. The nearest is from {source}{gone}."
 

@@ -27,7 +27,7 @@ def comparison(source: Trace | Comparison | Advice, *args: Any, **options: Any) 
         chart.title,
         "<br>".join(["A replay's figures are estimated.", *map(_shortened, chart.failures)]),
         height + MARGINS,
-        lambda: svg_views.comparison(chart),
+        lambda width: svg_views.comparison(chart, width),
     )
     _add_curves(figure, curves)
     _add_bars(figure, chart)

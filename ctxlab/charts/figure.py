@@ -1,6 +1,5 @@
 """What the plotly figures share: a look that suits light and dark pages, and a static picture."""
 
-from collections.abc import Callable
 from html import escape
 from typing import Any
 
@@ -9,7 +8,7 @@ from plotly.colors import hex_to_rgb
 from plotly.io.base_renderers import PlotlyRenderer
 
 from ctxlab.charts.palette import FONT
-from ctxlab.charts.svg import as_output
+from ctxlab.charts.svg import Drawing, as_output
 
 # Plotly cannot read the page's theme, so the paper is clear and the ink lies between the two.
 INK, GRID, CLEAR = "#76818f", "rgba(128,138,153,0.22)", "rgba(0,0,0,0)"
@@ -40,18 +39,18 @@ class Figure(go.Figure):  # type: ignore[misc]
     """A plotly figure that also leaves an SVG, for pages that run no JavaScript."""
 
     _ipython_display_ = None  # plotly's own would keep IPython from asking for the bundle
-    _picture: Callable[[], str] | None = None
+    _picture: Drawing | None = None
 
     def _repr_mimebundle_(self, *_args: Any, **_kwargs: Any) -> dict[str, Any]:
         renderer = PlotlyRenderer({"responsive": True, "displaylogo": False})
         bundle: dict[str, Any] = renderer.to_mimebundle(self.to_dict())
         title = f"<Figure: {self.layout.title.text}>"
         return bundle | (
-            as_output(self._picture(), title) if self._picture else {"text/plain": title}
+            as_output(self._picture, title) if self._picture else {"text/plain": title}
         )
 
 
-def new_figure(title: str, subtitle: str, height: int, picture: Callable[[], str]) -> Figure:
+def new_figure(title: str, subtitle: str, height: int, picture: Drawing) -> Figure:
     heading = {"text": title, "subtitle": {"text": subtitle, "font": {"color": INK, "size": 11.5}}}
     figure = Figure(layout={"template": TEMPLATE, "title": heading, "height": height})
     figure._picture = picture

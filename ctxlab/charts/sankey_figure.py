@@ -24,7 +24,7 @@ def sankey(trace: Trace, step: int = -1) -> Figure:
         f"Where {frame.entered:,} tokens had gone {when(trace, step)}",
         f"Estimated. Used: a later message repeats it. Aged: unused for {AGE} calls.",
         HEIGHT,
-        lambda: svg_views.flow(flow_of(scene, life, step)),
+        lambda width: svg_views.flow(flow_of(scene, life, step), width),
     )
     shown = {n: chart.nodes[n] for n, tokens in enumerate(frame.nodes) if tokens}
     links = {chart.links[n]: tokens for n, tokens in enumerate(frame.links) if tokens}

@@ -3,14 +3,17 @@
 A summariser that failed gets its name and no bar. Sessions are numbered, never named.
 """
 
+from functools import partial
+
 from ctxlab.analysis.score import Scores, Standing
 from ctxlab.analysis.score.measures import MEASURES
 from ctxlab.charts.figure import Figure, faded, inert, new_figure
 from ctxlab.charts.palette import MUTED, SERIES
-from ctxlab.charts.svg import WIDTH, Picture
+from ctxlab.charts.svg import Picture
 from ctxlab.core.errors import CtxlabError
 from ctxlab.text.display import one_line
 
+TITLE = "What the summaries kept"
 BARS, BETWEEN, ROW, MARGINS = 240, 80, 44, 150  # pixels
 NAME_WIDTH = 270  # of the static picture's first column
 PAGE = """<!doctype html>
@@ -30,9 +33,7 @@ def score(scores: Scores) -> Figure:
         raise CtxlabError("This chart takes what ctxlab.score(folder) returns.")
     rows = ROW * len(scores.standings)
     height = BARS + BETWEEN + rows
-    figure = new_figure(
-        "What the summaries kept", _subtitle(scores), height + MARGINS, lambda: _picture(scores)
-    )
+    figure = new_figure(TITLE, _subtitle(scores), height + MARGINS, partial(_picture, scores))
     for row, standing in enumerate(scores.standings):
         if not standing.failures:
             _add_standing(figure, standing, row)
@@ -102,16 +103,18 @@ def _add_standing(figure: Figure, standing: Standing, row: int) -> None:
     )
 
 
-def _picture(scores: Scores) -> str:
+def _picture(scores: Scores, width: int) -> str:
     """Each summariser's score, for pages that run no JavaScript."""
-    picture = Picture("What the summaries kept")
+    picture = Picture(TITLE, width)
+    left = 0 if picture.is_narrow else NAME_WIDTH
     picture.heading(f"The {scores.headline}", _subtitle(scores))
     for row, standing in enumerate(scores.standings):
         picture.text(0, 14, _title(standing))
         if standing.score is not None:
-            length = standing.score * (WIDTH - NAME_WIDTH - 40)
-            picture.rect(NAME_WIDTH, 3, length, 14, _color(row))
-            picture.text(NAME_WIDTH + length + 6, 14, f"{standing.score:.0%}", MUTED)
+            picture.top += 18 * picture.is_narrow  # there the bar goes under its name
+            length = standing.score * (width - left - 40)
+            picture.rect(left, 3, length, 14, _color(row))
+            picture.text(left + length + 6, 14, f"{standing.score:.0%}", MUTED)
         picture.top += 24
     return str(picture)
 

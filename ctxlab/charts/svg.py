@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from pathlib import Path
@@ -10,7 +10,7 @@ from textwrap import wrap
 
 from ctxlab.charts.palette import FONT, GRID, INK, MUTED, ON_DARK, PAPER
 
-WIDTH, MARGIN = 720, 16
+WIDTH, NARROW, MARGIN = 720, 420, 16  # a still is laid out twice, for wide and for narrow cells
 CHAR = 6.6  # pixels: about the width of a character
 _NOT_XML = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
@@ -23,15 +23,22 @@ _DARK_STYLE = "<style>@media(prefers-color-scheme:dark){{{}}}</style>".format(
     )
 )
 
+Drawing = Callable[[int], str]  # given a width, it returns a whole SVG
+
 
 @dataclass(repr=False)
 class Picture:
     """Coordinates are relative to `left` and `top`. Drawing a part moves `top` down past it."""
 
     title: str  # for screen readers
+    width: int = WIDTH
     left: float = MARGIN
     top: float = MARGIN
     shapes: list[str] = field(default_factory=list)
+
+    @property
+    def is_narrow(self) -> bool:
+        return self.width < WIDTH
 
     def rect(self, x: float, y: float, width: float, height: float, color: str) -> None:
         place = f'x="{self.left + x:.1f}" y="{self.top + y:.1f}"'
@@ -54,12 +61,13 @@ class Picture:
         self.shapes.append(f'<text {place} fill="{color}"{style}>{_inert(text)}</text>')
 
     def line(self, text: str, color: str = INK, bold: bool = False) -> None:
-        self.text(0, 12, text, color, bold=bold)
-        self.top += 18
+        """Text across the picture, on further lines if one is too short."""
+        for line in wrap(text, round(self.width / (CHAR * (1.05 if bold else 0.95)))):
+            self.text(0, 12, line, color, bold=bold)
+            self.top += 18
 
     def paragraph(self, text: str) -> None:
-        for line in wrap(text, 115):
-            self.line(line, MUTED)
+        self.line(text, MUTED)
 
     def heading(self, title: str, explanation: str) -> None:
         self.line(title, bold=True)
@@ -71,7 +79,7 @@ class Picture:
         x = 0.0
         for label, color in entries:
             width = CHAR * len(label) + 34
-            if x + width > WIDTH:
+            if x + width > self.width:
                 x, self.top = 0, self.top + 18
             self.rect(x, 3, 10, 10, color)
             self.text(x + 14, 12, label, MUTED)
@@ -79,7 +87,7 @@ class Picture:
         self.top += 24
 
     def __str__(self) -> str:
-        width, height = WIDTH + 2 * MARGIN, round(self.top + MARGIN)
+        width, height = self.width + 2 * MARGIN, round(self.top + MARGIN)
         return "\n".join(
             [
                 f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
@@ -92,14 +100,24 @@ class Picture:
         )
 
 
-def as_output(svg: str, description: str) -> dict[str, str]:
-    """A picture as a cell's output. Jupyter shows no SVG in a notebook that it does not trust
-    yet, such as a fresh copy of a lesson, but it does show an <img>."""
+def as_output(draw: Drawing, description: str) -> dict[str, str]:
+    """A picture as a cell's output.
+
+    Jupyter shows no SVG in a notebook that it does not trust yet, such as a fresh copy of a
+    lesson, but it does show an <img>. The narrow one is hidden, until ctxlab's JupyterLab
+    extension finds the cell too narrow for the other.
+    """
+    svg = draw(WIDTH)
+    wide = _image(svg, description, "ctxlab-wide", "max-width:100%")
+    narrow = _image(draw(NARROW), description, "ctxlab-narrow", "max-width:100%;display:none")
+    html = f'<div class="ctxlab-still">{wide}{narrow}</div>'
+    return {"text/plain": description, "image/svg+xml": svg, "text/html": html}
+
+
+def _image(svg: str, description: str, name: str, style: str) -> str:
     themed = svg.replace("</svg>", f"{_DARK_STYLE}</svg>")
     source = f"data:image/svg+xml;base64,{b64encode(themed.encode()).decode()}"
-    style = "max-width:100%;min-width:460px"  # any smaller, and its text could not be read
-    image = f'<img alt="{escape(description)}" style="{style}" src="{source}">'
-    return {"text/plain": description, "image/svg+xml": svg, "text/html": image}
+    return f'<img alt="{escape(description)}" class="{name}" style="{style}" src="{source}">'
 
 
 def is_picture(path: Path) -> bool:

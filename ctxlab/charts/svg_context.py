@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from itertools import accumulate, groupby
 
 from ctxlab.charts.palette import COLORS, GRID, INK, MUTED, PLUM, SLATE, WELL
-from ctxlab.charts.svg import WIDTH, Picture, spread
+from ctxlab.charts.svg import Picture, spread
 from ctxlab.present.compaction import CompactionChart
 from ctxlab.present.rows import BlockRow
 from ctxlab.present.scene import Scene
@@ -17,6 +17,7 @@ AXIS = 44  # pixels left of a chart
 COLUMNS = 170  # of the timeline: enough for its shape, and few enough to keep the file small
 ROWS, ROW = 11, 20  # of the Messages array: how many are listed, and how high each is
 TANK_LEFT, TANK_WIDTH, TANK = 115, 66, 220
+TANK_ROOM = 385  # the width of the tank with its labels
 DASHES = {"compact": "5 3", "block": "", "window": ""}
 
 
@@ -49,14 +50,12 @@ def reservoir(picture: Picture, scene: Scene, step: int) -> None:
     picture.top += TANK + 8
 
 
-def messages(
-    picture: Picture, scene: Scene, step: int, previews: Mapping[int, str], width: float = WIDTH
-) -> None:
+def messages(picture: Picture, scene: Scene, step: int, previews: Mapping[int, str]) -> None:
     """The largest blocks and the newest, in their order. A row stands for each run of others."""
-    rows, now = scene.live(step), scene.steps[step]
+    rows, now, width = scene.live(step), scene.steps[step], picture.width
     picture.heading("The Messages array", f"{now.sent}: {now.tokens:,} tokens")
     sizes = [*((row.kind, row.tokens) for row in rows), ("unseen", now.unseen)]
-    _bar(picture, sizes, 0, width / max(1, now.tokens + now.excess))
+    bar(picture, sizes, 0, width / max(1, now.tokens + now.excess))
     picture.top += 24
     by_size = sorted(rows, key=lambda row: -row.tokens)
     listed = {id(row) for row in (rows if len(rows) <= ROWS else by_size[:3] + rows[-4:])}
@@ -82,7 +81,7 @@ def _plain_row(picture: Picture, name: str, tokens: str, width: float) -> None:
 def _row(picture: Picture, row: BlockRow, preview: str, width: float, largest: int) -> None:
     picture.text(0, 13, "setup" if row.role == "head" else row.role, MUTED)
     picture.text(66, 13, f"{row.noun} ({row.how})" if row.how else row.noun)
-    if preview:
+    if preview and not picture.is_narrow:
         picture.text(236, 13, preview, MUTED)
     start = max(236, width - 160)
     size = (width - 54 - start) * row.tokens / max(1, largest)
@@ -91,7 +90,7 @@ def _row(picture: Picture, row: BlockRow, preview: str, width: float, largest: i
     picture.top += ROW
 
 
-def _bar(picture: Picture, sizes: Iterable[tuple[str, int]], x: float, scale: float) -> None:
+def bar(picture: Picture, sizes: Iterable[tuple[str, int]], x: float, scale: float) -> None:
     """Pieces side by side, each given as its kind and its tokens."""
     paths: dict[str, str] = defaultdict(str)
     drawn = x
@@ -105,7 +104,7 @@ def _bar(picture: Picture, sizes: Iterable[tuple[str, int]], x: float, scale: fl
 
 
 def timeline(picture: Picture, scene: Scene, step: int | None = None, height: int = 170) -> None:
-    chart, width = timeline_of(scene, COLUMNS), WIDTH - AXIS
+    chart, width = timeline_of(scene, COLUMNS), picture.width - AXIS
     picture.heading(chart.title, chart.summary + ". ◆ is a compaction." * bool(scene.compactions))
 
     def x(column: int) -> int:
@@ -140,16 +139,16 @@ def diamonds(picture: Picture, scene: Scene, left: int, width: int) -> None:
 
 def compaction(picture: Picture, chart: CompactionChart) -> None:
     picture.heading(chart.title, chart.subtitle)
-    scale = WIDTH / max(1, chart.before.tokens, chart.after.tokens)
+    scale = picture.width / max(1, chart.before.tokens, chart.after.tokens)
     picture.line(f"Before: {chart.before.sum}")
-    _bar(picture, ((piece.kind, piece.width) for piece in chart.before.pieces), 0, scale)
+    bar(picture, ((piece.kind, piece.width) for piece in chart.before.pieces), 0, scale)
     for part, color in (("kept", SLATE), ("summary", PLUM)):
         spans = [(*band.above, *band.below) for band in chart.bands if band.part == part]
         scaled = [[round(tokens * scale) for tokens in span] for span in spans]
         d = "".join(f"M{a} 18h{b}L{c + e} 58h{-e}z" for a, b, c, e in scaled if b or e)
         picture.path(d, color, opacity=0.25)
     picture.top += 58
-    _bar(picture, ((piece.kind, piece.width) for piece in chart.after.pieces), 0, scale)
+    bar(picture, ((piece.kind, piece.width) for piece in chart.after.pieces), 0, scale)
     picture.top += 22
     picture.line(f"After: {chart.after.sum}")
     picture.paragraph(chart.note)
@@ -168,8 +167,12 @@ def caption(picture: Picture, scene: Scene, step: int) -> None:
 def overview(picture: Picture, scene: Scene, step: int) -> None:
     timeline(picture, scene, step, height=90)
     caption(picture, scene, step)
-    left, top = picture.left, picture.top
+    top = picture.top
     reservoir(picture, scene, step)
-    bottom, picture.top, picture.left = picture.top, top, left + 385
-    messages(picture, scene, step, {}, WIDTH - 385)
-    picture.left, picture.top = left, max(bottom, picture.top)
+    if picture.is_narrow:
+        picture.top += 10
+        messages(picture, scene, step, {})
+        return
+    beside = Picture("", picture.width - TANK_ROOM, picture.left + TANK_ROOM, top, picture.shapes)
+    messages(beside, scene, step, {})
+    picture.top = max(picture.top, beside.top)

@@ -22,27 +22,46 @@ HEIGHT = 210
 GAP, COLUMN = 14, 170  # of a Sankey: between a column's nodes, and from one column to the next
 
 
-def sentence(text: str) -> str:
+def sentence(text: str, width: int = WIDTH) -> str:
     """A picture for when there is nothing to draw."""
-    picture = Picture(text)
+    picture = Picture(text, width)
     picture.line(text, MUTED)
     return str(picture)
 
 
-def timeline(scene: Scene) -> str:
+def timeline(scene: Scene, width: int = WIDTH) -> str:
     if not scene.steps:
-        return sentence(NOTHING_YET)
-    picture = Picture(TITLE)
+        return sentence(NOTHING_YET, width)
+    picture = Picture(TITLE, width)
     svg_context.timeline(picture, scene)
     return str(picture)
 
 
-def flow(chart: FlowChart) -> str:
+def flow(chart: FlowChart, width: int) -> str:
     """The chart's last frame."""
     if not chart.frames:
-        return sentence(NOTHING_YET)
-    frame, picture = chart.frames[-1], Picture(chart.title)
+        return sentence(NOTHING_YET, width)
+    frame, picture = chart.frames[-1], Picture(chart.title, width)
     picture.heading(chart.title, f"{frame.entered:,} tokens have entered so far. Estimated.")
+    (_flow_as_bars if picture.is_narrow else _flow_as_sankey)(picture, chart)
+    return str(picture)
+
+
+def _flow_as_bars(picture: Picture, chart: FlowChart) -> None:
+    """A bar for each column, where the columns have no room side by side."""
+    frame = chart.frames[-1]
+    for column, question in enumerate(chart.questions):
+        sized = zip(chart.nodes, frame.nodes, strict=True)
+        here = [(node, tokens) for node, tokens in sized if node.column == column and tokens]
+        picture.line(question, bold=True)
+        scale = picture.width / max(1, frame.entered)
+        svg_context.bar(picture, ((node.key, tokens) for node, tokens in here), 0, scale)
+        picture.top += 22
+        picture.legend([(f"{node.label} · {tokens:,}", COLORS[node.key]) for node, tokens in here])
+
+
+def _flow_as_sankey(picture: Picture, chart: FlowChart) -> None:
+    frame = chart.frames[-1]
     picture.top += 16
     scale = (HEIGHT - 6 * GAP) / max(1, frame.entered)
     places: dict[int, tuple[float, float]] = {}
@@ -67,11 +86,10 @@ def flow(chart: FlowChart) -> str:
         picture.rect(x, y, 10, max(1, size), COLORS[node.key])
         picture.text(x + 16, y + size / 2 + 4, f"{node.label} · {frame.nodes[n]:,}")
     picture.top += HEIGHT
-    return str(picture)
 
 
-def gates(request: gate_words.GatedRequest) -> str:
-    picture = Picture(request.title)
+def gates(request: gate_words.GatedRequest, width: int) -> str:
+    picture = Picture(request.title, width)
     picture.heading(request.title, gate_words.EXPLANATION)
     for (level, (name, _)), gate in zip(LEVELS.items(), request.gates, strict=True):
         picture.line(f"{level}  {name}: {gate.verdict}", PLUM if gate.fired else INK, bold=True)
@@ -81,59 +99,64 @@ def gates(request: gate_words.GatedRequest) -> str:
     return str(picture)
 
 
-def facts(chart: FactChart, scene: Scene, step: int) -> str:
-    picture = Picture("The fate of facts")
+def facts(chart: FactChart, scene: Scene, step: int, width: int) -> str:
+    picture = Picture("The fate of facts", width)
     explanation = "Each row follows one fact through the session. ◆ is a compaction."
     picture.heading(value_at(chart.titles, step, ""), explanation)
     picture.legend([(state, COLORS[state]) for state in chart.meanings])
-    left, width, steps = 200, WIDTH - 310, len(scene.steps)
-    svg_context.diamonds(picture, scene, left, width)
+    left, length = (0, width) if picture.is_narrow else (200, width - 310)
+    steps = len(scene.steps)
+    svg_context.diamonds(picture, scene, left, length)
     picture.top += 12
     for row in chart.rows:
+        state = value_at([(run.start, run.state) for run in row.runs], step, "not said yet")
         picture.text(0, 12, one_line(row.name, 28))
+        picture.text(width, 12, state, MUTED, end=True)
+        picture.top += 18 * picture.is_narrow  # there the bar goes under its name
         for run in row.runs:
             thick = 3 if run.state == "gone" else 12
-            x, size = left + width * run.start / steps, width * (run.end - run.start) / steps
+            x, size = left + length * run.start / steps, length * (run.end - run.start) / steps
             picture.rect(x, 8 - thick / 2, size, thick, COLORS[run.state])
-        picture.rect(left + width * (step + 0.5) / steps - 1, -1, 2, 19, INK)
-        state = value_at([(run.start, run.state) for run in row.runs], step, "not said yet")
-        picture.text(left + width + 10, 12, state, MUTED)
+        picture.rect(left + length * (step + 0.5) / steps - 1, -1, 2, 19, INK)
         picture.top += 19
     return str(picture)
 
 
-def comparison(chart: ComparisonChart) -> str:
-    left, width, picture = svg_context.AXIS, WIDTH - 200, Picture(chart.title)
+def comparison(chart: ComparisonChart, width: int) -> str:
+    left, picture = svg_context.AXIS, Picture(chart.title, width)
+    length = width - (left if picture.is_narrow else 200)  # the rest is for the lines' names
     picture.heading(chart.title, "Tokens sent with each call. A replay's figures are estimated.")
 
     def y(tokens: int) -> int:
         return round(HEIGHT - HEIGHT * min(tokens, chart.top) / chart.top)
 
     for tokens, label in chart.token_ticks:
-        picture.rule(left, y(tokens), width)
+        picture.rule(left, y(tokens), length)
         picture.text(left - 6, y(tokens) + 4, label, MUTED, end=True)
     for tokens, label in chart.windows:
-        picture.rule(left, y(tokens), width, MUTED)
+        picture.rule(left, y(tokens), length, MUTED)
         picture.text(left, y(tokens) + 13, label, MUTED)
     ends = []
     for index, curve in enumerate(chart.curves):
-        across = (round(left + width * n / max(1, chart.calls - 1)) for n in range(chart.calls))
+        across = (round(left + length * n / max(1, chart.calls - 1)) for n in range(chart.calls))
         sizes = dict(zip(across, curve.sizes, strict=False))  # one for each pixel
         runs = groupby(sizes.items(), key=lambda point: point[1] <= chart.top)
         inside = ("L".join(f"{x} {y(size)}" for x, size in run) for fits, run in runs if fits)
         _series(picture, "".join(f"M{points}" for points in inside), index)
-        if curve.sizes:
+        if curve.sizes and not picture.is_narrow:
             arrow = " ↑" if curve.sizes[-1] > chart.top else ""
             ends.append((y(curve.sizes[-1]), one_line(curve.key, 24) + arrow))
     ends.sort()
     for (_, label), at in zip(ends, spread([end for end, _ in ends], 14, HEIGHT), strict=True):
-        picture.text(left + width + 8, at + 4, label)
+        picture.text(left + length + 8, at + 4, label)
     picture.top += HEIGHT + 12
     for index, curve in enumerate(chart.curves):
         _series(picture, "M0 8h26", index)
         picture.text(34, 12, curve.label, bold=True)
         figures = f"cost {curve.cost} · {chart.last_column.lower()}: {curve.last_cell}"
-        picture.text(330, 12, f"peak {curve.peak} · {one_line(curve.warning, 50) or figures}")
+        figures = f"peak {curve.peak} · {one_line(curve.warning, 50) or figures}"
+        picture.top += 18 * picture.is_narrow
+        picture.text(34 if picture.is_narrow else 330, 12, figures)
         picture.top += 18
     for failure in chart.failures:
         picture.paragraph(failure)
@@ -145,8 +168,8 @@ def _series(picture: Picture, d: str, index: int) -> None:
     picture.path(d, stroke=color, stroke_width=2, stroke_dasharray=dash)
 
 
-def listing(title: str, explanation: str, lines: Sequence[str]) -> str:
-    picture = Picture(title)
+def listing(title: str, explanation: str, lines: Sequence[str], width: int) -> str:
+    picture = Picture(title, width)
     picture.heading(title, explanation)
     for line in lines:
         picture.line(line)

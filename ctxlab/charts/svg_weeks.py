@@ -11,16 +11,16 @@ COLORS = {False: BLUE, True: PLUM}  # by whether the session was compacted
 AXIS, HEIGHT, WIDEST_COLUMN = 64, 170, 90  # in pixels
 
 
-def weeks_picture(chart: WeekChart) -> str:
+def weeks_picture(chart: WeekChart, width: int = WIDTH) -> str:
     """The chart of the weeks, as SVG."""
-    picture = Picture(TITLE)
+    picture = Picture(TITLE, width)
     picture.line(TITLE, bold=True)
     picture.legend([(WHOLE, COLORS[False]), (COMPACTED, COLORS[True])])
     picture.top += 8
     for share in (0, 0.5, 1):
-        picture.rule(AXIS, HEIGHT * (1 - share), WIDTH - AXIS)
+        picture.rule(AXIS, HEIGHT * (1 - share), width - AXIS)
         picture.text(AXIS - 6, HEIGHT * (1 - share) + 4, dollars(chart.top * share), MUTED, True)
-    column = min(WIDEST_COLUMN, (WIDTH - AXIS - 40) / max(1, len(chart.weeks)))
+    column = min(WIDEST_COLUMN, (width - AXIS - 40) / max(1, len(chart.weeks)))
     lefts = {week: AXIS + at * column for at, week in enumerate(chart.weeks)}
     for piece in chart.pieces:
         height = HEIGHT * piece.dollars / chart.top

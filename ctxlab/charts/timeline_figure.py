@@ -34,7 +34,7 @@ def timeline(trace: Trace) -> Figure:
         f"The context over {counted(len(chart.columns), 'call')}",
         "Totals are recorded; the split by kind is estimated." if recorded else "Estimated.",
         560,
-        lambda: svg_views.timeline(scene),
+        lambda width: svg_views.timeline(scene, width),
     )
     _add_stack(figure, chart)
     _add_marks(figure, chart, scene)

@@ -292,7 +292,7 @@ def _cache(out: Console, trace: Trace) -> None:
         return
     extras = [found.extra_dollars for found in breaks]
     extra = "" if None in extras else f", {dollars(sum(filter(None, extras)))} in all"
-    note = f"{counted(len(breaks), 'call')} paid again for tokens that had been cached{extra}"
+    note = f"{counted(len(breaks), 'call')} missed the cache for part of the history{extra}"
     terminal.heading(out, "Cache breaks", note)
     rows = [
         (f"{found.call:,}", f"{found.tokens:,}", dollars(found.extra_dollars), found.reason)

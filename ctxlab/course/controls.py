@@ -101,7 +101,7 @@ def _control(name: str, options: Sequence[Any], default: object) -> ipywidgets.W
 
 def _bundle(result: Result) -> Bundle:
     if isinstance(result, TraceView):
-        return as_output(result.svg(), repr(result))
+        return as_output(result.svg, repr(result))
     if isinstance(result, Shown):
         return result.bundle
     text = str(result)

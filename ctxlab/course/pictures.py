@@ -1,17 +1,17 @@
 """Two small charts, for numbers that a lesson has just worked out."""
 
-import textwrap
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import cycle
 
 from ctxlab.charts.palette import DASHES, MUTED, SERIES
-from ctxlab.charts.svg import WIDTH, Picture, as_output, spread
+from ctxlab.charts.svg import CHAR, Picture, as_output, spread
 from ctxlab.course.shown import Shown
 
-ROW, PLOT_HEIGHT, CHAR = 24, 200, 6.6  # pixels
+ROW, PLOT_HEIGHT = 24, 200  # pixels
 TICKS = 8  # at most, along the bottom
 
 Row = Mapping[str, float]
+Series = Mapping[str, Mapping[object, float]]
 
 
 def bars(title: str, rows: Mapping[str, float | Row], note: str = "", full: float = 0) -> Shown:
@@ -20,34 +20,46 @@ def bars(title: str, rows: Mapping[str, float | Row], note: str = "", full: floa
     Each column has its own scale, unless `full` is the value of a whole bar.
     """
     table = {name: row if isinstance(row, Mapping) else {"": row} for name, row in rows.items()}
+    return _shown(title, note, table, lambda picture: _draw_bars(picture, table, full))
+
+
+def lines(title: str, series: Series, note: str = "", bottom: float = 0) -> Shown:
+    """A line for each series of {x: y}. The x values stand evenly spaced, in the order given."""
+    spans = {
+        name: {"from": min(ys.values()), "to": max(ys.values())} for name, ys in series.items()
+    }
+    return _shown(title, note, spans, lambda picture: _draw_lines(picture, series, bottom))
+
+
+def _draw_bars(picture: Picture, table: Mapping[str, Row], full: float) -> None:
     columns = list(dict.fromkeys(column for row in table.values() for column in row))
-    picture = _titled(title, note)
-    left = min(WIDTH / 2, CHAR * max((len(str(name)) for name in table), default=0) + 22)
-    width = (WIDTH - left) / max(1, len(columns))
+    left = min(picture.width * 0.6, CHAR * max((len(str(name)) for name in table), default=0) + 22)
+    across = 1 if picture.is_narrow else len(columns)  # how many columns stand side by side
+    width = (picture.width - left) / max(1, across)
     top = ROW * any(columns)
-    for index, name in enumerate(table):
-        picture.text(0, top + index * ROW + 13, str(name))
     for at, (column, color) in enumerate(zip(columns, cycle(SERIES))):
-        x, values = left + at * width, [row.get(column) for row in table.values()]
+        if at % across == 0:
+            picture.top += (top + len(table) * ROW) * (at > 0)
+            for index, name in enumerate(table):
+                picture.text(0, top + index * ROW + 13, str(name))
+        x, values = left + at % across * width, [row.get(column) for row in table.values()]
         largest = max(full, *(value or 0 for value in values)) or 1
         room = width - CHAR * max(len(_number(value)) for value in values) - 20
-        picture.text(x, 13, column, color, bold=True)
+        picture.text(0 if picture.is_narrow else x, 13, column, color, bold=True)
         for index, value in enumerate(values):
             y, length = top + index * ROW, room * (value or 0) / largest
             picture.rect(x, y + 1, length, 16, color)
             picture.text(x + max(0, length) + 5, y + 13, _number(value))
     picture.top += top + len(table) * ROW - 6
-    return _shown(picture, table)
 
 
-def lines(
-    title: str, series: Mapping[str, Mapping[object, float]], note: str = "", bottom: float = 0
-) -> Shown:
-    """A line for each series of {x: y}. The x values stand evenly spaced, in the order given."""
+def _draw_lines(picture: Picture, series: Series, bottom: float) -> None:
     xs = {x: at for at, x in enumerate(dict.fromkeys(x for ys in series.values() for x in ys))}
     span = _round_up(max((y - bottom for ys in series.values() for y in ys.values()), default=0))
-    picture = _titled(title, note)
-    left, right = 56, WIDTH - CHAR * max(map(len, series), default=0) - 16
+    if picture.is_narrow:  # the names have no room beside the lines
+        picture.legend(list(zip(series, cycle(SERIES))))
+    names = 0 if picture.is_narrow else CHAR * max(map(len, series), default=0)
+    left, right = 56, picture.width - names - 16
     step = (right - left) / max(1, len(xs) - 1)
 
     def height(y: float) -> float:
@@ -62,34 +74,30 @@ def lines(
     for (name, ys), color, dash in zip(series.items(), cycle(SERIES), cycle(DASHES)):
         path = "L".join(f"{left + xs[x] * step:.1f} {height(y):.1f}" for x, y in ys.items())
         picture.path(f"M{path}", stroke=color, stroke_width=2.2, stroke_dasharray=dash)
-        ends += [(height(y), name, color) for y in list(ys.values())[-1:]]
+        ends += [(height(y), name, color) for y in list(ys.values())[-1:] if names]
     ends.sort()
     places = spread([end[0] for end in ends], 15, PLOT_HEIGHT)
     for y, (_, name, color) in zip(places, ends, strict=True):
         picture.text(right + 8, y + 4, name, color, bold=True)
     picture.top += PLOT_HEIGHT + 26
-    spans = {
-        name: {"from": min(ys.values()), "to": max(ys.values())} for name, ys in series.items()
-    }
-    return _shown(picture, spans)
 
 
-def _titled(title: str, note: str) -> Picture:
-    picture = Picture(title)
-    picture.line(title, bold=True)
-    for line in textwrap.wrap(note, 112):
-        picture.line(line, MUTED)
-    picture.top += 8
-    return picture
-
-
-def _shown(picture: Picture, table: Mapping[str, Row]) -> Shown:
+def _shown(
+    title: str, note: str, table: Mapping[str, Row], draw: Callable[[Picture], None]
+) -> Shown:
     """The text form has the numbers too: it is what nbval's report and a screen reader get."""
+
+    def drawing(width: int) -> str:
+        picture = Picture(title, width)
+        picture.heading(title, note)
+        draw(picture)
+        return str(picture)
+
     rows = (
         f"{name}: " + "; ".join(f"{key} {_number(value)}".strip() for key, value in row.items())
         for name, row in table.items()
     )
-    return Shown(as_output(str(picture), "\n".join([picture.title, *rows])))
+    return Shown(as_output(drawing, "\n".join([title, *rows])))
 
 
 def _number(value: float | None) -> str:

@@ -98,7 +98,7 @@ def replay_cost(original: Trace, replayed: Trace) -> str:
 
 
 def largest_breaks(trace: Trace) -> Iterator[Line]:
-    """The calls that paid again for the most of what was cached, in their order."""
+    """The calls that missed the cache by the most tokens, in their order."""
     breaks = cache_breaks(trace)
     largest = sorted(breaks, key=lambda each: -each.tokens)[:LISTED_BREAKS]
     if largest:
@@ -162,7 +162,9 @@ def _payers(spent: Bill) -> Table:
 
 
 def _break_in_words(each: CacheBreak) -> str:
-    paid = f"{each.tokens:,} tokens were paid for again ({dollars(each.extra_dollars)} extra)."
+    paid = (
+        f"{each.tokens:,} tokens of history missed the cache ({dollars(each.extra_dollars)} extra)."
+    )
     if each.cause == "unknown":
         return f"{paid} No pause or change explains it."
     return f"{paid} Likely cause: {each.reason}"

@@ -20,9 +20,10 @@ UNLIKE_THE_RECORDING = (
     "pays for writing its summaries, which a transcript leaves out, it may compact at another "
     "call, and it can only estimate what the cache held."
 )
+OWN_LINE = "Each replay has its own compaction line, and none has the one that you set."
 PRESET_NOTES = {
     "flood": "four stages",
-    "claude-code": "imitates Claude Code",
+    "claude-code": "Claude Code's rules",
     "clear-results": "blanks old results",
     "sliding": "drops the oldest rounds",
     "none": "removes nothing by itself",
@@ -68,7 +69,12 @@ def comparison_of(comparison: Comparison) -> ComparisonChart:
     judged = comparison.judges_facts
     curves = [_curve(outcome, index == 0, judged) for index, outcome in enumerate(outcomes)]
     notes = [] if judged else [ADJUSTED]
-    notes += [UNLIKE_THE_RECORDING] if outcomes[0].trace.about.source == "transcript" else []
+    original, *replays = (outcome.trace for outcome in outcomes)
+    same_policy = [each.limits for each in replays if each.setup.policy == original.setup.policy]
+    if original.about.source == "transcript":
+        notes.append(UNLIKE_THE_RECORDING)
+    elif len(same_policy) == 1 and same_policy[0].compact_at != original.limits.compact_at:
+        notes.append(OWN_LINE)
     return ComparisonChart(
         title=TITLE,
         curves=curves,

@@ -19,7 +19,7 @@ TITLE = "Where the tokens went"
 QUESTIONS = (
     "All that entered",
     "Referred to again?",
-    f"Unused for {AGE} calls?",
+    "Has it aged?",
     "Where it is now",
 )
 _COLUMNS = (  # each node's key, label and meaning

@@ -24,7 +24,7 @@ SYMBOLS = {  # what a timeline marks, and its name in the legend
     "thin": "Results shortened",
     "drop": "Messages dropped",
     "stop": "Blocked or failed",
-    "turn": "Rewind or /clear",
+    "turn": "Rewind, /clear or /resume",
     "drift": "Shrank with no record",
     "memory": "Saved to memory",
 }

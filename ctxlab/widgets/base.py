@@ -11,7 +11,7 @@ import traitlets
 
 from ctxlab.analysis.facts import facts_of
 from ctxlab.charts import svg_views
-from ctxlab.charts.svg import Picture, as_output, is_picture
+from ctxlab.charts.svg import WIDTH, Picture, as_output, is_picture
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Event
 from ctxlab.core.files import write_file
@@ -112,11 +112,11 @@ class TraceView(Wired):
                 self.grow(self._session.trace)
                 self._wait = max(SHORTEST_WAIT, REST * (time.monotonic() - started))
 
-    def svg(self) -> str:
-        """The view at this step, as a static picture."""
+    def svg(self, width: int = WIDTH) -> str:
+        """The view at this step, as a static picture. Under 720 pixels, its parts are stacked."""
         if not self.trace.events:
-            return svg_views.sentence(svg_views.NOTHING_YET)
-        return self._picture()
+            return svg_views.sentence(svg_views.NOTHING_YET, width)
+        return self._picture(width)
 
     def save_svg(self, path: str | Path, overwrite: bool = False) -> None:
         """Write `svg()` to a file.
@@ -150,10 +150,10 @@ class TraceView(Wired):
         )
 
     def _still(self) -> dict[str, str]:
-        return as_output(self.svg(), repr(self))
+        return as_output(self.svg, repr(self))
 
-    def _picture(self) -> str:
-        picture = Picture(repr(self).strip("<>"))
+    def _picture(self, width: int) -> str:
+        picture = Picture(repr(self).strip("<>"), width)
         self._draw(picture, self._drawn)
         return str(picture)
 

@@ -1,6 +1,7 @@
 """Many sessions in a notebook: a chart of the weeks and some tables. A click opens a Lab below."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import ipywidgets
@@ -96,7 +97,7 @@ class HistoryView(Wired):
         return self._box
 
     def _still(self) -> dict[str, str]:
-        return as_output(weeks_picture(week_chart(self.history)), repr(self))
+        return as_output(partial(weeks_picture, week_chart(self.history)), repr(self))
 
     def _empty(self) -> None:
         self.chosen = None

@@ -39,7 +39,6 @@ GLOSSES = {  # for the stages whose names do not say what they do
 }
 REPLAY, UNDO = "Replay", "Show the original"
 LINES = {"compact_at": "Compacts at", "block_at": "Blocks at"}
-MARGINS = {"compact_at": "compact_margin", "block_at": "block_margin"}
 
 
 class PolicyPanel(w.VBox):  # type: ignore[misc]
@@ -173,23 +172,17 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
     def _complain(self, error: CtxlabError) -> None:
         self.message.value = f'<p role="alert"><b>{escape(str(error))}</b></p>'
 
+    @property
+    def _max_tokens(self) -> int:
+        return int(self._source().setup.settings.get("max_tokens", 20_000))
+
     def _limits(self, policy: Policy) -> Limits:
-        return policy.limits(self.window, self._source().setup.settings.get("max_tokens", 20_000))
+        return policy.limits(self.window, self._max_tokens)
 
     def _line_settings(self) -> dict[str, Any]:
         """The changes to the preset that put its lines where they were chosen to be."""
         preset = PRESETS[self.preset.value]
-        settings: dict[str, Any] = {
-            MARGINS[n]: 0 for n in self._chosen if getattr(preset, MARGINS[n])
-        }
-        if (
-            "compact_at" in self._chosen
-            and (preset.auto_compact_window or self.window) < self.window
-        ):
-            settings["auto_compact_window"] = None
-        room = max(1, self._limits(preset.replace(block_at=1, block_margin=0)).block_at)
-        shares = {n: min(1.0, round(s * self.window / room, 6)) for n, s in self._chosen.items()}
-        return shares | settings
+        return preset.changes_for(self.window, self._max_tokens, **self._chosen)
 
     def _show_values(self) -> None:
         """Set the sliders and their boxes to what the setting really gives."""
@@ -199,8 +192,9 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
         self.typed["window"].value = short(self.window) if is_round else f"{self.window:,}"
         for name, slider in self.lines.items():
             slider.value = getattr(limits, name) / self.window
-            self.typed[name].value = percent(getattr(limits, name), self.window)
             slider.disabled = self.typed[name].disabled = not self.stages.children
+            share = percent(getattr(limits, name), self.window)
+            self.typed[name].value = "never" if slider.disabled else share
         self._quiet = False
 
     def _set_window(self, tokens: int) -> None:

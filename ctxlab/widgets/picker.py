@@ -5,7 +5,7 @@ import re
 import tempfile
 from collections.abc import Sequence
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -73,7 +73,7 @@ class Picker(Wired):
 
     def _still(self) -> dict[str, str]:
         text = "Run this cell to choose one of your own sessions, or the sample."
-        return as_output(svg_views.sentence(text), repr(self))
+        return as_output(partial(svg_views.sentence, text), repr(self))
 
     def _answer(self, part: str, argument: Any, with_text: bool, data: Sequence[bytes]) -> Json:
         if part == "sessions":

@@ -5,7 +5,7 @@ from typing import Any
 
 from ctxlab.analysis.compare import Comparison, compare
 from ctxlab.charts import svg_context, svg_views
-from ctxlab.charts.svg import Picture
+from ctxlab.charts.svg import WIDTH, Picture
 from ctxlab.core.trace import Fact, Trace
 from ctxlab.memory import MemoryStore
 from ctxlab.policy import PRESETS
@@ -80,12 +80,12 @@ class StageStepper(TraceView):
         fired = [mark for mark in self._drawn.marks if mark.level]
         return max(fired, key=lambda mark: mark.level).step if fired else -1
 
-    def _picture(self) -> str:
+    def _picture(self, width: int) -> str:
         requests = list(requests_of(self._trace))
         if not requests:
-            return svg_views.sentence("No stage has judged a request here. A replay would.")
+            return svg_views.sentence("No stage has judged a request here. A replay would.", width)
         request = next((each for each in requests if each.step >= self.step), requests[-1])
-        return svg_views.gates(request)
+        return svg_views.gates(request, width)
 
 
 class LifecycleFlow(TraceView):
@@ -93,8 +93,8 @@ class LifecycleFlow(TraceView):
 
     view = "flow"
 
-    def _picture(self) -> str:
-        return svg_views.flow(flow_of(self._drawn, self._parts.life, self.step))
+    def _picture(self, width: int) -> str:
+        return svg_views.flow(flow_of(self._drawn, self._parts.life, self.step), width)
 
 
 class FactSurvival(TraceView):
@@ -102,9 +102,9 @@ class FactSurvival(TraceView):
 
     view = "facts"
 
-    def _picture(self) -> str:
+    def _picture(self, width: int) -> str:
         chart = fact_chart(self._trace, self._parts.fates, with_text=False)
-        return svg_views.facts(chart, self._drawn, self.step)
+        return svg_views.facts(chart, self._drawn, self.step, width)
 
 
 class PolicyComparison(TraceView):
@@ -139,8 +139,8 @@ class PolicyComparison(TraceView):
         lines = (repr(outcome).strip("<>") for outcome in self.comparison.outcomes)
         return f"<PolicyComparison: {'; '.join(lines).replace('Outcome of ', '')}>"
 
-    def _picture(self) -> str:
-        return svg_views.comparison(comparison_of(self.comparison))
+    def _picture(self, width: int) -> str:
+        return svg_views.comparison(comparison_of(self.comparison), width)
 
 
 class MemoryBrowser(TraceView):
@@ -154,12 +154,12 @@ class MemoryBrowser(TraceView):
         self._store = trace if isinstance(trace, MemoryStore) else None
         super().__init__(Trace(()) if isinstance(trace, MemoryStore) else trace, step, **traits)
 
-    def svg(self) -> str:
+    def svg(self, width: int = WIDTH) -> str:
         # A store may be the user's own folder, so its files' names stay out of the notebook too.
         named = not (self._store or self.trace.about.private or self.hide_text)
         lines = [f"{f.name} · {f.type}" if named else f.type or "untyped" for f in self._files()]
         title = f"The memory store: {counted(len(lines), 'file')}"
-        return svg_views.listing(title, memory.EXPLANATION, lines)
+        return svg_views.listing(title, memory.EXPLANATION, lines, width)
 
     def __repr__(self) -> str:
         return f"<MemoryBrowser of {counted(len(self._files()), 'file')}>"

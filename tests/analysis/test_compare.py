@@ -118,3 +118,11 @@ def test_a_fact_that_has_not_been_said_yet_is_not_lost(shop):
     morning = Trace(shop.events[: shop.calls[5].step], shop.about)
     for outcome in compare(morning, "none").outcomes:
         assert outcome.kept == sum(outcome.facts.values()) == 1 < len(shop.facts)
+
+
+def test_a_threshold_is_a_share_of_the_whole_window_under_any_policy():
+    story = Story()
+    story.say("Hello.")
+    story.reply("Hello.")
+    result = compare(story.trace, ["flood", "claude-code"], windows=200_000, thresholds=0.6)
+    assert [each.trace.limits.compact_at for each in result.outcomes[1:]] == [120_000] * 2

@@ -135,3 +135,12 @@ def test_a_rule_in_claude_md_is_not_credited_to_the_summary():
     kept = [moment.how for moment in found.moments if moment.what == "kept"]
     assert len(kept) == 2
     assert all(how.endswith("CLAUDE.md, so no summary had to carry it") for how in kept)
+
+
+def test_a_few_words_that_met_before_the_phrase_came_are_no_rewording_of_it():
+    story = Story()
+    story.say("Old files are moved to `~/.vault/archive/`.")
+    story.reply("Fine.")
+    story.say("Let us archive vault now.")
+    story.reply("Done.")
+    assert [moment.what for moment in find(story.trace, "archive vault").moments] == ["entered"]

@@ -47,7 +47,7 @@ def try_the_controls(notebook):
     if notebook.path.name == LESSONS[1].name:
         page.locator(".cx-course .noUi-handle").press("ArrowRight")
         page.locator(".cx-course .noUi-handle").press("Enter")
-        expect(page.locator("img[alt*='first 80 calls']")).to_be_visible(timeout=PATIENCE)
+        expect(page.locator("img[alt*='first 80 calls']:visible")).to_be_visible(timeout=PATIENCE)
     if notebook.path.name == LESSONS[2].name:  # here a control replaces a whole answer
         answer = page.locator(".cx-course").filter(has_text="Always write dates").first
         expect(answer).to_contain_text("Entered in your prompt", timeout=PATIENCE)

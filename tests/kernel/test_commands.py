@@ -30,7 +30,7 @@ def test_ask_quotes_its_source_and_changes_nothing(cells):
     cells(f"/say {FACT}")
     before = cells.session.trace
     shown = cells(QUESTION)
-    assert "In context now, in your prompt" in shown and f"> {FACT}" in shown
+    assert "in context now, in your prompt" in shown and f"> {FACT}" in shown
     assert "No model was asked" in shown
     assert cells.session.trace == before
 
@@ -234,7 +234,7 @@ def test_wait_moves_the_clock(cells):
 def test_a_line_of_claude_md_outlives_clear(cells):
     cells(f"/memory add {FACT}\n/clear")
     assert FACT in cells("/memory")
-    assert "In context now" in cells(QUESTION)
+    assert "in context now" in cells(QUESTION)
 
 
 def test_commands_follow_the_variable(cells):
@@ -453,3 +453,14 @@ def test_a_fork_does_not_save_over_the_original(cells, tmp_path):
         cells(f"/save {tmp_path}/a.jsonl")
     cells(f"/save {tmp_path}/b.jsonl\n/step\n/save {tmp_path}/b.jsonl")
     assert "Saved" in cells(f"/back\n/step\n/save {tmp_path}/a.jsonl")
+
+
+@pytest.mark.parametrize("name", ["flood", "claude-code"])
+def test_a_percentage_is_of_the_whole_window(cells, name):
+    cells(f"/window 200k\n/policy {name} 50%")
+    assert cells.session.limits.compact_at == 100_000
+
+
+def test_ask_quotes_the_line_that_it_calls_gone(cells):
+    shown = cells(f"/say {FACT}\n/clear\n{QUESTION}")
+    assert "The best match is gone" in shown and f"> {FACT}" in shown

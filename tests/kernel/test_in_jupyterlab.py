@@ -26,7 +26,7 @@ def test_say_fill_compact_ask_and_recall(jupyter):  # noqa: F811
     expect(notebook.output(0)).to_have_text("False")  # the kernel starts without the engine
     expect(notebook.output(2).locator(".ctxlab-gauge")).to_contain_text("of 24,000 tokens")
     expect(notebook.output(3)).to_contain_text("Compacted:")
-    expect(notebook.output(4)).to_contain_text("In context now, in the summary")
+    expect(notebook.output(4)).to_contain_text("in context now, in the summary")
     expect(notebook.output(4)).to_contain_text(FACT)
     expect(notebook.output(5)).to_contain_text("your prompt")
     expect(notebook.output(6)).to_have_text("1")

@@ -37,7 +37,7 @@ def test_ask_sends_the_context_and_leaves_it_as_it_was(cells, api):
     before = cells.session.trace
     api.script("It is 4711.")
     shown = cells("/ask What is the locker code?")
-    assert "> It is 4711." in shown and "In context now" in shown and "No model" not in shown
+    assert "> It is 4711." in shown and "in context now" in shown and "No model" not in shown
     (request,) = api.requests
     assert request["messages"][0]["content"][0]["text"] == "The locker code is 4711."
     assert request["messages"][-1]["content"][-1]["text"].endswith("What is the locker code?")

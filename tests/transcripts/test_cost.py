@@ -62,7 +62,20 @@ def test_a_compaction_and_a_drop_break_the_cache(tmp_path):
     t.compact(80_000)
     t.cached_reply(20_000, 16_000)
     found = cache_breaks(t.load(tmp_path))
-    assert [(b.cause, b.tokens) for b in found] == [("drop", 60_000), ("compaction", 16_000)]
+    assert [b.cause for b in found] == ["drop", "compaction"]
+    assert [b.tokens for b in found] == [pytest.approx(60_000, abs=50), 16_000]
+
+
+def test_a_message_that_is_sent_for_the_first_time_is_no_part_of_a_break(tmp_path):
+    t = warm()
+    t.cached_reply(100_000, 100)
+    t.compact(100_100)
+    t.user("A long paste. " * 3_000)
+    t.cached_reply(20_000, 30_000)
+    trace = t.load(tmp_path)
+    paste = next(block for block in trace.blocks.values() if "A long paste" in block.text)
+    (found,) = cache_breaks(trace)
+    assert paste.tokens > 5_000 and found.tokens == 30_000 - paste.tokens
 
 
 def test_a_scenario_has_a_bill_too():

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 import ctxlab
 from ctxlab import CtxlabError, charts, widgets
 from ctxlab.analysis.advice.settings import choices_for, line_of
+from ctxlab.charts.svg import NARROW
 from ctxlab.core.trace import Trace
 from ctxlab.memory import MemoryStore
 from ctxlab.summary import stand_in
@@ -40,6 +41,16 @@ def test_a_view_leaves_a_small_picture_that_is_always_the_same(View, shop):
     assert first == second
     assert ElementTree.fromstring(first["image/svg+xml"]).tag.endswith("svg")
     assert len(first["image/svg+xml"]) < 15_000
+
+
+@pytest.mark.parametrize("View", VIEWS)
+def test_the_narrow_picture_has_its_text_inside_it(View, shop):
+    picture = ElementTree.fromstring(View(shop).svg(NARROW))
+    texts = [each for each in picture if each.tag.endswith("text")]
+    assert texts
+    for text in texts:
+        length = 0 if text.get("text-anchor") else 6 * len(text.text or "")
+        assert float(text.get("x")) + length <= float(picture.get("width")), text.text
 
 
 @pytest.mark.parametrize("View", VIEWS)

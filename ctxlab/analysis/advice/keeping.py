@@ -56,6 +56,8 @@ def install_the_hook(lost: Losses) -> Iterator[Tip]:
             f"Compaction {worst.number} seems to have lost {things} worth "
             f"keeping. The hook's note would have kept {len(kept)}."
         )
+        if unclear := len(worst.first()) - len(lost_in(worst)):  # the list of losses has them too
+            why += f" That leaves out {counted(unclear, 'less certain row')} of its list."
         yield Tip("hook", HABITS["hook"], why, losses=len(kept), quote=_quotes(kept))
 
 
@@ -94,7 +96,7 @@ def use_a_larger_window(trial: Trial, rows: list[Loss]) -> Iterator[Tip]:
         why += f", and costs about {dollars(abs(saved))} {'less' if saved > 0 else 'more'}"
         why += f" ({dollars(larger.total)} against {dollars(usual.total)}, both replayed)"
     if -saved <= MOST_EXTRA * (usual.total or 0):
-        how = f"`{larger.label}`" if larger.label.startswith("/") else larger.label
+        how = f"Claude Code's `{larger.label}`" if larger.label.startswith("/") else larger.label
         yield Tip("larger-window", f"To lose less, use {how}.", f"{why}.", saved, len(rows))
 
 

@@ -102,15 +102,17 @@ def _meter_log(
     events: Sequence[Event], counts: Counts | None, by_cause: DollarsByName
 ) -> list[tuple[Block, float]]:
     """Return what each block of one log cost. Dollars that are no block's go to `by_cause`."""
-    meter, previous = Meter(), None
-    for event in events:
+    meter, previous, previous_step = Meter(), None, 0
+    for step, event in enumerate(events):
         if isinstance(event, Added):
             meter.add(event.blocks)
         elif isinstance(event, Called):
             if counts is None or counts(event):
-                _charge(event, previous, meter, by_cause)
+                since = events[previous_step + 1 : step]
+                missed = missed_tokens(previous, event, since) if previous else 0
+                _charge(event, missed, meter, by_cause)
             if event.purpose == "turn":
-                previous = event
+                previous, previous_step = event, step
                 meter.note_size(event.context_tokens)
         elif isinstance(event, Edited):
             meter.replace(meter.head, edited(meter.messages, event))
@@ -119,7 +121,7 @@ def _meter_log(
     return meter.finish()
 
 
-def _charge(call: Called, previous: Called | None, meter: Meter, by_cause: DollarsByName) -> None:
+def _charge(call: Called, missed: int, meter: Meter, by_cause: DollarsByName) -> None:
     """Charge a call's input to the meter's blocks, and the rest of it to `by_cause`."""
     paid = call.iterations[0] if call.iterations else call.usage
     price = dollars_of(paid, call.model)
@@ -135,7 +137,7 @@ def _charge(call: Called, previous: Called | None, meter: Meter, by_cause: Dolla
         by_cause[names.SERVER_WORK] += whole - sum(price) + price.fees
 
     # The blocks pay what they would have with the cache intact, and the break pays the rest.
-    if previous and (missed := missed_tokens(previous, call)):
+    if missed:
         paid = with_cache_hit(paid, missed)
         intact = dollars_of(paid, call.model) or price
         by_cause[names.CACHE_BREAKS] += sum(price) - sum(intact)

@@ -41,7 +41,7 @@ _OF_ORIGINS = {
 }
 _MEANINGS = {
     OUTPUT: "writing replies, thinking and tool calls",
-    CACHE_BREAKS: "paying again for what had been cached",
+    CACHE_BREAKS: "history that missed the cache",
     SUMMARISING: "writing summaries at compactions",
     SERVER_WORK: "web searches, advisors and the like",
     UNATTRIBUTED: "tokens that the transcript does not show",

@@ -146,7 +146,7 @@ def compare(
     settings = []
     for (name, policy), window in product(named, sizes or [trace.limits.window or K200]):
         label = f"{name}, {short(window)}" if sizes else name
-        varied = [(f"{label}, at {s:.0%}", policy.replace(compact_at=s)) for s in shares]
+        varied = [(f"{label}, at {s:.0%}", _compacting_at(s, policy, window)) for s in shares]
         chosen = varied if varied and policy.stages else [(label, policy)]
         settings += [Setting(*pair, window) for pair in chosen]
     return compare_settings(trace, settings, facts, summarizer)
@@ -172,6 +172,11 @@ def compare_settings(
         except ContextFull as error:  # the other settings are still worth seeing
             impossible.append(f"Under {label}, no call could be made. {error}")
     return Comparison(trace, tuple(outcomes), tuple(impossible))
+
+
+def _compacting_at(share: float, policy: Policy, window: int) -> Policy:
+    policy.replace(compact_at=share)  # refuses what is no share
+    return policy.replace(**policy.changes_for(window, compact_at=share))
 
 
 def _replayed(

@@ -18,7 +18,7 @@ def explain(_: Desk, name: str) -> Parts:
         command = COMMANDS[arguments.choice("/" + name.removeprefix("/"), COMMANDS, "command")]
         yield Line("text", f"{command.purpose} {command.detail}", command.usage)
         return
-    yield said("Commands act on the variable `session`. Everything else in a cell is Python.")
+    yield said("Commands act on the variable called session. Everything else in a cell is Python.")
     for title, commands in GROUPS.items():
         yield Line("heading", title)
         yield from (Line("text", command.purpose, command.usage) for command in commands)

@@ -72,10 +72,12 @@ def save(desk: Desk, text: str) -> Parts:
     only with --overwrite.
     """
     text, overwrite = arguments.flag(text, "--overwrite")
-    saving.save(desk.bench, arguments.path(text), overwrite)
+    path = arguments.path(text)
+    saving.save(desk.bench, path, overwrite)
     session = desk.session
     also = ", with the project's files and memory" if _has_files_in_memory(session) else ""
-    yield said(f"Saved {counted(len(session.trace.calls), 'call')}{also}. /load goes on from here.")
+    calls = counted(len(session.trace.calls), "call")
+    yield said(f"Saved {calls} to {path}{also}. /load goes on from here.")
     if session.summarizer or session.note_taker or has_own_stages(session.view.setup):
         yield note(
             "Summarisers, live models and stages of your own are code, so they are not saved."

@@ -29,15 +29,18 @@ def policy(desk: Desk, text: str) -> Parts:
             share = arguments.share(word)
         else:
             chosen = PRESETS[arguments.choice(word, PRESETS, "policy")]
+    if share:
+        size, max_tokens = desk.session.limits.window, desk.session.conversation.settings.max_tokens
+        chosen = chosen.replace(**chosen.changes_for(size, max_tokens, compact_at=share))
     if text:
-        desk.session.configure(policy=chosen.replace(compact_at=share or chosen.compact_at))
+        desk.session.configure(policy=chosen)
     stages = " → ".join(name for name, _ in named(chosen.stages))
     yield Line("text", f"{stages or 'no stages, so it only watches'}.", f"{chosen.name}:")
     limits = desk.session.limits
-    if share and limits.compact_at != round(share * limits.window):
+    if share and limits.compact_at < (share - 0.001) * limits.window:
         yield note(
-            f"The line is at {limits.compact_at / limits.window:.0%} of the window, as this policy "
-            "keeps room free above it."
+            f"The line is at {limits.compact_at / limits.window:.0%} of the window, which is as "
+            "high as it goes: compaction comes before blocking."
         )
     if not text:
         yield note(f"The policies are {', '.join(PRESETS)}.")

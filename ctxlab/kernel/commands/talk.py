@@ -53,7 +53,7 @@ def _follow(session: Session, text: str) -> None:
 
 def ask(desk: Desk, question: str) -> Parts:
     """/ask QUESTION
-    Answer from what is in context now, or say what took the answer away.
+    Find the line that best answers it, and say if it is in context or what took it away.
     The question does not enter the context. With no model this is a lookup: use the fact's words.
     """
     if not question:
@@ -62,15 +62,14 @@ def ask(desk: Desk, question: str) -> Parts:
     if model := desk.bench.live:
         yield from live.answer(desk, model, question)
     yield Line("item", str(answer), "A lookup in the log:") if model else said(str(answer))
-    if answer.taken_by:  # a model could not see that line, so /ask does not show it
-        yield said("The log still has it: /recall searches there.")
-    else:
-        yield from quoted(answer.line)
+    yield from quoted(answer.line)
+    if answer.taken_by:
+        yield said("A model can no longer see that line. The log keeps it, for /recall.")
     if answer.corrects:
         yield said("That seems to correct an earlier line:")
         yield from quoted(answer.corrects)
     if not model:
-        yield note("No model was asked: this is a lookup of your question's words.")
+        yield note("No model was asked. This matches words, so the line may not be the answer.")
 
 
 def recall(desk: Desk, words: str) -> Parts:

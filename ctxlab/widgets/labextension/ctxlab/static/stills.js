@@ -7,7 +7,14 @@
 
 (() => {
   const LIVE = "application/vnd.jupyter.widget-view+json";
-  const OUR_PICTURE = '<img alt="&lt;';
+  const OUR_PICTURE = /^(<div class="ctxlab-still">)?<img alt="&lt;/;
+  // A still comes in two layouts. An untrusted output can have no style sheet, so this is it.
+  const LAYOUTS = `
+    .ctxlab-still { container-type: inline-size; width: 100%; }
+    @container (max-width: 640px) {
+      .ctxlab-wide { display: none !important; }
+      .ctxlab-narrow { display: inline !important; }
+    }`;
   const HINT = "<p><small>A still picture. Run the notebook for the live view.</small></p>";
 
   /** The outputs that name a widget and also have a still. */
@@ -39,7 +46,7 @@
     for (const output of outputs) {
       const { [LIVE]: widget, ...still } = output.data;
       if (!widget || widget.model_id in live) continue;
-      if (String(still["text/html"]).startsWith(OUR_PICTURE)) still["text/html"] += HINT;
+      if (OUR_PICTURE.test(still["text/html"])) still["text/html"] += HINT;
       output.setData({ data: still });
     }
     notebook.dirty = wasDirty;
@@ -71,6 +78,8 @@
     id: "ctxlab:stills",
     autoStart: true,
     activate({ commands, docRegistry, serviceManager }) {
+      const style = document.head.appendChild(document.createElement("style"));
+      style.textContent = LAYOUTS;
       document.addEventListener("keydown", (event) => saveFromThePanel(commands, event), true);
       docRegistry.addWidgetExtension("Notebook", {
         createNew(_panel, context) {
