@@ -136,8 +136,9 @@ def cache_breaks(trace: Trace) -> list[CacheBreak]:
             breaks.append(
                 CacheBreak(number, call.step, tokens, _extra(event, tokens), cause, reason)
             )
-        if event.usage.cache_creation_input_tokens and trace.about.source == "transcript":
-            hourly = event.usage.hour_tokens > 0  # a client can change it in mid-session
+        tells_lifetime = trace.about.source == "transcript" or not event.recorded
+        if event.usage.cache_creation_input_tokens and tells_lifetime:
+            hourly = event.usage.hour_tokens > 0  # it can change in mid-session
         previous, previous_step = event, call.step
     return breaks
 
@@ -213,8 +214,9 @@ def _cause(
     if edits:
         what = _EDITS.get(edits[0].action, "The history was edited")
         return "edit", f"{what}, which changed an earlier part of the request."
-    if any(isinstance(event, Configured) for event in since):
-        return "setup", "The system prompt or the tools changed."
+    if setups := [event for event in since if isinstance(event, Configured)]:
+        is_on = setups[-1].cache_seconds
+        return "setup", "The system prompt or the tools changed." if is_on else "Caching was off."
     if any(isinstance(event, Drifted) for event in since):
         return "drop", "The context shrank, so an earlier part of the request changed."
     if not call.usage.cache_read_input_tokens:

@@ -21,6 +21,7 @@ from ctxlab.text.words import word_count, words
 _BETWEEN_PARTS = re.compile(r": |：| that |[\"“”]| → | \[?…\]? ?")
 # On a tie, whoever said it beats an older summary that only repeats it.
 _SECOND_HAND = ("summary", "injected", "thinking")
+LONGEST_LABEL = 30  # characters, as in "The user said: yes"
 
 
 class Link(NamedTuple):
@@ -63,7 +64,8 @@ def _claims_in(line: str) -> list[Claim]:
     """The line, then those of its parts that make up a good share of it, longest first."""
     if line.startswith("#") or not words(line):
         return []
-    unlabelled = line.partition(": ")[2]
+    label, _, rest = line.partition(": ")
+    unlabelled = rest if len(label) <= max(LONGEST_LABEL, len(rest)) else ""
     parts = [part for piece in _BETWEEN_PARTS.split(line) for part in (piece, *sentences(piece))]
     parts = [part for part in parts if len(part) >= min(40, len(line) / 3)]
     found = dict.fromkeys(text.strip("-> ") for text in (line, unlabelled, *parts))

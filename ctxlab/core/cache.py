@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ctxlab.core.events import Called
 from ctxlab.core.models import cache_minimum
-from ctxlab.core.usage import ONE_HOUR, Usage
+from ctxlab.core.usage import FIVE_MINUTES, ONE_HOUR, Usage
 from ctxlab.core.view import View
 
 LOOKBACK_BLOCKS = 20  # how far before a marker the API looks for a stored prefix
@@ -17,7 +17,7 @@ LOOKBACK_BLOCKS = 20  # how far before a marker the API looks for a stored prefi
 class Prefix(NamedTuple):
     blocks: int
     tokens: int
-    used_at: float
+    expires: float  # set by the last call that marked it; a later setting does not change it
 
 
 class PromptCache:
@@ -32,36 +32,43 @@ class PromptCache:
         If that is a part of the head, it also shows where the client's marker stands.
         """
         found = first.usage.cache_read_input_tokens
-        self.prefixes, self.model = [Prefix(0, found, first.time)], first.model
+        self.prefixes, self.model = [Prefix(0, found, first.time + FIVE_MINUTES)], first.model
         self.marked_head = found if found < head_tokens else 0
 
     def call(self, view: View, model: str, now: float, output_tokens: int) -> Usage:
         """The usage of sending this context now. What it writes is there for the next call."""
         usage = self.usage(view, model, now, output_tokens)
-        head = len(view.setup.head)
-        recent = [p for p in self._alive(view, model, now) if p.blocks > head][-LOOKBACK_BLOCKS:]
-        whole = Prefix(head + len(view.blocks), view.tokens, now)
-        marked = Prefix(head, self.marked_head or view.head_tokens, now)
-        self.prefixes, self.model = [marked, *recent, whole], model
+        head, alive = len(view.setup.head), self._alive(view, model, now)
+        self.prefixes, self.model = alive, model
+        if lifetime := view.setup.cache_seconds:
+            recent = [p for p in alive if p.blocks > head][-LOOKBACK_BLOCKS:]
+            whole = Prefix(head + len(view.blocks), view.tokens, now + lifetime)
+            marked = Prefix(head, self.marked_head or view.head_tokens, now + lifetime)
+            self.prefixes = [marked, *recent, whole]
         return usage
+
+    def longest(self, view: View, model: str, now: float) -> Prefix | None:
+        """The longest stored prefix that a call with this context could read now."""
+        found = (p for p in self._alive(view, model, now) if self._in_reach(p, view))
+        large = (p for p in found if p.tokens >= cache_minimum(model))
+        return max(large, key=lambda p: (p.tokens, p.expires), default=None)
 
     def usage(self, view: View, model: str, now: float, output_tokens: int) -> Usage:
         """What sending this context now would use. The cache is left as it is."""
-        lifetime, smallest = view.setup.cache_seconds, cache_minimum(model)
-        if not lifetime or view.tokens < smallest:
+        lifetime = view.setup.cache_seconds
+        if not lifetime or view.tokens < cache_minimum(model):
             return Usage(input_tokens=view.tokens, output_tokens=output_tokens)
-        found = [p.tokens for p in self._alive(view, model, now) if self._in_reach(p, view)]
-        read = min(view.tokens, max((n for n in found if n >= smallest), default=0))
+        found = self.longest(view, model, now)
+        read = min(view.tokens, found.tokens) if found else 0
         written = view.tokens - read
         return Usage(0, read, written, output_tokens, written if lifetime == ONE_HOUR else 0)
 
     def _alive(self, view: View, model: str, now: float) -> list[Prefix]:
         """The stored prefixes that are of this model, unedited, and not expired."""
-        oldest = now - view.setup.cache_seconds
         stored = self.prefixes if model == self.model else []
         if stored and stored[-1].blocks <= view.intact and stored[-1].tokens > view.tokens:
             stored = stored[:1]  # it shrank with no edit on record, so the edit could be anywhere
-        return [p for p in stored if p.blocks <= view.intact and p.used_at >= oldest]
+        return [p for p in stored if p.blocks <= view.intact and now <= p.expires]
 
     def _in_reach(self, prefix: Prefix, view: View) -> bool:
         """Whether the API would find this prefix: it looks at each marker, and a little before.

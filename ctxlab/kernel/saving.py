@@ -10,9 +10,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ctxlab.agent import Workspace
+from ctxlab.analysis.advice.settings import policy_of
 from ctxlab.core.clock import Clock
 from ctxlab.core.errors import CtxlabError, TranscriptError
-from ctxlab.core.events import Remembered
+from ctxlab.core.events import Called, Remembered
 from ctxlab.core.paths import user_path
 from ctxlab.core.trace import Trace, read_trace
 from ctxlab.kernel.bench import Bench
@@ -21,7 +22,7 @@ from ctxlab.kernel.recorded import give_project, recorded_project
 from ctxlab.memory import MemoryStore, Project
 from ctxlab.memory.files import resolve
 from ctxlab.memory.store import INDEX
-from ctxlab.policy import PRESETS
+from ctxlab.policy import PRESETS, Policy
 from ctxlab.session import Session
 from ctxlab.session.settings import has_own_stages
 
@@ -78,12 +79,17 @@ def save(bench: Bench, path: str, overwrite: bool) -> None:
 def reopen(trace: Trace) -> Bench:
     """Go on from the end of a trace, with the context exactly as it was there."""
     state = _attached_to(trace)
-    policy = None
+    policy: str | Policy | None = None
     if has_own_stages(trace.setup):  # they are code, which no file holds
         policy = trace.setup.policy if trace.setup.policy in PRESETS else "claude-code"
+    elif trace.setup.policy == "claude-code" and not trace.setup.settings:
+        policy = policy_of(trace, trace.limits.window)  # the file may belie the usual line
     now = max([event.time for event in trace.events] + [state.now if state else 0.0])
     about = replace(trace.about, skipped=(), attached="")
     session = Session.from_trace(trace, policy=policy, clock=Clock(now), about=about)
+    for _, event, view in trace.walk():  # the cache is the server's, so it outlives a restart
+        if isinstance(event, Called) and event.purpose == "turn":
+            session.prompt_cache.call(view, event.model, event.time, 0)
     if state is None:
         bench = Bench.of(session)
         if not trace.about.private:

@@ -82,6 +82,9 @@ def replay_cost(original: Trace, replayed: Trace) -> str:
         return ""
     words = f"This replay costs {dollars(now.total.dollars)}, and the original "
     words += f"{dollars(was.total.dollars)}."
+    if len(replayed.compactions) != len(original.compactions):
+        compactions = counted(len(replayed.compactions), "compaction")
+        words += f" It has {compactions}, and the original {len(original.compactions)}."
     if not was.total.recorded:
         return words
     if was.uncounted_summaries and now.summaries.calls:
@@ -92,8 +95,8 @@ def replay_cost(original: Trace, replayed: Trace) -> str:
         for each in (now, was)
     )
     return (
-        f"{words} Its cache is a model, so the two differ even under the same settings: "
-        f"{fresh} tokens miss the cache, against {recorded} on record."
+        f"{words} In it, {fresh} tokens miss the cache, against {recorded} on record. "
+        "Its cache is only a model, so the two differ even under the same settings."
     )
 
 

@@ -7,8 +7,10 @@ where the session did compact by itself, and if it never did, there is none to d
 
 from itertools import pairwise
 
+from ctxlab.analysis.advice.settings import policy_of
 from ctxlab.core.limits import Limits
 from ctxlab.core.trace import Trace
+from ctxlab.policy import PRESETS
 from ctxlab.text.numbers import short
 
 
@@ -26,6 +28,18 @@ def limits_shown(trace: Trace) -> Limits:
     compact_at = usual.compact_at if holds else fired
     block_at = usual.block_at if is_known and max(passed, compact_at) < usual.block_at else 0
     return Limits(usual.window, compact_at, block_at)
+
+
+def setting_shown(trace: Trace, window: int) -> tuple[str, Limits]:
+    """The preset and the lines under which a replay comes nearest to the trace itself."""
+    name, shown = trace.setup.policy, limits_shown(trace)
+    if trace.about.source != "transcript":
+        return (name if name in PRESETS else "flood"), shown
+    if name != "claude-code" and not shown.compact_at:
+        return (name if name in PRESETS else "none"), shown
+    # With no line to draw, the session went past the usual one, and so must its replay.
+    line = shown.compact_at or policy_of(trace, window).limits(window).compact_at
+    return "claude-code", Limits(window, line, shown.block_at)
 
 
 def compacted_at(trace: Trace) -> int:

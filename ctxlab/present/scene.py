@@ -255,7 +255,7 @@ def _lines(limits: Limits, trace: Trace, levels: dict[str, int]) -> list[LimitLi
         if is_watched and 0 < tokens < window:
             legend = f"{verb} at {short(tokens)}"
             if from_file:
-                legend += " (recorded)" if tokens == compacted_at(trace) else " (assumed)"
+                legend += " (observed)" if tokens == compacted_at(trace) else " (assumed)"
             lines.append(LimitLine(key, name, tokens, f"at {percent(tokens, window)}", legend))
     return lines
 

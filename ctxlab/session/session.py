@@ -298,8 +298,8 @@ class Session(HasView):
     def _log_call(self, call: Called, output_tokens: int | None) -> None:
         """Log a call on the context as it stands. With `output_tokens`, its usage is estimated."""
         self.conversation.fill_in()
+        usage = self.prompt_cache.call(self.view, call.model, self.clock(), output_tokens or 0)
         if output_tokens is not None:
-            usage = self.prompt_cache.call(self.view, call.model, self.clock(), output_tokens)
             call = replace(call, usage=usage, iterations=(), recorded=False)
         size = call.context_tokens if call.recorded else self.tokens
         gates = self._pipeline.take_gates()
@@ -355,6 +355,8 @@ class Session(HasView):
         if "policy" in changes:
             changes["policy"] = Policy.preset(changes["policy"])
         self.conversation.configure(rule, **changes)
+        if changes.get("window"):
+            self.about = replace(self.about, window_inferred=False)
 
     def autocompact(self, window: int | None) -> None:
         """/autocompact: compact as if the window were this large. None is the whole window."""

@@ -21,7 +21,7 @@ from ctxlab.stages.maker import Maker
 Cache = Literal["5m", "1h"] | None
 CACHE_SECONDS: dict[Cache, int] = {"5m": FIVE_MINUTES, "1h": ONE_HOUR, None: 0}
 MAX_TOKENS = 20_000
-SAVED_POLICY_FIELDS = ("compact_at", "block_at", "auto_compact_window")
+SAVED_POLICY_FIELDS = ("compact_at", "block_at", "compact_margin", "auto_compact_window")
 # These can hold a key, or are no JSON. Neither belongs in a file.
 NEVER_SAVED = ("extra_headers", "extra_query", "timeout", "mcp_servers")
 

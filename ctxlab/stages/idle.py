@@ -28,6 +28,8 @@ class IdleCompact:
             return turn.passed("Idle compaction needs the one-hour cache.")
         if turn.tokens < line:
             return turn.passed(f"{turn.tokens:,} tokens are under the {line:,} that it needs.")
+        if last and not (last.recorded or last.usage.hour_tokens):
+            return turn.passed("The last call was made before the one-hour cache was turned on.")
         if not self.after_seconds <= idle <= ONE_HOUR:
             return turn.passed(
                 f"After {idle // 60} idle minutes, the cache is not about to expire."

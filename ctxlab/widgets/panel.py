@@ -19,7 +19,7 @@ from ctxlab.core.progress import drawn_by
 from ctxlab.core.trace import Trace
 from ctxlab.policy import PRESETS, Policy
 from ctxlab.present.bill import replay_cost
-from ctxlab.present.lines import limits_shown
+from ctxlab.present.lines import setting_shown
 from ctxlab.present.sizes import percent
 from ctxlab.session import Session
 from ctxlab.session.pipeline import name_of
@@ -105,12 +105,11 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
     def restore(self) -> None:
         """Go back to the trace as it was."""
         setup, self._quiet = self._source().setup, True
-        self.preset.value = setup.policy if setup.policy in PRESETS else "flood"
         self._set_window(setup.limits.window or WINDOWS[-1])
+        self.preset.value, own = setting_shown(self._source(), self.window)
         self._adopt_preset()
         presets = self._limits(PRESETS[self.preset.value])
-        own = limits_shown(self._source())
-        for name in LINES:
+        for name in LINES if self.stages.children else ():
             if getattr(own, name) not in (0, getattr(presets, name)):
                 self._chosen[name] = getattr(own, name) / self.window
         self._show_values()

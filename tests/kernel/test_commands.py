@@ -38,7 +38,7 @@ def test_ask_quotes_its_source_and_changes_nothing(cells):
 def test_ask_names_what_took_a_fact_and_recall_finds_it(cells):
     cells(f"/policy sliding\n/step 12\n/say {FACT}\n/step 100")
     shown = cells(QUESTION)
-    assert "Gone" in shown and "dropping of old rounds" in shown and "4711" not in shown
+    assert "is gone" in shown and "dropping of old rounds" in shown and f"> {FACT}" in shown
     assert f"> {FACT}" in cells("/recall locker code")
 
 
@@ -88,8 +88,9 @@ def test_a_lab_follows_the_session(cells, monkeypatch):
     ("setup", "reason"),
     [
         ("/new", "No call has been made yet"),
-        ("/fill", "needs the one-hour cache"),
-        ("/cache 1h\n/fill", "under the 48,000 that it needs"),
+        ("/cache 1h\n/fill", "larger than this compaction line allows"),
+        ("/window 300k\n/step", "needs the one-hour cache"),
+        ("/window 300k\n/cache 1h\n/step", "under the 200,000 that it needs"),
         ("/policy sliding\n/step", "Policy sliding has no idle compaction"),
     ],
 )
@@ -431,8 +432,8 @@ def test_a_loaded_transcript_is_continued_only_once_something_is_done(cells, tmp
 
 def test_following_waits_advice_leads_to_an_idle_compaction(cells):
     advice = cells("/step\n/wait 2h")
-    assert "200,000" in advice and "/window 300k, then /fill 70%" in " ".join(advice.split())
-    assert "Compacted" in cells("/window 300k\n/cache 1h\n/fill 70%\n/wait 2h")
+    assert "/window 300k, /cache 1h, /fill 70%, /wait 1h" in " ".join(advice.split())
+    assert "Compacted" in cells("/window 300k\n/cache 1h\n/fill 70%\n/wait 1h")
 
 
 def test_a_gate_is_named_by_the_policy_that_its_request_met(cells):
@@ -461,6 +462,29 @@ def test_a_percentage_is_of_the_whole_window(cells, name):
     assert cells.session.limits.compact_at == 100_000
 
 
-def test_ask_quotes_the_line_that_it_calls_gone(cells):
-    shown = cells(f"/say {FACT}\n/clear\n{QUESTION}")
-    assert "The best match is gone" in shown and f"> {FACT}" in shown
+@pytest.mark.parametrize(
+    ("setup", "is_cached"),
+    [
+        ("/fill 30%\n/wait 20m\n/cache 1h", False),
+        ("/cache off\n/fill 30%\n/cache 1h", False),
+        ("/cache 1h\n/fill 30%\n/cache 5m\n/wait 10m", True),
+        ("/fill 30%\n/save cached.jsonl\n/load cached.jsonl", True),
+        ("/fill 10%", False),
+        ("/fill 30%\n/clear", False),
+    ],
+)
+def test_wait_says_what_the_next_call_then_finds_in_the_cache(cells, setup, is_cached):
+    cells(setup)
+    said = re.search(r"left, for the first ([\d,]+) tokens", cells("/wait 1m"))
+    cells("/step")
+    read = cells.session.trace.calls[-1].usage.cache_read_input_tokens
+    assert (read > 0) == is_cached
+    assert read == (int(said[1].replace(",", "")) if said else 0)
+
+
+def test_a_moved_line_is_saved_as_data(cells):
+    assert "code" not in cells("/policy claude-code 50%\n/save line.jsonl").replace(
+        "claude-code", ""
+    )
+    cells("/new\n/load line.jsonl")
+    assert cells.session.limits.compact_at == 12_000

@@ -132,8 +132,8 @@ def legends(trace):
         ([90_000], None, ["Blocks at 177K (assumed)", "Compacts at 167K (assumed)"]),
         ([173_000], (174_000, "auto"), ["Blocks at 177K (assumed)", "Compacts at 167K (assumed)"]),
         ([90_000], (91_000, "manual"), ["Blocks at 177K (assumed)", "Compacts at 167K (assumed)"]),
-        ([154_000], (155_250, "auto"), ["Blocks at 177K (assumed)", "Compacts at 155K (recorded)"]),
-        ([180_000, 185_000], (190_000, "auto"), ["Compacts at 190K (recorded)"]),
+        ([154_000], (155_250, "auto"), ["Blocks at 177K (assumed)", "Compacts at 155K (observed)"]),
+        ([180_000, 185_000], (190_000, "auto"), ["Compacts at 190K (observed)"]),
         ([180_000, 187_000], None, []),
     ],
 )

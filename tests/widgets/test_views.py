@@ -366,3 +366,12 @@ def test_a_continued_transcript_opens_as_it_was_recorded_and_then_follows(tmp_pa
     assert lab.step == len(recorded.events) - 1 < len(session.trace.events) - 1
     session.append({"role": "user", "content": "Go on."})
     assert len(lab.trace.events) - 1 == lab.step
+
+
+@pytest.mark.parametrize("name", ["real/*/d0406407*.jsonl", "other/*/codex-0.118*.jsonl"])
+def test_an_untouched_panel_replays_a_transcript_as_it_ran(transcripts, name):
+    """One went far past the usual compaction line, and the other is another client's."""
+    lab = Lab(ctxlab.load(next(transcripts.glob(name))))
+    lab.panel.apply()
+    assert len(lab.trace.compactions) == len(lab.original.compactions)
+    assert "as high as it goes" not in lab.panel.message.value

@@ -41,7 +41,7 @@ class Advice(Readable):
         """The tips alone, under their heading."""
         yield Line("heading", "What would have helped")
         if not self.tips:
-            yield Line("text", "No advice: nothing in this session's figures calls for a change.")
+            yield Line("text", "No advice: no change that ctxlab knows would clearly have helped.")
         for tip in self.tips:
             yield Line("item", tip.why, lead=tip.advice)
             yield from (Line("quote", line) for line in tip.quote.splitlines())

@@ -53,7 +53,7 @@ def starts_midway(trace: Trace) -> bool:
 def choices_for(trace: Trace) -> Choices:
     """The session's own setting, and each change to it that would have made a difference."""
     window = trace.limits.window or K200
-    usual = Setting(USUAL, _policy_of(trace, window), window)
+    usual = Setting(USUAL, policy_of(trace, window), window)
     is_typed = is_claude_code(trace) and window >= K200  # the sample's window is no real one
     earlier = _earlier(usual, is_typed)
     line = line_of(earlier)
@@ -96,7 +96,7 @@ def line_of(setting: Setting) -> int:
     return setting.policy.limits(setting.window).compact_at
 
 
-def _policy_of(trace: Trace, window: int) -> Policy:
+def policy_of(trace: Trace, window: int) -> Policy:
     """The preset that the session ran under, set to compact where the session really did."""
     if trace.about.source != "transcript" and trace.setup.policy in PRESETS:
         preset = PRESETS[trace.setup.policy]

@@ -35,7 +35,7 @@ METHOD = (
     "that is finished, or something that the summary says in quite other words."
 )
 NO_SUMMARY = "The file does not show this summary, so nobody can tell what it kept."
-SHOW_ALL = "`ctxlab inspect --losses --limit 0` lists all, as does `losses(…, limit=None)`."
+SHOW_ALL = "`ctxlab.losses(trace, limit=None)` lists all, as does `--limit 0` in a terminal."
 _SUBJECTS = {
     "finding": "The agent's finding",
     "conclusion": "The agent's conclusion",

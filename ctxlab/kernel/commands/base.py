@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from ctxlab.analysis.sheet import Line, Table
-from ctxlab.core.events import Added, Event
+from ctxlab.core.events import Added, Compacted, Event
 from ctxlab.kernel.desk import Desk
+from ctxlab.session import Session
 from ctxlab.text.display import one_line
 from ctxlab.text.numbers import counted
 from ctxlab.text.privacy import public_tool
@@ -48,6 +49,12 @@ def said(text: str) -> Line:
 def note(text: str) -> Line:
     """Small print, which is shown last."""
     return Line("note", text)
+
+
+def reloaded(session: Session, done: Compacted) -> Iterator[Line]:
+    """Why the gauge shows another size than the compaction left, if it does."""
+    if done.tokens_after != session.tokens:
+        yield note(f"Then CLAUDE.md and memory were read again: {session.tokens:,} tokens.")
 
 
 def quoted(text: str) -> Iterator[Line]:

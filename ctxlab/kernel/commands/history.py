@@ -7,7 +7,7 @@ from ctxlab.core.blocks import Block
 from ctxlab.core.errors import CompactionFailed, CtxlabError
 from ctxlab.core.events import Added, Edited
 from ctxlab.kernel import arguments
-from ctxlab.kernel.commands.base import Parts, note, quoted, said
+from ctxlab.kernel.commands.base import Parts, note, quoted, reloaded, said
 from ctxlab.kernel.desk import Desk
 from ctxlab.session import Session
 from ctxlab.session.session import Rewind
@@ -17,7 +17,7 @@ from ctxlab.text.display import one_line
 from ctxlab.text.numbers import counted
 
 SUMMARISED_PROMPTS = (
-    "A summary has replaced the earlier prompts, so /rewind cannot reach them. /recall searches "
+    "A summary has replaced the earlier prompts, so /rewind N cannot reach them. /recall searches "
     "them. To try a compaction and take it back, use /fork before it and /back after."
 )
 REWINDS: dict[str, Rewind] = {
@@ -39,8 +39,7 @@ def compact(desk: Desk, instructions: str) -> Parts:
             raise
         yield said(NOTHING_NEW)  # a cell that is run twice should go on
         return
-    if compacted.tokens_after != desk.session.tokens:
-        yield note(f"Then CLAUDE.md and memory were read again: {desk.session.tokens:,} tokens.")
+    yield from reloaded(desk.session, compacted)
     yield note("/show summary reads what was written.")
 
 
@@ -87,13 +86,7 @@ def rewind(desk: Desk, text: str) -> Parts:
     prompts, place = session.prompts, progress.place
     summaries = {block.id for block in session.view.blocks if block.kind == "summary"}
     if not text:
-        yield said(f"The context holds {counted(len(prompts), 'prompt')} of yours.")
-        for number, block in enumerate(prompts, 1):
-            yield Line("quote", one_line(own_words(block), 90), f"{number}.")
-        if prompts:
-            yield note("/rewind N goes back to just before prompt N.")
-        if summaries:
-            yield note(SUMMARISED_PROMPTS)
+        yield from _list_prompts(desk, has_summary=bool(summaries))
         return
     if text.lower() == "undo":
         if not (rewinds := _rewinds(session)):
@@ -118,6 +111,21 @@ def rewind(desk: Desk, text: str) -> Parts:
         yield note("That was before a compaction, so the messages that it replaced are back.")
     also = "" if progress.place == place else "The script and its edits went back too. "
     yield note(f"{also}/rewind undo takes this back.")
+
+
+def _list_prompts(desk: Desk, has_summary: bool) -> Parts:
+    prompts = desk.session.prompts
+    yield said(f"The context holds {counted(len(prompts), 'prompt')} of yours.")
+    for number, block in enumerate(prompts, 1):
+        if desk.hides_text:  # the quotation is left out, and its number with it
+            yield Line("item", f"block {block.id}, {counted(block.tokens, 'token')}", f"{number}.")
+        yield Line("quote", one_line(own_words(block), 90), f"{number}.")
+    if prompts:
+        yield note("/rewind N goes back to just before prompt N.")
+    if has_summary:
+        yield note(SUMMARISED_PROMPTS)
+    if _rewinds(desk.session):
+        yield note("/rewind undo takes back the last rewind, also one that summarised.")
 
 
 def _rewinds(session: Session) -> list[int]:

@@ -4,10 +4,12 @@ import dataclasses
 
 from ctxlab.analysis.sheet import Line
 from ctxlab.claude_code import SMALLEST_COMPACT_WINDOW
+from ctxlab.core.cache import Prefix
 from ctxlab.core.events import Compacted, Failed
 from ctxlab.core.limits import parse_tokens
+from ctxlab.core.models import cache_minimum
 from ctxlab.kernel import arguments
-from ctxlab.kernel.commands.base import Parts, note, said
+from ctxlab.kernel.commands.base import Parts, note, reloaded, said
 from ctxlab.kernel.desk import Desk
 from ctxlab.policy import PRESETS
 from ctxlab.session import Session
@@ -29,6 +31,7 @@ def policy(desk: Desk, text: str) -> Parts:
             share = arguments.share(word)
         else:
             chosen = PRESETS[arguments.choice(word, PRESETS, "policy")]
+    limited = chosen.auto_compact_window
     if share:
         size, max_tokens = desk.session.limits.window, desk.session.conversation.settings.max_tokens
         chosen = chosen.replace(**chosen.changes_for(size, max_tokens, compact_at=share))
@@ -42,6 +45,8 @@ def policy(desk: Desk, text: str) -> Parts:
             f"The line is at {limits.compact_at / limits.window:.0%} of the window, which is as "
             "high as it goes: compaction comes before blocking."
         )
+    if limited != chosen.auto_compact_window:
+        yield note(f"That lifts the auto-compact window of {limited:,} tokens.")
     if not text:
         yield note(f"The policies are {', '.join(PRESETS)}.")
 
@@ -72,10 +77,12 @@ def autocompact(desk: Desk, size: str) -> Parts:
         session.autocompact(None if size.lower() == "auto" else parse_tokens(size))
     window = session.policy.auto_compact_window
     yield said(f"The auto-compact window is {f'{window:,} tokens' if window else 'the whole one'}.")
+    if window and window < SMALLEST_COMPACT_WINDOW:
+        yield note(f"As in Claude Code, that counts as {SMALLEST_COMPACT_WINDOW:,}.")
     if window and session.limits.window <= max(window, SMALLEST_COMPACT_WINDOW):
         yield note(
-            f"That moves no line here: it counts as {SMALLEST_COMPACT_WINDOW:,} at least, and the "
-            f"window is {session.limits.window:,}. Try /window 1m, or /policy 60%."
+            f"That moves no line in a window of {session.limits.window:,}. "
+            "Try a larger /window, or /policy 60%."
         )
 
 
@@ -88,6 +95,8 @@ def cache(desk: Desk, text: str) -> Parts:
         session.configure(cache=CACHES[arguments.choice(text, CACHES, "cache")])
     if seconds := session.view.setup.cache_seconds:
         yield said(f"The prompt cache keeps a context for {_duration(seconds)} after each call.")
+        if text and session.conversation.history.last_call:
+            yield note("That applies from the next call on.")
     else:
         yield said("The prompt cache is off, so each call pays for its whole context.")
 
@@ -98,24 +107,38 @@ def wait(desk: Desk, time: str) -> Parts:
     The prompt cache may expire, and a large context may be compacted just before it does.
     """
     seconds, session, start = arguments.seconds(time), desk.session, desk.bench.steps
+    held = _cached(session)
     session.wait(seconds)
     yield said(f"The clock has moved on by {_duration(seconds)}.")
-    last_call = session.conversation.history.last_call
-    if last_call is None:
+    if session.conversation.history.last_call is None:
         yield said("No call has been made yet, so nothing is cached, and nothing is compacted.")
         return
     events = desk.bench.since(start)
-    if lasts := session.view.setup.cache_seconds:
-        left = last_call.time + lasts - session.clock()
-        expired = "expired, so the next call pays to write the whole context to it again."
-        if any(isinstance(event, Compacted) for event in events):
-            expired = (
-                "expired, but only after the compaction below. "
-                f"So the next call writes just {session.tokens:,} tokens to it."
-            )
-        yield Line("item", f"{_duration(left)} left." if left > 0 else expired, "Prompt cache:")
-    if not any(isinstance(event, (Compacted, Failed)) for event in events):
+    if done := [event for event in events if isinstance(event, Compacted)]:
+        yield said(
+            "The compaction below came just before the prompt cache would have expired, "
+            "so the next call has far less to write to it."
+        )
+        yield from reloaded(session, done[-1])
+        return
+    if session.view.setup.cache_seconds:
+        yield Line("item", _cache_in_words(session, was_held=held is not None), "Prompt cache:")
+    if not any(isinstance(event, Failed) for event in events):
         yield from _why_no_idle_compaction(session)
+
+
+def _cached(session: Session) -> Prefix | None:
+    return session.prompt_cache.longest(session.view, session.model, session.clock())
+
+
+def _cache_in_words(session: Session, was_held: bool) -> str:
+    if held := _cached(session):
+        left = _duration(held.expires - session.clock())
+        return f"{left} left, for the first {min(held.tokens, session.tokens):,} tokens."
+    if session.tokens < (least := cache_minimum(session.model)):
+        return f"empty. This model caches no context under {least:,} tokens."
+    state = "expired" if was_held else "it holds nothing of this context"
+    return f"{state}, so the next call pays to write the whole context to it."
 
 
 def _why_no_idle_compaction(session: Session) -> Parts:
@@ -123,17 +146,17 @@ def _why_no_idle_compaction(session: Session) -> Parts:
     if idle is None:
         yield Line("item", f"Policy {session.policy.name} has no idle compaction.", NOT_DONE)
         return
+    least = limits.scaled(idle.min_tokens)
+    when = f"Idle compaction comes {_duration(idle.after_seconds)} after the last call"
+    if max(limits.compact_at, session.tokens) < least:
+        why = "Idle compaction is for contexts larger than this compaction line allows."
+        yield Line("item", why, NOT_DONE)
+        yield note(f"{when}. To see it: /new, /window 300k, /cache 1h, /fill 70%, /wait 1h.")
+        return
     # The stage is only asked: its events are not logged, and with no project it runs no hook.
     *_, answer = idle(dataclasses.replace(session.conversation.turn(), project=None))
     yield Line("item", answer.rule, NOT_DONE)
-    least, larger = limits.scaled(idle.min_tokens), ""
-    if least >= limits.compact_at:  # the figure grows with the window, so give the full one
-        least = idle.min_tokens
-        larger = " That takes a larger window: try /window 300k, then /fill 70%."
-    yield note(
-        f"Idle compaction comes {_duration(idle.after_seconds)} after the last call, with "
-        f"/cache 1h and at least {least:,} tokens in context.{larger}"
-    )
+    yield note(f"{when}, with /cache 1h and at least {least:,} tokens in context.")
 
 
 def _duration(seconds: float) -> str:

@@ -207,12 +207,19 @@ function trackChart(app, width, height, withAxis) {
 
 function markSymbols(app, width) {
   const taken = new Set(); // a symbol gives way to a weightier one in the same place
+  const drawn = new Set(); // but the legend names each kind, so its first only steps aside
   const rank = (mark) => ["stop", "drop", "compact"].indexOf(mark.symbol);
+  const counts = {};
+  for (const { symbol } of stops(app)) counts[symbol] = (counts[symbol] ?? 0) + 1;
+  const count = (mark) => counts[mark.symbol]; // of equals, the rarer kind is the weightier
   return stops(app)
-    .toSorted((a, b) => rank(b) - rank(a))
+    .toSorted((a, b) => rank(b) - rank(a) || count(a) - count(b))
     .map((mark) => {
-      const x = Math.round(xOfStep(app, mark.step, width));
-      if (taken.has(x)) return null;
+      let x = Math.round(xOfStep(app, mark.step, width));
+      if (taken.has(x) && drawn.has(mark.symbol)) return null;
+      const aside = x < width / 2 ? 1 : -1;
+      while (taken.has(x)) x += aside;
+      drawn.add(mark.symbol);
       for (let near = -7; near <= 7; near++) taken.add(x + near);
       return h("path.mark", {
         d: SYMBOLS[mark.symbol],
