@@ -12,7 +12,7 @@ from ctxlab.api.budget import Budget
 from ctxlab.api.client import NO_KEY, Caller
 from ctxlab.api.refusals import may_recover_from
 from ctxlab.api.summarizer import ModelSummarizer
-from ctxlab.core.errors import CtxlabError
+from ctxlab.core.errors import CtxlabError, InvalidMessage
 from ctxlab.core.frozen import Json, freeze, thaw
 from ctxlab.core.models import model_info
 from ctxlab.memory import Project
@@ -80,12 +80,15 @@ class Live:
         window = self.window or session.settings.window or self._usual_window
         session.configure("The user chose a live model.", model=self.name, window=window)
         session.summarizer, session.note_taker = self.summarizer, self.note_taker
-        self._before.setdefault(session, before)
+        self._before.setdefault(session, (*before, window))
 
     def detach(self, session: Session) -> None:
         """Undo `attach`. A fork of an attached session goes back to the keyless summariser."""
-        now = session.model, session.settings.window, None, None
-        model, window, session.summarizer, session.note_taker = self._before.pop(session, now)
+        now = session.settings.window
+        before = self._before.pop(session, (session.model, now, None, None, now))
+        model, window, session.summarizer, session.note_taker, given = before
+        if now != given:  # it has been set since, and that stays
+            window = now
         session.configure("The user left the live model.", model=model, window=window)
 
     def count_tokens(self, session: Session) -> int:
@@ -104,6 +107,11 @@ class Live:
         except anthropic.APIConnectionError as error:
             host = self.client.base_url.host
             raise CtxlabError(f"No whole answer came from {host}: {error.message}") from error
+        except InvalidMessage as error:
+            raise CtxlabError(
+                f"The server at {self.client.base_url.host} did not answer as the Messages API "
+                "does. Check its address and port."
+            ) from error
         except anthropic.APIStatusError as error:
             if may_recover_from(error):
                 raise

@@ -18,6 +18,7 @@ from ctxlab.core.frozen import Json
 from ctxlab.core.protocols import Model
 from ctxlab.core.trace import Trace
 from ctxlab.session import Session
+from ctxlab.speakers import as_reminder
 from ctxlab.text.numbers import counted
 
 SECONDS_PER_PROMPT = 45
@@ -83,7 +84,7 @@ class Play:
         if self.done:
             return False
         if not self._awaits_reply():  # the context was cleared or rewound under the script
-            self.session.append({"role": "user", "content": "Please go on."})
+            self.session.append({"role": "user", "content": as_reminder("Go on with the work.")})
         self._cue_models()
         calls, goes_on = self._calls_made(), True
         try:

@@ -89,7 +89,7 @@ class Replay:
         self.session = Session(
             recorded.model,
             policy=policy,
-            window=(first.limits.window or None) if window is None else window,
+            window=(trace.limits.window or None) if window is None else window,
             summarizer=summarizer,
             max_tokens=recorded.max_tokens,
             clock=self.clock,
@@ -115,11 +115,15 @@ class Replay:
         self.after_skipped = False  # between a compaction that is left out and the next call
         self.reloading = False  # the same for any source: it may read CLAUDE.md again
         self.added: set[int] = set()
+        self.own_steps: list[int] = []  # for each step of the source, this log's length before it
         self.first_calls: dict[str, int] = {}  # by tool call id: the block that used it first
         self.tool_ids: dict[str, str] = {}  # each recorded id, and what its latest call goes by
 
     def follow(self, event: Event) -> None:
         self.session.wait(max(0.0, event.time - self.clock.now))
+        self.own_steps.append(len(self.conversation.log.events))
+        if isinstance(event, Configured) and event.cache_seconds != self.source.setup.cache_seconds:
+            self._follow_cache(event)
         if isinstance(event, Added):
             self._add(event.blocks)
         elif isinstance(event, Called) and event.purpose == "turn":
@@ -241,12 +245,24 @@ class Replay:
         conversation.apply(paid, replace(event, time=0.0, drift=None, **change))
 
     def _follow_rewind(self, event: Edited, after: list[Block]) -> None:
-        """Go back to when the branch's last known block had just arrived, and on from there."""
+        """Go back to the same moment in this log.
+
+        A transcript names none. There it is when the branch's last known block had just arrived.
+        """
+        if "step" in event.numbers:
+            step = self.own_steps[int(event.numbers["step"])]
+            self.conversation.restore(step, event.stage, event.rule)
+            return
         known = [at for at, block in enumerate(after) if block.whole_id in self.added]
         tip = known[-1] if known else -1
         step = self.conversation.step_of(after[tip]) + 1 if known else 0
         self.conversation.restore(step, event.stage, event.rule)
         self._add([block for block in after[tip + 1 :] if block.kind != "summary" or not known])
+
+    def _follow_cache(self, setup: Configured) -> None:
+        """How long the cache lasts is the user's choice, and no part of a policy."""
+        if setup.cache_seconds != self.session.view.setup.cache_seconds:
+            self.session.configure(cache=settings_of(setup, self.session.policy).cache)
 
     def _follow_clearing(self, event: Edited) -> None:
         """Old clients cleared results. That is no compaction, and the recorded sizes show it."""

@@ -19,7 +19,7 @@ from ctxlab.core.clock import Clock
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Added, Event
 from ctxlab.core.protocols import Files
-from ctxlab.kernel.progress import Progress, ScriptPlace
+from ctxlab.kernel.progress import FIRST_SCENARIO, Progress, ScriptPlace
 from ctxlab.kernel.recorded import give_project, recorded_project
 from ctxlab.memory import Hooks, Project
 from ctxlab.policy import Policy
@@ -67,6 +67,11 @@ class Bench:
         """The log's length."""
         return len(self.session.conversation.log.events)
 
+    @property
+    def is_watched(self) -> bool:
+        """Whether something else follows the session, as a Lab does."""
+        return len(self.session.watchers) > 1
+
     def since(self, step: int) -> list[Event]:
         return self.session.conversation.log.events[step:]
 
@@ -97,6 +102,11 @@ class Bench:
         """Go to the start of a scenario's script, in this same conversation."""
         self._check_may_play()
         self.progress.restart(scenario, self.steps)
+        session, first = self.session, script_of(FIRST_SCENARIO)
+        if session.about.title == first.title and not session.conversation.history.last_call:
+            # A new session is made ready for the first scenario, which has not been played.
+            own = tuple(fact for fact in session.about.facts if fact not in first.facts)
+            session.about = replace(session.about, title=script_of(scenario).title, facts=own)
 
     def step(self) -> bool:
         """Make the script's next call. False if there is none, or if it was blocked."""

@@ -17,6 +17,7 @@ from ctxlab.core.events import Blocked, Event, Failed
 from ctxlab.core.frozen import well_formed
 from ctxlab.kernel.arguments import Misused, without_comment
 from ctxlab.kernel.commands import COMMANDS
+from ctxlab.kernel.commands.base import note
 from ctxlab.kernel.desk import Desk
 from ctxlab.kernel.output import news, output_of
 from ctxlab.kernel.syntax import TAKE_TEXT
@@ -41,15 +42,19 @@ def execute(desk: Desk, line: str, show: Callable[[object], object]) -> None:
         events = bench.since(start)
         if untold := [event for event in events if not _is_told_by(error, event)]:
             # What was done, and spent, until then.
-            show(output_of(desk, [*parts, *news(untold, desk.hides_text)]))
+            show(output_of(desk, [*parts, *news(untold, desk.hides_text, name)]))
         if isinstance(error, CtxlabError):
             raise CtxlabError(_without_quotations(desk, str(error), events)) from error
         if isinstance(error, Exception) and not os.environ.get("CTXLAB_DEBUG"):
             raise CtxlabError(_describe_fault(desk, name, error)) from error
         raise
     events = bench.since(start) if desk.bench is bench else []
+    if desk.bench is not bench and bench.is_watched and not desk.bench.is_watched:
+        parts.append(
+            note("The open Lab stays with the session that you left. /lab shows this one.")
+        )
     # A widget has figures of its own, at whatever step it shows, so it gets no gauge.
-    show(desk.widget or output_of(desk, [*parts, *news(events, desk.hides_text)]))
+    show(desk.widget or output_of(desk, [*parts, *news(events, desk.hides_text, name)]))
 
 
 def _parsed(line: str) -> tuple[str, str, bool]:

@@ -8,9 +8,21 @@ from html import escape
 from ctxlab.analysis.breakdown import breakdown_of
 from ctxlab.analysis.sheet import Line, Sheet, Table
 from ctxlab.charts.palette import BLOCK_LINE, COMPACT_LINE, KINDS
-from ctxlab.core.events import Blocked, Compacted, Edited, Event, Failed, Refused, Remembered
+from ctxlab.core.events import (
+    Blocked,
+    Compacted,
+    Configured,
+    Edited,
+    Event,
+    Failed,
+    Refused,
+    Remembered,
+)
 from ctxlab.kernel.desk import Desk
 from ctxlab.session import Session
+from ctxlab.session.pipeline import level_of
+from ctxlab.session.recovery import REAL_LIMIT
+from ctxlab.session.settings import has_own_stages
 from ctxlab.text.numbers import counted
 
 CELLS = 24
@@ -54,38 +66,55 @@ def _has_style(part: Line | Table, style: str) -> bool:
     return isinstance(part, Line) and part.style == style
 
 
-def news(events: Sequence[Event], hides_text: bool) -> Iterator[Line]:
-    """What the engine did. Small edits are added up by stage, and so is anything that repeats."""
-    edits: Counter[str] = Counter()
-    freed: Counter[str] = Counter()
+def news(events: Sequence[Event], hides_text: bool, command: str) -> Iterator[Line]:
+    """What the engine did, in order. Small edits are added up by stage, and so are repeats."""
     items: Counter[tuple[str, str, str]] = Counter()  # by lead, sentence and quotation
+    freed: Counter[str] = Counter()  # by the lead of a stage's small edits
     for event in events:
-        if isinstance(event, Compacted):
-            sizes = f"{event.tokens_before:,} → {event.tokens_after:,} tokens"
-            items["Compacted:", f"{sizes}, by {event.method}. {event.rule}", ""] += 1
-        elif isinstance(event, (Blocked, Refused, Failed)):
-            detail = event.detail if isinstance(event, Failed) else ""
-            items[f"{type(event).__name__}:", event.rule, detail] += 1
-        elif isinstance(event, Remembered):
-            file = "A file" if hides_text else f"{event.name}.md"
-            items["Memory:", f"{file} was {event.action}.", ""] += 1
-        elif isinstance(event, Edited) and event.action not in NO_NEWS:
-            edits[event.stage] += 1
-            freed[event.stage] += event.tokens_before - event.tokens_after
-    for stage, number in edits.items():
-        what = f"{counted(number, 'edit')} freed {freed[stage]:,} tokens."
-        yield Line("item", what, f"{stage[:1].upper()}{stage[1:]}:")
+        if item := _item_of(event, hides_text, command):
+            items[item] += 1
+            if isinstance(event, Edited) and not item[1]:
+                freed[item[0]] += event.tokens_before - event.tokens_after
     for (lead, sentence, quotation), times in list(items.items())[:MOST_NEWS]:
-        yield Line("item", f"{sentence} ({times} times)" if times > 1 else sentence, lead)
+        if not sentence:
+            yield Line("item", f"{counted(times, 'edit')} freed {freed[lead]:,} tokens.", lead)
+        else:
+            yield Line("item", f"{sentence} ({times} times)" if times > 1 else sentence, lead)
         if quotation:
             yield Line("quote", quotation)
     if len(items) > MOST_NEWS:
         yield Line("note", "There was more: /lab shows it all.")
 
 
+def _item_of(event: Event, hides_text: bool, command: str) -> tuple[str, str, str] | None:
+    """An event's lead, sentence and quotation. A small edit has only a lead."""
+    if isinstance(event, Compacted):
+        sizes = f"{event.tokens_before:,} → {event.tokens_after:,} tokens"
+        return "Compacted:", f"{sizes}, by {event.method}. {event.rule}", ""
+    if isinstance(event, (Blocked, Refused, Failed)):
+        detail = event.detail if isinstance(event, Failed) else ""
+        return f"{type(event).__name__}:", event.rule, detail
+    if isinstance(event, Remembered):
+        file = "A file" if hides_text else f"{event.name}.md"
+        return "Memory:", f"{file} was {event.action}.", ""
+    if isinstance(event, Configured) and event.rule.startswith(REAL_LIMIT):
+        return "Window:", f"{event.rule} The window is that size from here on.", ""
+    if isinstance(event, Edited) and event.action == "reset" and command != "/clear":
+        return "Cleared:", "The script typed /clear. /resume goes back to before it.", ""
+    if isinstance(event, Edited) and event.action not in NO_NEWS:
+        return f"{event.stage[:1].upper()}{event.stage[1:]}:", "", ""
+    return None
+
+
+def compacts(session: Session) -> bool:
+    """Whether a stage watches the compaction line. One of the user's own may."""
+    stages = session.policy.stages
+    return (has_own_stages(session.view.setup) and bool(stages)) or 2 in map(level_of, stages)
+
+
 def _caption(session: Session) -> str:
     tokens, limits = session.tokens, session.limits
-    line = f"compaction line {limits.compact_at:,}" if session.policy.stages else "no compaction"
+    line = f"compaction line {limits.compact_at:,}" if compacts(session) else "no compaction"
     return (
         f"{tokens:,} of {limits.window:,} tokens ({tokens / limits.window:.0%}), estimated"
         f" · {line} · {session.policy.name}"
@@ -114,7 +143,7 @@ def _html_gauge(session: Session) -> str:
             ("Compaction line", limits.compact_at, COMPACT_LINE),
             ("Blocking line", limits.block_at, BLOCK_LINE),
         )
-        if session.policy.stages
+        if (compacts(session) if color == COMPACT_LINE else session.policy.stages)
     )
     return (
         '<div class="ctxlab-gauge" style="margin:.4em 0;font-size:.92em;'

@@ -79,7 +79,7 @@ def replay_cost(original: Trace, replayed: Trace) -> str:
     """What a replay costs beside its original, and where the two differ."""
     was, now = bill(original), bill(replayed)
     if was.total.dollars is None or now.total.dollars is None:
-        return ""
+        return "The model has no known price, so the costs cannot be compared."
     words = f"This replay costs {dollars(now.total.dollars)}, and the original "
     words += f"{dollars(was.total.dollars)}."
     if len(replayed.compactions) != len(original.compactions):

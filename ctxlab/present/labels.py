@@ -45,7 +45,8 @@ _NOUNS = {  # for one block, where the kind's label would not do
 
 def is_recording(trace: Trace) -> bool:
     """Whether the trace's blocks were read from a file, which may not hold all that was sent."""
-    return trace.about.source in ("transcript", "replay")
+    about = trace.about
+    return about.source == "transcript" or (about.source == "replay" and bool(about.client))
 
 
 def kind_labels(trace: Trace) -> dict[str, str]:

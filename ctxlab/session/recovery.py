@@ -21,6 +21,7 @@ from ctxlab.stages import BlockRequest, Turn
 from ctxlab.stages.block import after_last_refusal, cause
 
 MAX_REFUSALS = 3  # in a row; the third ends the turn
+REAL_LIMIT = "The API's real limit is"
 
 
 def recover(error: BaseException, pipeline: Pipeline, turn: Turn) -> bool:
@@ -59,9 +60,7 @@ def _learn_from(overflow: Overflow, pipeline: Pipeline) -> None:
         numbers: dict[str, float] = {"tokens": view.tokens, "line": overflow.limit or window}
         log.add(Refused(rule=f"The API refused {view.tokens:,} tokens.", numbers=numbers))
         if overflow.limit and overflow.limit < window:
-            conversation.configure(
-                f"The API's real limit is {overflow.limit:,}.", window=overflow.limit
-            )
+            conversation.configure(f"{REAL_LIMIT} {overflow.limit:,}.", window=overflow.limit)
 
 
 def _make_room(overflow: Overflow, pipeline: Pipeline, turn: Turn) -> bool:

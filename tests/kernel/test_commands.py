@@ -488,3 +488,14 @@ def test_a_moved_line_is_saved_as_data(cells):
     )
     cells("/new\n/load line.jsonl")
     assert cells.session.limits.compact_at == 12_000
+
+
+def test_a_script_s_own_clear_is_reported(cells):
+    assert "The script typed /clear" in cells("/run memory")
+    assert "tea shop" not in cells.session.about.title
+    assert "The script typed" not in cells("/clear")
+
+
+def test_what_makes_the_script_go_on_is_no_prompt_of_the_user_s(cells):
+    cells("/step 3\n/clear\n/step")
+    assert cells.session.prompts == []

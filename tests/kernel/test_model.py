@@ -89,3 +89,8 @@ def test_a_model_that_cannot_be_used_changes_nothing(cells, line, cause):
     sentence = cells.error(line)
     assert cause in sentence and "secret" not in sentence
     assert cells.session.trace == before
+
+
+def test_a_window_that_was_set_under_a_model_outlasts_it(cells, api):
+    cells(f"/model {NAME} {api.url}\n/window 100k\n/model {NAME} {api.url} $2\n/model off")
+    assert cells.session.limits.window == 100_000

@@ -10,7 +10,7 @@ from random import Random
 
 import pytest
 
-from ctxlab import CtxlabError
+from ctxlab import CtxlabError, replay
 from ctxlab.core.events import Added
 from ctxlab.kernel.desk import Desk
 from ctxlab.kernel.dispatch import execute
@@ -29,6 +29,7 @@ COMMANDS = [
     *("/window 12k", "/window 40k", "/wait 2h", "/cache 1h", "/fork"),
     *("/memory add Releases go out on Fridays.", "/memory add Use British spelling."),
 ]
+NOT_REPLAYED = "/policy"
 LOOKS = ["/ask What is the locker code?", "/recall locker", "/context", "/show", "/memory"]
 
 
@@ -139,3 +140,15 @@ def test_every_rewind_can_be_undone(seed):
     assert [key for key in ("messages", "files", "place") if after[key] != before[key]] == []
     kernel("/step 10")
     kernel.check_whole_log()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_replay_with_no_stages_repeats_a_session_that_had_none(seed):
+    kernel = Kernel()
+    lines = [line for line in sequence(Random(2_000 + seed)) if not line.startswith(NOT_REPLAYED)]
+    for line in ["/policy none", "/step 20", "/rewind 2 from", "/rewind 1", "/rewind undo", *lines]:
+        kernel(line)
+    trace = kernel.desk.session.trace
+    replayed = replay(trace, "none")
+    assert [call.usage for call in replayed.calls] == [call.usage for call in trace.calls]
+    assert replayed.view_at(-1).messages() == trace.view_at(-1).messages(), kernel.said

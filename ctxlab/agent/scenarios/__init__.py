@@ -18,8 +18,8 @@ from ctxlab.policy import Policy
 
 SCENARIOS = {
     "shop": "A day of bug fixes that fills a small window several times.",
-    "research": "One review, done by three sub-agents or, with subagents=False, by the agent.",
-    "memory": "Rules decide what to remember, correct and forget, and a new session loads it.",
+    "research": "One review, which the agent hands to three sub-agents.",
+    "memory": "Rules decide what to remember, correct and forget. After a /clear, it is loaded.",
 }
 SESSION_SETTINGS = ("model", "summarizer", "note_taker", "cache", "max_tokens", "save_to")
 CAVEAT = "The agent follows a script, so it acts the same whatever has left its context."

@@ -22,6 +22,7 @@ from ctxlab.policy import PRESETS, Policy
 from ctxlab.text.numbers import short
 
 USUAL, EARLIER_SHARE = "replayed, same settings", 0.6
+SAME_WINDOW = "replayed, same window"  # for another client, whose rules ctxlab does not have
 CLEARLY_LOWER = 0.85  # a compaction line under this share of another is a different setting
 Progress = Callable[[list[Setting]], Iterable[Setting]]
 
@@ -53,7 +54,8 @@ def starts_midway(trace: Trace) -> bool:
 def choices_for(trace: Trace) -> Choices:
     """The session's own setting, and each change to it that would have made a difference."""
     window = trace.limits.window or K200
-    usual = Setting(USUAL, policy_of(trace, window), window)
+    is_foreign = trace.about.source == "transcript" and not is_claude_code(trace)
+    usual = Setting(SAME_WINDOW if is_foreign else USUAL, policy_of(trace, window), window)
     is_typed = is_claude_code(trace) and window >= K200  # the sample's window is no real one
     earlier = _earlier(usual, is_typed)
     line = line_of(earlier)

@@ -6,11 +6,15 @@ from ctxlab.analysis.sheet import Line
 from ctxlab.core.blocks import content_of
 from ctxlab.kernel import arguments
 from ctxlab.kernel.arguments import Misused
-from ctxlab.kernel.commands.base import Parts, narrated, quoted, said
+from ctxlab.kernel.commands.base import Parts, narrated, note, quoted, said
 from ctxlab.kernel.desk import Desk
 
 MOST_CALLS = 30  # for one /say
 LONGEST_ANSWER = 1_000  # tokens
+CUT_SHORT = {  # by stop reason
+    "max_tokens": "The reply reached its longest allowed length, and was cut off.",
+    "refusal": "The model declined to answer.",
+}
 QUESTION = (
     "Answer from this conversation alone, with no tool. Quote the words that you rely on. "
     "If it does not hold the answer, say so and do not guess.\n\n{}"
@@ -47,6 +51,9 @@ def reply(desk: Desk, live: Live, prompt: str) -> Parts:
     yield from narrated(desk.bench.since(start), desk.hides_text, ("result",))
     yield Line("item", "" if answer else "(no text)", f"{live.name}:")
     yield from quoted(answer)
+    last = desk.session.conversation.history.last_call
+    if last and last.stop_reason in CUT_SHORT:
+        yield note(CUT_SHORT[last.stop_reason])
 
 
 def answer(desk: Desk, live: Live, question: str) -> Parts:

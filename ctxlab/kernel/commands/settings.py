@@ -11,6 +11,7 @@ from ctxlab.core.models import cache_minimum
 from ctxlab.kernel import arguments
 from ctxlab.kernel.commands.base import Parts, note, reloaded, said
 from ctxlab.kernel.desk import Desk
+from ctxlab.kernel.output import compacts
 from ctxlab.policy import PRESETS
 from ctxlab.session import Session
 from ctxlab.session.pipeline import named
@@ -40,7 +41,11 @@ def policy(desk: Desk, text: str) -> Parts:
     stages = " → ".join(name for name, _ in named(chosen.stages))
     yield Line("text", f"{stages or 'no stages, so it only watches'}.", f"{chosen.name}:")
     limits = desk.session.limits
-    if share and limits.compact_at < (share - 0.001) * limits.window:
+    if share and not compacts(desk.session):
+        yield note("This policy never compacts by itself, so that line has no effect.")
+    elif share and limits.compact_at <= (head := desk.session.view.head_tokens):
+        yield note(f"No compaction can get under that line: the setup alone takes {head:,} tokens.")
+    elif share and limits.compact_at < (share - 0.001) * limits.window:
         yield note(
             f"The line is at {limits.compact_at / limits.window:.0%} of the window, which is as "
             "high as it goes: compaction comes before blocking."
@@ -59,10 +64,10 @@ def window(desk: Desk, size: str) -> Parts:
     if size:
         session.configure(window=parse_tokens(size))
     limits = session.limits
-    yield said(
-        f"The window is {limits.window:,} tokens, with its compaction line at "
-        f"{limits.compact_at:,} and its blocking line at {limits.block_at:,}."
-    )
+    lines = [f"its compaction line at {limits.compact_at:,}"] * compacts(session)
+    lines += [f"its blocking line at {limits.block_at:,}"] * bool(session.policy.stages)
+    with_lines = f", with {' and '.join(lines)}" if lines else ""
+    yield said(f"The window is {limits.window:,} tokens{with_lines}.")
     if (head := session.view.head_tokens) >= limits.block_at:
         yield note(f"No request fits: the system prompt and tools alone take {head:,} tokens.")
 

@@ -22,7 +22,8 @@ MAKE_ROOM = "The script waits at that call. /compact, /clear or a larger /window
 def run(desk: Desk, text: str) -> Parts:
     """/run [SCENARIO [CALLS]]
     Play a scenario from its start, to its end or for so many calls. Alone, list the scenarios.
-    It plays in this session, so what you have said stays. /new first gives a clean run.
+    It plays in this session, after what you have said; /new first gives a clean run.
+    The script of memory has a /clear in it.
     """
     if not text:
         yield from (Line("item", purpose, f"{name}:") for name, purpose in SCENARIOS.items())
@@ -108,6 +109,8 @@ def _start_again_at_end(bench: Bench) -> Parts:
 def _if_blocked(bench: Bench) -> Parts:
     if isinstance(bench.since(-1)[0], Blocked):
         yield note(MAKE_ROOM)
+        if bench.live:
+            yield note("If the model's cap is spent, give /model a higher one, or use /model off.")
 
 
 def _call_count(word: str) -> int:

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from ctxlab.core.blocks import Block, total
 from ctxlab.core.errors import CompactionFailed
 from ctxlab.core.events import Called, Compacted, Event, Failed
-from ctxlab.core.usage import Usage
+from ctxlab.core.usage import FIVE_MINUTES, ONE_HOUR, Usage
 from ctxlab.memory import compact_instructions
 from ctxlab.stages.compaction import restore
 from ctxlab.stages.compaction.plan import Plan, Strategy, allowance, pinned
@@ -155,13 +155,25 @@ def _simulated_call(turn: Turn, strategy: Strategy, text: str) -> list[Event]:
     return [summary_call(turn, text)]
 
 
+def _lifetime(call: Called, usual: int) -> int:
+    """For how many seconds a call left its context in the cache."""
+    if not call.usage.cache_creation_input_tokens:
+        return usual
+    return ONE_HOUR if call.usage.hour_tokens else FIVE_MINUTES
+
+
 def summary_call(turn: Turn, text: str) -> Called:
     """The call in which a model reads the context, from the cache if it can, and writes `text`."""
     last, setup = turn.history.last_call, turn.view.setup
     cached = 0
-    if last and turn.now - last.time <= setup.cache_seconds:
+    if (
+        last
+        and setup.cache_seconds
+        and turn.now - last.time <= _lifetime(last, setup.cache_seconds)
+    ):
         unedited = total([*setup.head, *turn.blocks][: turn.view.intact])
-        cached = min(last.context_tokens, unedited, turn.tokens)
+        stored = last.usage.cache_read_input_tokens + last.usage.cache_creation_input_tokens
+        cached = min(last.context_tokens, stored, unedited, turn.tokens)
     return Called(
         id=f"summary-{turn.history.calls}",
         model=setup.model,
