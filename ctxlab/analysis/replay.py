@@ -46,6 +46,7 @@ CAVEAT = (
     "A replay keeps every recorded message. With another context the agent would have acted "
     "differently, and that cannot be known. Sizes and costs are estimates."
 )
+OWN_COMPACTION = "The user typed /compact. The replay uses the summary that it really wrote."
 EARLIER_HISTORY = "Earlier history, which the transcript does not show."
 NOISE = 1_000  # a first call that hides less than this beyond its head is no earlier history
 SUMMARY_TOKENS = 2_750  # o200k; the median of 98 summaries that Claude Code wrote
@@ -241,8 +242,9 @@ class Replay:
             change = conversation.turn().change_to(kept)
         except CompactionFailed:  # what it kept does not make a valid request by itself
             change = conversation.turn().change_to(alone)
+        rule = OWN_COMPACTION if self.from_file else event.rule  # that one has the file's sizes
         paid = summary_call(conversation.turn(), event.summary)
-        conversation.apply(paid, replace(event, time=0.0, drift=None, **change))
+        conversation.apply(paid, replace(event, time=0.0, drift=None, rule=rule, **change))
 
     def _follow_rewind(self, event: Edited, after: list[Block]) -> None:
         """Go back to the same moment in this log.

@@ -70,6 +70,8 @@ def path(text: str) -> str:
         raise Misused("A file's name is missing")
     if len(text) > 2 and text[0] == text[-1] in "'\"":
         return text[1:-1]
+    if text[0] in "'\"" and text.count(text[0]) == 1:  # Tab does not close a quote
+        text = text[1:]
     if unknown := FLAG.search(text):
         raise Misused(f"There is no option {unknown[0][:40]}")
     return text

@@ -25,7 +25,9 @@ def completions(line: str) -> tuple[str, list[str]]:
 
     words = COMMANDS[name].words if name in COMMANDS else ()
     if name == "/help":
-        words = NAMES.split()
+        words = [f"/{each}" if typed.startswith("/") else each for each in NAMES.split()]
+    elif typed.startswith("-") and name not in TAKE_A_FILE:
+        words = ["--text"]
     return typed, [word for word in words if word.startswith(typed.lower())]
 
 

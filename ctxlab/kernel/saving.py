@@ -5,6 +5,9 @@ in-memory files, memory, the clock and the script's progress. A file without tha
 transcript or one that `Session.save` wrote, opens with what its log tells.
 """
 
+from contextlib import suppress
+from pathlib import Path
+
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
@@ -25,6 +28,7 @@ from ctxlab.memory.store import INDEX
 from ctxlab.policy import PRESETS, Policy
 from ctxlab.session import Session
 from ctxlab.session.settings import has_own_stages
+from ctxlab.transcripts import load
 
 
 class SavedFiles(Struct):
@@ -57,6 +61,10 @@ def save(bench: Bench, path: str, overwrite: bool) -> None:
     """Write the bench to `path`. Without `overwrite`, nothing that the file holds may be lost."""
     session, state = bench.session, _state_of(bench)
     file = user_path(path).resolve()
+    if file.is_file() and _is_transcript(file):
+        raise CtxlabError(
+            f"{path} is a transcript, which /save never replaces. Choose another name."
+        )
     if bench.is_fork and not overwrite and file.is_file() and file not in bench.own_files:
         raise CtxlabError(
             f"You are in a fork, and {path} was not saved from it, so it was left as it is. "
@@ -133,6 +141,16 @@ def _attached_to(trace: Trace) -> SavedBench | None:
             "The files and memory that were saved with this session are damaged; "
             "Session.open(path) opens its conversation alone."
         ) from error
+
+
+def _is_transcript(file: Path) -> bool:
+    """Whether an agent wrote the file, and not ctxlab."""
+    with suppress(CtxlabError):
+        read_trace(file)
+        return False
+    with suppress(CtxlabError):
+        return load(file).about.source == "transcript"
+    return False
 
 
 def _has_other_files(path: str, state: SavedBench, bench: Bench) -> bool:

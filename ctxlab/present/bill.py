@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from ctxlab.analysis.compare.outcome import calls_without_room
 from ctxlab.analysis.cost import Bill, CacheBreak, bill, cache_breaks
 from ctxlab.analysis.sheet import Line, Table
 from ctxlab.core.events import Added, Called, Delegated
@@ -70,6 +71,8 @@ def bill_of(trace: Trace) -> Iterator[Line | Table]:
     yield Line("heading", f"The bill: {dollars(spent.total.dollars)}")
     yield _payers(spent)
     yield Line("note", "At the API's list prices. A subscription is billed otherwise.")
+    if trace.about.source == "replay" and (stuck := calls_without_room(trace)):
+        yield Line("text", f"This replay fails: it has no room for {counted(stuck, 'call')}.")
     if spent.uncounted_summaries:
         yield Line("note", uncounted_note(spent.uncounted_summaries))
     yield from (Line("note", gap) for gap in gaps_of(trace))
@@ -77,6 +80,9 @@ def bill_of(trace: Trace) -> Iterator[Line | Table]:
 
 def replay_cost(original: Trace, replayed: Trace) -> str:
     """What a replay costs beside its original, and where the two differ."""
+    if stuck := calls_without_room(replayed):
+        calls = counted(stuck, "call")
+        return f"This setting fails: it has no room for {calls}, so its cost cannot be compared."
     was, now = bill(original), bill(replayed)
     if was.total.dollars is None or now.total.dollars is None:
         return "The model has no known price, so the costs cannot be compared."

@@ -75,6 +75,8 @@ def comparison_of(comparison: Comparison) -> ComparisonChart:
         notes.append(UNLIKE_THE_RECORDING)
     elif len(same_policy) == 1 and same_policy[0].compact_at != original.limits.compact_at:
         notes.append(OWN_LINE)
+    if original.subagents:
+        notes.append("The costs leave out the sub-agents, which the bill includes.")
     return ComparisonChart(
         title=TITLE,
         curves=curves,

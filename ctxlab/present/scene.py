@@ -275,7 +275,8 @@ def _subtitle(trace: Trace) -> str:
         f"{short(trace.limits.window)} window{inferred}",
         counted(len(trace.calls), "model call"),
     )
-    return " · ".join(parts)
+    unread = [f"{counted(len(trace.skipped), 'record')} could not be read"] if trace.skipped else []
+    return " · ".join([*parts, *unread])
 
 
 def _run_under(trace: Trace) -> str:

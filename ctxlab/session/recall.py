@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 from ctxlab.core.blocks import Block, content_of, is_media, text_block
@@ -14,6 +14,7 @@ from ctxlab.session.conversation import Conversation
 from ctxlab.stages.turn import RECALL
 from ctxlab.text.display import one_line
 from ctxlab.text.search import search
+from ctxlab.text.words import terms
 
 PAGE_CHARS = 24_000  # of one answer, in a large window; a longer one would be cut on arrival
 BLOCKS_PER_SEARCH = 5_000  # a longer log is searched a stretch at a time, to keep memory flat
@@ -38,13 +39,25 @@ def search_log(conversation: Conversation, query: str, limit: int) -> list[Hit]:
     if not isinstance(query, str):
         raise CtxlabError("A query is text.")
     here = {block.id for block in conversation.view.blocks}
+
+    def gone(is_repeat: bool) -> Iterator[Block]:
+        for block in _arrivals(conversation):
+            is_wanted = block.tool != RECALL and block.origin not in ("boundary", "filler")
+            if is_wanted and block.id not in here and _repeats(conversation, block) == is_repeat:
+                yield block
+
+    def shared(hit: Hit) -> int:
+        return len(set(terms(query)) & set(terms(hit.line)))
+
+    # Summaries would crowd out what they repeat. One counts only where its own words fit better.
+    hits, retold = _search(gone(False), query, limit), _search(gone(True), query, 1)
+    better = [hit for hit in retold if shared(hit) > max(map(shared, hits), default=0)]
+    return [*better, *hits][:limit]
+
+
+def _search(blocks: Iterable[Block], query: str, limit: int) -> list[Hit]:
     best: list[Block] = []  # each stretch's best blocks compete again with the next stretch
-    gone = (
-        block
-        for block in _arrivals(conversation)
-        if block.id not in here and block.tool != RECALL and not _only_repeats(conversation, block)
-    )
-    for block in gone:
+    for block in blocks:
         best.append(block)
         if len(best) >= BLOCKS_PER_SEARCH:
             matches = search(map(_searchable, best), query, limit)
@@ -192,11 +205,10 @@ def _arrivals(conversation: Conversation) -> Iterator[Block]:
             )
 
 
-def _only_repeats(conversation: Conversation, block: Block) -> bool:
-    """Whether a block is ctxlab's own marker, or a summary of blocks that are searched anyway."""
-    if block.kind == "summary":
-        return any(b.kind != "unseen" for b in conversation.history.replaced_by(block))
-    return block.origin in ("boundary", "filler")
+def _repeats(conversation: Conversation, block: Block) -> bool:
+    """Whether it is a summary of blocks that the log has too."""
+    replaced = conversation.history.replaced_by(block) if block.kind == "summary" else ()
+    return any(each.kind != "unseen" for each in replaced)
 
 
 def _searchable(block: Block) -> str:

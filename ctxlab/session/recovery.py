@@ -30,9 +30,7 @@ def recover(error: BaseException, pipeline: Pipeline, turn: Turn) -> bool:
     Raises ContextFull if the request was too long, and no room could be made.
     """
     if (overflow := refusals.overflow_in(error)) is not None:
-        _learn_from(overflow, pipeline)
-        if not _make_room(overflow, pipeline, with_fields(turn, refused=True)):
-            raise ContextFull(_give_up(pipeline, turn)) from error
+        recover_from_overflow(overflow, pipeline, turn, error)
         return True
     if refusals.is_about_stale_thinking(error):
         return pipeline.conversation.drop_thinking(
@@ -46,6 +44,15 @@ def recover(error: BaseException, pipeline: Pipeline, turn: Turn) -> bool:
     if events:
         pipeline.commit("recovery", events, turn)
     return bool(events)
+
+
+def recover_from_overflow(
+    overflow: Overflow, pipeline: Pipeline, turn: Turn, error: BaseException | None = None
+) -> None:
+    """Make room after a request that was too long, or raise ContextFull."""
+    _learn_from(overflow, pipeline)
+    if not _make_room(overflow, pipeline, with_fields(turn, refused=True)):
+        raise ContextFull(_give_up(pipeline, turn)) from error
 
 
 def _learn_from(overflow: Overflow, pipeline: Pipeline) -> None:

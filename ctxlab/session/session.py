@@ -20,6 +20,7 @@ from ctxlab.api.budget import Budget
 from ctxlab.api.client import Caller, is_async
 from ctxlab.api.messages import checked
 from ctxlab.api.options import check_names, check_options, with_reply_within
+from ctxlab.api.refusals import Overflow
 from ctxlab.api.responses import CUT_OFF, read_response, sized_by_usage
 from ctxlab.core import rules, saved
 from ctxlab.core.blocks import Block, total
@@ -39,9 +40,9 @@ from ctxlab.session.conversation import Conversation
 from ctxlab.session.log import Log
 from ctxlab.session.mirror import Mirror
 from ctxlab.session.past import LeftBehind
-from ctxlab.session.pipeline import Pipeline
+from ctxlab.session.pipeline import RECOVERY, Pipeline, level_of
 from ctxlab.session.recall import Hit, search_log, whole_block
-from ctxlab.session.recovery import recover
+from ctxlab.session.recovery import recover, recover_from_overflow
 from ctxlab.session.requests import RequestBuilder
 from ctxlab.session.settings import (
     MAX_TOKENS,
@@ -269,6 +270,10 @@ class Session(HasView):
         This is how a replay goes. The reply is added afterwards. Raises ContextFull if blocked.
         """
         self._run_stages()
+        # The API would refuse it. If no stage answers that, the replay shows how far over it is.
+        while self.tokens > self.limits.window and RECOVERY in map(level_of, self.policy.stages):
+            overflow = Overflow(self.tokens, self.limits.window)
+            recover_from_overflow(overflow, self._pipeline, self._turn())
         with self.conversation.log.transaction():
             self._log_call(call, call.usage.output_tokens)
 

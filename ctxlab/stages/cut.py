@@ -40,7 +40,9 @@ class CutOnArrival:
         results = [block for block in new if block.kind == "result" and block.replaces is None]
         cut = [preview for result in results if (preview := self.cut(turn, result))]
         if not cut:
-            return turn.passed("No new result is over the size limit.", new_results=len(results))
+            return turn.passed(
+                "No new result is over the size limit.", results_checked=len(results)
+            )
         tokens = sum(turn.history.whole(preview).tokens for preview in cut)
         rule = f"{len(cut)} new result(s) of {tokens:,} tokens were over the size limit."
         return turn.swap("cut", cut, rule, results=len(cut), tokens=tokens)

@@ -144,3 +144,11 @@ def test_a_replay_pays_for_the_users_own_compact_as_the_original_did():
     was, now = bill(play.trace), bill(ctxlab.replay(play.trace))
     assert now.summaries.calls == 1
     assert now.summaries.dollars == pytest.approx(was.summaries.dollars, rel=0.05)
+
+
+def test_a_request_over_the_window_meets_the_recovery_stages():
+    shop, flood = ctxlab.run("shop", "none", 200_000), ctxlab.Policy.preset("flood")
+    only_recovery = flood.replace(stages=[stage for stage in flood.stages if stage.level == 4])
+    replayed = ctxlab.replay(shop, only_recovery, window=24_000)
+    assert len(replayed.calls) == len(shop.calls)
+    assert max(call.context_tokens for call in replayed.calls) <= 24_000

@@ -499,3 +499,17 @@ def test_a_script_s_own_clear_is_reported(cells):
 def test_what_makes_the_script_go_on_is_no_prompt_of_the_user_s(cells):
     cells("/step 3\n/clear\n/step")
     assert cells.session.prompts == []
+
+
+def test_recall_finds_what_only_an_earlier_summary_said(cells):
+    cells("texts = iter(['The heron plan has nine phases.', 'Work goes on.'])")
+    cells("session.summarizer = lambda messages, budget, instructions: next(texts)")
+    cells("/step 10\n/compact\n/step 10\n/compact")
+    assert "> The heron plan has nine phases." in cells("/recall heron phases")
+
+
+def test_save_never_replaces_a_transcript(cells, tmp_path):
+    write_sample(path := tmp_path / "mine.jsonl")
+    before = path.read_bytes()
+    _, error = cells.attempt(f"/load {path}\n/save {path} --overwrite")
+    assert "is a transcript" in str(error) and path.read_bytes() == before

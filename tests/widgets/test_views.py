@@ -375,3 +375,9 @@ def test_an_untouched_panel_replays_a_transcript_as_it_ran(transcripts, name):
     lab.panel.apply()
     assert len(lab.trace.compactions) == len(lab.original.compactions)
     assert "as high as it goes" not in lab.panel.message.value
+
+
+def test_the_panel_gives_no_cost_for_a_setting_that_fails(shop):
+    panel = Lab(shop).panel
+    panel.preset.value = "clear-results"
+    assert "has no room for" in panel.message.value and "$" not in panel.message.value

@@ -57,7 +57,7 @@ def install_the_hook(lost: Losses) -> Iterator[Tip]:
             f"keeping. The hook's note would have kept {len(kept)}."
         )
         if unclear := len(worst.first()) - len(lost_in(worst)):  # the list of losses has them too
-            why += f" That leaves out {counted(unclear, 'less certain row')} of its list."
+            why += f" Its list of losses has {unclear} more, not counted here as less certain."
         yield Tip("hook", HABITS["hook"], why, losses=len(kept), quote=_quotes(kept))
 
 

@@ -13,9 +13,22 @@ from ctxlab.analysis.compare.misses import Misses
 from ctxlab.analysis.compare.rereading import ExtraReading
 from ctxlab.analysis.cost import spend
 from ctxlab.analysis.facts import IN_CONTEXT, STATES, State, facts_of, fates
-from ctxlab.core.events import Blocked, Called, Failed
+from ctxlab.core.events import Blocked, Called, Configured, Failed
 from ctxlab.core.trace import Fact, Trace
 from ctxlab.text.numbers import counted
+
+
+def calls_without_room(trace: Trace) -> int:
+    """Calls that could not have been made: they were stopped, or were over the window."""
+    count = window = 0
+    for event in trace.events:
+        if isinstance(event, Configured):
+            window = event.limits.window
+        elif isinstance(event, Called) and event.purpose == "turn":
+            count += event.context_tokens > window
+        elif isinstance(event, Blocked):
+            count += 1
+    return count
 
 
 class Yardstick:
@@ -95,9 +108,7 @@ class Outcome:
 
     @cached_property
     def blocked(self) -> int:
-        """Calls that could not have been made: they were stopped, or are over the window."""
-        stopped = sum(isinstance(event, Blocked) for event in self.trace.events)
-        return stopped + sum(size > self.trace.limits.window for size in self.sizes)
+        return calls_without_room(self.trace)
 
     @cached_property
     def facts(self) -> dict[State, int]:

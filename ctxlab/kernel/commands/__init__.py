@@ -5,7 +5,7 @@ from ctxlab.analysis.sheet import Line
 from ctxlab.core.models import MODELS
 from ctxlab.kernel import arguments
 from ctxlab.kernel.commands import history, live, look, sessions, settings, talk, work
-from ctxlab.kernel.commands.base import Command, Parts, said
+from ctxlab.kernel.commands.base import Command, Parts, note, said
 from ctxlab.kernel.desk import Desk
 from ctxlab.policy import PRESETS
 
@@ -22,6 +22,7 @@ def explain(_: Desk, name: str) -> Parts:
     for title, commands in GROUPS.items():
         yield Line("heading", title)
         yield from (Line("text", command.purpose, command.usage) for command in commands)
+    yield note("After /load of a transcript, a command quotes its text only if you add --text.")
 
 
 GROUPS = {

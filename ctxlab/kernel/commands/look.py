@@ -40,6 +40,8 @@ def context(desk: Desk, _: str) -> Parts:
         (label, f"{sizes[name]:,}", f"{sizes[name] / window:.1%}") for name, label in labels.items()
     ]
     yield Table(("Part", "Tokens", "Of the window"), rows)
+    if desk.session.about.source == "transcript" and not (sizes["memory"] and sizes["skills"]):
+        yield note("CLAUDE.md and skills that the file does not show count as the system prompt.")
 
 
 def show(desk: Desk, which: str) -> Parts:
@@ -59,7 +61,7 @@ def show(desk: Desk, which: str) -> Parts:
         yield said(
             f"Block {block.id}: {_describe(desk, block)}. {_whereabouts(desk, block)}".strip()
         )
-        yield from quoted(block.text)
+        yield from quoted(block.text) if block.text.strip() else [said("It has no text.")]
     elif arguments.choice(which, ("summary", "notes"), "text called") == "notes":
         notes = session.notes
         yield said("The session notes:" if notes else "No notes cover this context yet.")

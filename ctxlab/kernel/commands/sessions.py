@@ -45,6 +45,8 @@ def back(desk: Desk, _: str) -> Parts:
 def load(desk: Desk, text: str) -> Parts:
     """/load FILE
     Open a transcript or a saved session, at its end. The file is never changed.
+    To choose from your Claude Code sessions, use ctxlab.pick(). Commands quote a transcript only
+    if you add --text.
     """
     trace = read(arguments.path(text))
     desk.use(saving.reopen(trace))

@@ -17,6 +17,7 @@ from ctxlab.session import Session
 from ctxlab.text.numbers import counted
 
 FOLLOWED = 5  # sentences of one /say
+RECALLED = 5  # lines
 
 
 def say(desk: Desk, text: str) -> Parts:
@@ -79,10 +80,12 @@ def recall(desk: Desk, words: str) -> Parts:
     """
     if not words:
         raise Misused("There is nothing to search for")
-    hits = desk.session.recall(words)
+    hits = desk.session.recall(words, RECALLED + 1)
+    if hits[RECALLED:]:
+        yield note(f"These are the {RECALLED} best matches. More lines have some of the words.")
     if not hits:
         yield said("Nothing that has left the context has these words. /ask searches what is left.")
-    for hit in hits:
+    for hit in hits[:RECALLED]:
         source = source_name(desk.session.recall_block(hit.block_id), desk.hides_text)
         yield Line("item", f"{source}, line {hit.line_number}", f"Block {hit.block_id}:")
         yield from quoted(hit.line)

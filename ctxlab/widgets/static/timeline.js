@@ -27,7 +27,10 @@ VIEWS.timeline = {
 };
 
 function costStrip(app, cost, width) {
-  if (!cost.top) return note("The cost is unknown: there is no call, or no price for this model.");
+  if (!cost.top) {
+    const why = "The model has no known price. ctxlab.set_price gives it one.";
+    return note(cost.calls.length ? why : "No call has been made yet.");
+  }
   const current = cost.calls.findLast((call) => call.step <= app.step);
   const breaks = cost.calls.filter((call) => call.cache_break).length;
   const x = xOfStep(app, app.step, width);

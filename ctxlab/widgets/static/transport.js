@@ -153,6 +153,8 @@ function slider(app, width) {
       " ": () => (app.memory("player").timer ? pause(app) : play(app)),
       ArrowLeft: () => app.go(app.step - 1),
       ArrowRight: () => app.go(app.step + 1),
+      ArrowDown: () => app.go(app.step - 1),
+      ArrowUp: () => app.go(app.step + 1),
       Home: () => app.go(0),
       End: () => app.go(app.last),
       PageUp: () => app.go(stopBefore(app)),
