@@ -48,6 +48,7 @@ class Answer:
     source: str = ""  # the block in words, such as "your prompt"
     when: str = ""  # that event's time, such as "after call 12"
     corrects: str = ""  # an earlier line in the context, which `line` seems to replace
+    was_copied: bool = False  # a copy, as in a summary, stayed longer than `block`
 
     def __str__(self) -> str:
         """Says where the line is or what took it. It quotes nothing: see `line` for that."""
@@ -56,9 +57,12 @@ class Answer:
         source = f"{self.source} (block {self.block.id})"
         if self.state == "in context":
             return f"The best match is in context now, in {source}."
+        if self.state == "gone" and self.was_copied:
+            last = f"Its last copy left with {self.taken_by}, {self.when}."
+            return f"The best match is gone. It came in {source}. {last}"
         if self.state == "gone":
             return f"The best match is gone: it was in {source} until {self.taken_by}, {self.when}."
-        gone = f", which left with {self.taken_by}" if self.taken_by else ""
+        gone = f", which left with {self.taken_by}" if self.taken_by else ", still in context"
         return f"Cannot tell: no line clearly answers that. The nearest is from {source}{gone}."
 
     def __repr__(self) -> str:
@@ -106,7 +110,8 @@ def lookup(trace: Trace, question: str, step: int = -1) -> Answer:
         holder = max(present, key=lambda each: each.is_answer)
         return _placed(trace, "in context" if holder.is_answer else "cannot tell", holder, None)
     # Copies of a line may have outlived it, so the last one to leave says what took it.
-    return _placed(trace, "gone", best, max(taken[each.block.id] for each in [best, *holders]))
+    last = max(taken[each.block.id] for each in [best, *holders])
+    return replace(_placed(trace, "gone", best, last), was_copied=last != taken[best.block.id])
 
 
 def _is_rewind(event: Event) -> bool:

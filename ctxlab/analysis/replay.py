@@ -245,6 +245,8 @@ class Replay:
         rule = OWN_COMPACTION if self.from_file else event.rule  # that one has the file's sizes
         paid = summary_call(conversation.turn(), event.summary)
         conversation.apply(paid, replace(event, time=0.0, drift=None, rule=rule, **change))
+        if self.from_file:  # the client attached more than the file shows
+            self._drift(event.drift or 0)
 
     def _follow_rewind(self, event: Edited, after: list[Block]) -> None:
         """Go back to the same moment in this log.

@@ -96,7 +96,7 @@ class Edited(Event, frozen=True, kw_only=True):
     shown: tuple[tuple[int, Block], ...]  # each with its index in the new context, ascending
     tokens_before: int
     tokens_after: int
-    drift: int | None = None  # known only when an earlier state is restored; see `View.drift`
+    drift: int | None = None  # if it is known, as when an earlier state is restored; see View
 
 
 class Compacted(Edited, frozen=True, kw_only=True):

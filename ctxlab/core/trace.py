@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import dropwhile
 from pathlib import Path
 from typing import Literal
 
@@ -153,6 +154,13 @@ class Trace:
         """The latest settings."""
         found = (event for event in reversed(self.events) if isinstance(event, Configured))
         return next(found, View().setup)
+
+    @cached_property
+    def is_continued(self) -> bool:
+        """Whether it is a transcript that went on in ctxlab. Only a Session writes settings."""
+        own = dropwhile(lambda e: not (isinstance(e, Configured) and e.settings), self.events)
+        went_on = any(not isinstance(event, Configured) for event in own)
+        return went_on and self.about.source == "transcript"
 
     @property
     def limits(self) -> Limits:

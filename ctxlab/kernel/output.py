@@ -114,7 +114,7 @@ def compacts(session: Session) -> bool:
 
 def _caption(session: Session) -> str:
     tokens, limits = session.tokens, session.limits
-    line = f"compaction line {limits.compact_at:,}" if compacts(session) else "no compaction"
+    line = f"compaction line {limits.compact_at:,}" if compacts(session) else "never compacts"
     return (
         f"{tokens:,} of {limits.window:,} tokens ({tokens / limits.window:.0%}), estimated"
         f" · {line} · {session.policy.name}"

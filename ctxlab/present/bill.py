@@ -96,14 +96,16 @@ def replay_cost(original: Trace, replayed: Trace) -> str:
     if was.uncounted_summaries and now.summaries.calls:
         price = dollars(now.summaries.dollars)
         words += f" It pays {price} for writing summaries, which the transcript leaves out."
-    fresh, recorded = (
-        short(each.agent.usage.context_tokens - each.agent.usage.cache_read_input_tokens)
-        for each in (now, was)
-    )
     return (
-        f"{words} In it, {fresh} tokens miss the cache, against {recorded} on record. "
-        "Its cache is only a model, so the two differ even under the same settings."
+        f"{words} It sends {_tokens_in(now)}; the recording sent {_tokens_in(was)}. A replay only "
+        "estimates the cache and what a compaction brings back, so compare replays with each other."
     )
+
+
+def _tokens_in(spent: Bill) -> str:
+    usage = spent.agent.usage
+    missed = usage.context_tokens - usage.cache_read_input_tokens
+    return f"{short(usage.context_tokens)} tokens, {short(missed)} of them uncached"
 
 
 def largest_breaks(trace: Trace) -> Iterator[Line]:

@@ -178,7 +178,8 @@ def _lay_out(pieces: list[BarPiece], tokens: int) -> None:
 
 def _squeeze_note(side: Side) -> str:
     excess = -sum(piece.tokens for piece in side.pieces if piece.part == "excess")
-    if excess <= side.tokens / 100:
+    is_kept_squeezed = any(p.part == "kept" and p.width != p.tokens for p in side.pieces)
+    if excess <= side.tokens / 100 and not is_kept_squeezed:  # the two "kept" would differ
         return ""
     more = counted(excess, "token")
     return (

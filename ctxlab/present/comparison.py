@@ -13,12 +13,13 @@ TITLE = "The same conversation under other policies"
 ROOM_ABOVE_WINDOW = 1.25  # a line far over the window would flatten the others
 ADJUSTED = (
     "The advice compares the replays' adjusted costs. These add the files that the agent would "
-    "read again after more compactions, or take off those that fewer would spare it."
+    "read again after more compactions, or take off those that fewer would spare it. Their "
+    "summaries have a model's usual size. The policy panel writes its own, so its costs differ."
 )
 UNLIKE_THE_RECORDING = (
     "Even under the session's own settings, a replay costs more or less than the recording: it "
     "pays for writing its summaries, which a transcript leaves out, it may compact at another "
-    "call, and it can only estimate what the cache held."
+    "call, it brings back no files after that, and it can only estimate what the cache held."
 )
 OWN_LINE = "Each replay has its own compaction line, and none has the one that you set."
 PRESET_NOTES = {

@@ -263,11 +263,7 @@ def _lines(limits: Limits, trace: Trace, levels: dict[str, int]) -> list[LimitLi
 def _subtitle(trace: Trace) -> str:
     policy = trace.setup.policy
     how = {"transcript": "As recorded", "replay": f"Estimated by a replay under “{policy}”"}
-    recorded_until = next(  # only a Session writes settings
-        (n for n, e in enumerate(trace.events) if isinstance(e, Configured) and e.settings), None
-    )
-    since = trace.events[recorded_until:] if recorded_until is not None else ()
-    if any(not isinstance(event, Configured) for event in since):
+    if trace.is_continued:
         how["transcript"] = "As recorded, and then continued in ctxlab"
     inferred = " (inferred)" if trace.about.window_inferred else ""
     parts = (

@@ -317,6 +317,10 @@ class LogBuilder:
         before = event.tokens_before or change["tokens_before"]
         after = next_call or change["tokens_after"]
         summaries = [block.text for _, block in change["shown"] if block.kind == "summary"]
+        if next_call:  # what that call held beyond the file's blocks came with the compaction
+            later = self._steps[next(n for n, s in enumerate(self._steps) if s is step) :]
+            added = sum(total(self._blocks(s.drafts)) for s in later if isinstance(s, _Add))
+            event = replace(event, drift=next_call - self._view.head_tokens - total(blocks) - added)
         return replace(
             event,
             **change | {"tokens_before": before, "tokens_after": after},

@@ -22,7 +22,7 @@ from ctxlab.present.bill import replay_cost
 from ctxlab.present.lines import setting_shown
 from ctxlab.present.sizes import percent
 from ctxlab.session import Session
-from ctxlab.session.pipeline import name_of
+from ctxlab.session.pipeline import BLOCKING, level_of, name_of
 from ctxlab.text.numbers import short
 from ctxlab.widgets.wire import Wired, close_tree
 
@@ -30,6 +30,10 @@ WINDOWS = [1_000 * k for k in (20, 30, 40, 50, 60, 80, 100, 150, 200, 300, 400, 
 INVITATION = "Move a control, or type a value, to replay the same messages under that setting."
 CAPPED = "That is as high as it goes: compaction comes before blocking, and a reply needs room."
 PUSHED = "Compaction comes before blocking, so its line has moved down too."
+OWN_SUMMARIES = (
+    "Its automatic summaries are ctxlab's, which quote from the whole conversation and so keep "
+    "more than a model's. “What would help?” assumes a model's usual size, so its costs differ."
+)
 CONVERTED = "# This preset keeps room for the reply, so its shares are of the rest of the window."
 UNNAMED = "# `trace` is what the Lab was given: ctxlab.load(…), ctxlab.run(…) or session.trace"
 GLOSSES = {  # for the stages whose names do not say what they do
@@ -133,6 +137,8 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
             self._complain(error)
         else:
             notes.append(replay_cost(self._source(), replayed))
+            wrote_any = any(event.trigger != "manual" for event in replayed.compactions)
+            notes += [OWN_SUMMARIES] * (wrote_any and self._source().about.source == "transcript")
             # Jupyter would typeset what stands between two dollar signs.
             said = "".join(f'<p class="tex2jax_ignore mathjax_ignore">{n}</p>' for n in notes if n)
             self.message.value = f"{said}<pre>{escape(self.code)}</pre>"
@@ -189,9 +195,11 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
         limits = self._limits(self.policy)
         is_round = self.window == parse_tokens(short(self.window))
         self.typed["window"].value = short(self.window) if is_round else f"{self.window:,}"
+        levels = set(map(level_of, self.policy.stages))
+        is_watched = {"compact_at": 2 in levels, "block_at": BLOCKING in levels}
         for name, slider in self.lines.items():
             slider.value = getattr(limits, name) / self.window
-            slider.disabled = self.typed[name].disabled = not self.stages.children
+            slider.disabled = self.typed[name].disabled = not is_watched[name]
             share = percent(getattr(limits, name), self.window)
             self.typed[name].value = "never" if slider.disabled else share
         self._quiet = False

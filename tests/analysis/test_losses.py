@@ -325,3 +325,15 @@ def test_nothing_is_known_to_be_lost_or_kept_by_a_summary_that_the_file_does_not
     story.compact("")
     assert [row.verdict for row in audit(story).rows] == ["cannot tell"]
     assert "nobody can tell what it kept" in repr(losses(story.trace))
+
+
+@pytest.mark.parametrize("again", ["cat src/a.go", "nl -ba src/a.go | sed -n '5,9p'"])
+def test_a_file_that_a_shell_prints_again_is_read_again(again):
+    story = Story()
+    story.say("Look at the code.")
+    story.tool("exec_command", "package a", cmd="sed -n '1,80p' src/a.go")
+    story.compact("Looked at the code.")
+    story.tool("exec_command", "package a // whole", cmd=again)
+    story.tool("exec_command", "package b", cmd="cat src/b.go")
+    story.reply("Done.")
+    assert losses(story.trace).audits[0].rereading.tool_calls == 1

@@ -88,7 +88,7 @@ def test_a_lab_follows_the_session(cells, monkeypatch):
     ("setup", "reason"),
     [
         ("/new", "No call has been made yet"),
-        ("/cache 1h\n/fill", "larger than this compaction line allows"),
+        ("/cache 1h\n/fill", "and none fits here"),
         ("/window 300k\n/step", "needs the one-hour cache"),
         ("/window 300k\n/cache 1h\n/step", "under the 200,000 that it needs"),
         ("/policy sliding\n/step", "Policy sliding has no idle compaction"),
@@ -513,3 +513,10 @@ def test_save_never_replaces_a_transcript(cells, tmp_path):
     before = path.read_bytes()
     _, error = cells.attempt(f"/load {path}\n/save {path} --overwrite")
     assert "is a transcript" in str(error) and path.read_bytes() == before
+
+
+def test_ask_tells_a_line_from_the_copy_that_outlasted_it(cells):
+    shown = cells(f"/say {FACT}\n/step 9\n/compact\n/clear\n{QUESTION}")
+    assert "It came in your prompt" in shown and "last copy left with /clear" in " ".join(
+        shown.split()
+    )

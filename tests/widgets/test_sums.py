@@ -121,3 +121,9 @@ def test_the_comparisons_facts(shop):
         else:
             assert curve.last_cell == f"{kept} of {len(shop.facts)}"
             assert sum(curve.facts.values()) == len(shop.facts)
+
+
+def test_the_tank_at_a_compaction_holds_what_its_caption_says(trace, scene):
+    for mark in scene.compactions:
+        if scene.steps[mark.step + 1 :] and scene.steps[mark.step + 1].is_call:
+            assert scene.steps[mark.step].tokens == mark.after

@@ -152,7 +152,7 @@ def test_a_replay_starts_from_the_files_own_line_and_says_why_its_cost_differs(t
     lab.panel.apply()
     assert lab.trace.limits.compact_at == 155_000
     assert line_of(choices_for(lab.original).usual) == 155_000
-    assert "even under the same settings" in lab.panel.message.value
+    assert "compare replays with each other" in lab.panel.message.value
 
 
 @pytest.mark.parametrize("policy", ["flood", "claude-code"])

@@ -41,7 +41,8 @@ def install_the_hook(lost: Losses) -> Iterator[Tip]:
     is_installed = any(
         b.origin == "hook" and HANDOFF.title in b.text for b in trace.blocks.values()
     )
-    worst = max(lost.audits, key=lambda audit: _weight(lost_in(audit)), default=None)
+    clients = [audit for audit in lost.audits if not audit.event.stage]  # and not ctxlab's own
+    worst = max(clients, key=lambda audit: _weight(lost_in(audit)), default=None)
     if (
         worst is None
         or _weight(lost_in(worst)) < GRAVE
@@ -51,13 +52,11 @@ def install_the_hook(lost: Losses) -> Iterator[Tip]:
         return
     kept = [row for row in lost_in(worst) if row in lost.kept_by_hook(worst)]
     if _weight(kept) >= GRAVE:
-        things = counted(len(lost_in(worst)), "thing")
+        listed = counted(len(worst.first(lost.limit)), "likely loss", "likely losses")
         why = (
-            f"Compaction {worst.number} seems to have lost {things} worth "
-            f"keeping. The hook's note would have kept {len(kept)}."
+            f"The hook's note would have kept {len(lost.kept_by_hook(worst))} of the {listed} "
+            f"listed for compaction {worst.number}."
         )
-        if unclear := len(worst.first()) - len(lost_in(worst)):  # the list of losses has them too
-            why += f" Its list of losses has {unclear} more, not counted here as less certain."
         yield Tip("hook", HABITS["hook"], why, losses=len(kept), quote=_quotes(kept))
 
 
@@ -88,7 +87,7 @@ def use_a_larger_window(trial: Trial, rows: list[Loss]) -> Iterator[Tip]:
     whole = max([larger.peak, *(each.tokens_before for each in trial.comparison.trace.compactions)])
     why = (
         f"The whole conversation, about {short(whole)} tokens, would have fitted with no "
-        f"compaction. That keeps the {counted(len(rows), 'thing')} that summaries lost"
+        f"compaction. That keeps all that summaries lost, at least {counted(len(rows), 'thing')}"
     )
     saved = 0.0
     if usual.total is not None and larger.total is not None:

@@ -161,6 +161,7 @@ def compare_settings(
     """A row for the trace as it was, and one for its replay under each setting."""
     yardstick = Yardstick(trace, facts)
     first = "as recorded" if trace.about.source == "transcript" else "as it ran"
+    first = "as recorded, then continued" if trace.is_continued else first
     outcomes = [Outcome(first, trace, yardstick)]
     impossible = []
     seen: Counter[str] = Counter()

@@ -167,7 +167,7 @@ def _how_many(kept: int, rows: int) -> str:
 def _cost_of_rereading(audit: Audit) -> str:
     again, calls = audit.rereading, counted(audit.next.calls, "call")
     if not again.tool_calls:
-        return f"In the next {calls}, the agent read nothing again."
+        return f"In the next {calls}, ctxlab found no file or search that the agent read again."
     price = "" if again.dollars is None else f", and cost about {dollars(again.dollars)}"
     what = counted(again.tool_calls, "file or search result", "files or search results")
     took = f"{again.tokens:,} tokens"

@@ -23,6 +23,10 @@ NEXT_CALLS = 20  # how far past a compaction its effects are looked for
 
 _UNREAD = re.compile(r"not been read yet|read it first", re.IGNORECASE)
 _HABIT = re.compile(r"(?:git (?:status|diff|log|branch)|ls|pwd)\b")  # run again for its news
+# "cat a.py", "sed -n '1,80p' a.py" or "nl -ba a.py | …". `tail` is left out: it is for logs' news.
+_PRINTS_FILE = re.compile(
+    r"(?:cd \S+ && )?(?:cat|nl|head|sed -n \S+)(?: -\w+(?: \d+)?)* (?P<path>[\w./~-]+)(?: \||\n|$)"
+)
 _ONLY_CONFIRM = (*claude_code.EDIT_TOOLS, *claude_code.TODO_TOOLS, claude_code.PLAN_TOOL)
 
 
@@ -84,9 +88,10 @@ def tool_uses(trace: Trace) -> list[ToolUse]:
                 open_calls[str(block.data.get("id"))] = block
                 seen.add(block.id)
             elif call := open_calls.pop(str(block.data.get("tool_use_id")), None):
-                reread = _reads(call) and call.path in read
+                path = _file_read(call)
+                reread = path in read
                 found.append(ToolUse(step, calls_by(trace, step), call, block, reread))
-                read.update([call.path] if _reads(call) else [])
+                read.update([path] if path else [])
     return found
 
 
@@ -125,13 +130,13 @@ def rereading(trace: Trace, removed: Sequence[ToolUse], following: Sequence[Tool
 
 def _fetched_again(removed: Sequence[ToolUse], following: Sequence[ToolUse]) -> Iterator[ToolUse]:
     """The first read of a file that the agent had, and any call that repeats an old answer."""
-    had = {use.call.path for use in removed if _reads(use.call) or use.call.tool == "Write"}
+    had = {use.call.path if use.call.tool == "Write" else _file_read(use.call) for use in removed}
     answers = {use.key for use in removed if _looks_up(use)}
     has_edited = False
     for use in following:
         has_edited |= use.call.tool in claude_code.EDIT_TOOLS and not use.failed
-        if _reads(use.call) and use.call.path in had and not use.failed:
-            had.remove(use.call.path)
+        if (path := _file_read(use.call)) and path in had and not use.failed:
+            had.remove(path)
             yield use
         # Once files have changed, running a check again is only good sense.
         elif not has_edited and use.key in answers:
@@ -162,13 +167,17 @@ def went_wrong(removed: Sequence[ToolUse], following: Sequence[ToolUse]) -> Iter
         yield _row(again, "It had failed in the same way before the compaction.", 3.4)
 
 
-def _reads(call: Block) -> bool:
-    return call.tool.title() in claude_code.READ_TOOLS and bool(call.path)
+def _file_read(call: Block) -> str:
+    """The file that a call reads, with a tool for that or in a shell. Otherwise ""."""
+    if call.tool.title() in claude_code.READ_TOOLS:
+        return call.path
+    printed = None if call.path else _PRINTS_FILE.match(call.text)
+    return printed["path"] if printed else ""
 
 
 def _looks_up(use: ToolUse) -> bool:
     """Whether a call other than a read was made to learn something that stays true."""
-    routine = use.call.tool in _ONLY_CONFIRM or _HABIT.match(use.call.text) or _reads(use.call)
+    routine = use.call.tool in _ONLY_CONFIRM or _HABIT.match(use.call.text) or _file_read(use.call)
     return not routine and not use.failed and len(use.result.text) > 40
 
 

@@ -105,7 +105,7 @@ def rewind(desk: Desk, text: str) -> Parts:
         raise CtxlabError(f"There is no prompt {number}; the context holds {len(prompts)}.{why}")
     prompt = session.rewind(number - 1, REWINDS[how])
     lead = "Back to just before" if how == "restore" else f"Summarised {how.replace('-', ' ')}"
-    yield said(f"{lead} prompt {number}:")
+    yield said(f"{lead} prompt {number}{'.' if desk.hides_text else ':'}")
     yield from quoted(one_line(prompt))
     if how == "restore" and not summaries <= {block.id for block in session.view.blocks}:
         yield note("That was before a compaction, so the messages that it replaced are back.")
