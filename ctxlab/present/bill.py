@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from ctxlab.analysis.compare.outcome import calls_without_room
-from ctxlab.analysis.cost import Bill, CacheBreak, bill, cache_breaks
+from ctxlab.analysis.cost import Bill, CacheBreak, all_calls, bill, cache_breaks
 from ctxlab.analysis.sheet import Line, Table
 from ctxlab.core.events import Added, Called, Delegated
 from ctxlab.core.trace import Trace
@@ -54,7 +54,10 @@ def costs_of(trace: Trace, with_text: bool) -> CostChart:
     others = {"sub-agents": spent.subagents.calls, "summaries": spent.summaries.calls}
     if named := " and ".join(name for name, count in others.items() if count):
         summary += f", or {dollars(spent.total.dollars)} with {named}"
-    basis = "recorded" if spent.total.recorded else "estimated"
+    kinds = {call.recorded for call in all_calls(trace.events)}
+    basis = (
+        "recorded and estimated" if len(kinds) > 1 else "recorded" if True in kinds else "estimated"
+    )
     return CostChart(
         calls=calls,
         is_priced=not (spent.agent.unpriced or spent.summaries.unpriced),

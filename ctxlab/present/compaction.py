@@ -182,9 +182,7 @@ def _squeeze_note(side: Side) -> str:
     if excess <= side.tokens / 100 and not is_kept_squeezed:  # the two "kept" would differ
         return ""
     more = counted(excess, "token")
-    return (
-        f"{side.name}, the blocks add up to {more} more than the total, so they are drawn smaller."
-    )
+    return f"{side.name}, the blocks' estimates are {more} over the total, so they are scaled down."
 
 
 def _bands(before: Side, after: Side) -> Iterator[Band]:

@@ -58,7 +58,7 @@ class ComparisonChart(Struct):
     last_column: str  # the facts that were kept, or else the cost of reading again
     meanings: dict[str, str]  # of the facts' states that occur
     failures: list[str]  # why each setting that has no curve has none
-    caveat: str
+    caveats: list[str]
 
 
 def comparison_of(comparison: Comparison) -> ComparisonChart:
@@ -89,7 +89,7 @@ def comparison_of(comparison: Comparison) -> ComparisonChart:
         last_column="Facts kept at the end" if judged else "Adjusted cost",
         meanings={s: text for s, text in MEANINGS.items() if any(s in c.facts for c in curves)},
         failures=list(comparison.impossible),
-        caveat=" ".join([*notes, comparison.caveat]),
+        caveats=[comparison.caveat, *notes],
     )
 
 

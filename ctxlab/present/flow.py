@@ -19,7 +19,7 @@ TITLE = "Where the tokens went"
 QUESTIONS = (
     "All that entered",
     "Referred to again?",
-    "Has it aged?",
+    f"Aged ({AGE} calls unused)?",
     "Where it is now",
 )
 _COLUMNS = (  # each node's key, label and meaning

@@ -76,11 +76,14 @@ def excess_note(trace: Trace, tokens: int) -> str:
     return f"The parts add up to {tokens:,} more than the total: {why}."
 
 
-def noun_of(block: Block, tool: str = "") -> str:
-    """What to call one block, such as "Prompt". Given its `tool`'s name, "Read result"."""
+def noun_of(block: Block, kinds: dict[str, str], tool: str = "") -> str:
+    """What to call one block, such as "Prompt". Given its `tool`'s name, "Read result".
+
+    `kinds` are the trace's own labels.
+    """
     if block.kind == "injected":
         return origin_label(block.origin)
-    noun = _NOUNS.get(block.kind) or KINDS[block.kind]
+    noun = _NOUNS.get(block.kind) or kinds[block.kind]
     if not tool:
         return noun
     return f"Tool: {tool}" if block.kind == "call" else f"{tool} {noun.lower()}"

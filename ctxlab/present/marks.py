@@ -1,5 +1,7 @@
 """Marks: the steps at which something was decided, named for a reader who has read nothing."""
 
+from collections.abc import Container
+
 from msgspec import Struct
 
 from ctxlab.core import events
@@ -74,11 +76,14 @@ def levels_of(trace: Trace) -> dict[str, int]:
     return {gate.stage: gate.level for event in requests for gate in event.gates}
 
 
-def gate_words(level: int, levels: dict[str, int]) -> tuple[str, str]:
-    """A gate's name and what it does, going by the stages that this trace had there."""
+def gate_words(level: int, levels: dict[str, int], counted: Container[str] = ()) -> tuple[str, str]:
+    """A gate's name and what it does, going by the stages that this trace had there.
+
+    A stage whose edits are `counted` under that name is always named.
+    """
     usual, does = LEVELS[level]
     stages = [stage for stage, its_level in levels.items() if its_level == level]
-    stages = [stage for stage in stages if stage not in _HELPING] or stages
+    stages = [stage for stage in stages if stage not in _HELPING or stage in counted] or stages
     if level == 4 or stages in ([], [usual.lower()]):
         return usual, does
     name = " or ".join(stages)
@@ -119,4 +124,5 @@ def _describe_edit(event: Edited, levels: dict[str, int]) -> tuple[str, str, int
     # A stage that a user wrote can give its action any word.
     own = (f"A stage edited the context ({event.action})", "thin" if event.shown else "drop", 0)
     title, symbol, level = _EDITS.get(event.action, own)
+    title = "/resume went back to another conversation" if event.stage == "/resume" else title
     return title, symbol, levels.get(event.stage, level)

@@ -14,7 +14,7 @@ from ctxlab.core.blocks import Block
 from ctxlab.core.events import Added, Called, Compacted, Configured, Edited, Event
 from ctxlab.core.trace import Trace
 from ctxlab.core.view import View
-from ctxlab.present.labels import noun_of
+from ctxlab.present.labels import kind_labels, noun_of
 
 # How a block left, where the action's own word will not do. A held block soon comes back.
 _FATES = {"compacted": "compacted away", "reset": "cleared", "set-aside": "set aside", "held": ""}
@@ -48,6 +48,7 @@ class RowKeeper:
     END = -1
 
     def __init__(self, trace: Trace) -> None:
+        self._kinds = kind_labels(trace)
         self.sizes: Counter[str] = Counter()
         self._blocks = trace.blocks
         self._rows: list[BlockRow] = []
@@ -100,7 +101,9 @@ class RowKeeper:
 
     def _open(self, block: Block, step: int) -> int:
         """Start a row for the block, and return its index."""
-        row = BlockRow(block.id, block.role, block.kind, noun_of(block), block.tokens, step)
+        row = BlockRow(
+            block.id, block.role, block.kind, noun_of(block, self._kinds), block.tokens, step
+        )
         row.origin, row.whole = block.origin, block.replaces
         whole = self._blocks.get(block.whole_id)
         if block.replaces is not None and (whole is None or whole.tokens > block.tokens):

@@ -130,7 +130,8 @@ def scene_of(trace: Trace) -> Scene:
         if isinstance(event, Configured):
             lines.append((step, _lines(event.limits, trace, levels)))
         steps.append(now)
-    safeguards = [Safeguard(n, *gate_words(n, levels), n in levels.values()) for n in LEVELS]
+    fired = {trace.events[mark.step].stage for mark in marks if mark.level}
+    safeguards = [Safeguard(n, *gate_words(n, levels, fired), n in levels.values()) for n in LEVELS]
     return Scene(
         source=trace.about.source,
         title="" if trace.about.private else trace.about.title,

@@ -41,7 +41,7 @@ class CutOnArrival:
         cut = [preview for result in results if (preview := self.cut(turn, result))]
         if not cut:
             return turn.passed(
-                "No new result is over the size limit.", results_checked=len(results)
+                "No new result is over the size limit.", tool_results_checked=len(results)
             )
         tokens = sum(turn.history.whole(preview).tokens for preview in cut)
         rule = f"{len(cut)} new result(s) of {tokens:,} tokens were over the size limit."

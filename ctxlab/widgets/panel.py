@@ -23,6 +23,7 @@ from ctxlab.present.lines import setting_shown
 from ctxlab.present.sizes import percent
 from ctxlab.session import Session
 from ctxlab.session.pipeline import BLOCKING, level_of, name_of
+from ctxlab.session.settings import MAX_TOKENS
 from ctxlab.text.numbers import short
 from ctxlab.widgets.wire import Wired, close_tree
 
@@ -34,7 +35,6 @@ OWN_SUMMARIES = (
     "Its automatic summaries are ctxlab's, which quote from the whole conversation and so keep "
     "more than a model's. “What would help?” assumes a model's usual size, so its costs differ."
 )
-CONVERTED = "# This preset keeps room for the reply, so its shares are of the rest of the window."
 UNNAMED = "# `trace` is what the Lab was given: ctxlab.load(…), ctxlab.run(…) or session.trace"
 GLOSSES = {  # for the stages whose names do not say what they do
     "notes": "keeps a running summary",
@@ -93,12 +93,15 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
     @property
     def code(self) -> str:
         lines = ["import ctxlab", f'policy = ctxlab.Policy.preset("{self.preset.value}")']
-        arguments = [f"{key}={value}" for key, value in self._line_settings().items()]
-        switches = zip(PRESETS[self.preset.value].stages, self.stages.children, strict=True)
+        preset, settings = PRESETS[self.preset.value], self._line_settings()
+        arguments = [f"{key}={value}" for key, value in settings.items()]
+        if self._chosen and preset.output_reserve:  # its fields are not shares of the whole window
+            reply = f", {self._max_tokens:_}" * (self._max_tokens != MAX_TOKENS)
+            shares = "".join(f", {name}={round(s, 6)}" for name, s in self._chosen.items())
+            arguments = [f"**policy.changes_for({self.window:_}{reply}{shares})"]
+        switches = zip(preset.stages, self.stages.children, strict=True)
         if off := [name_of(stage) for stage, switch in switches if not switch.value]:
             arguments.append(f"stages=[s for s in policy.stages if s.name not in {off}]")
-        if self._chosen and PRESETS[self.preset.value].output_reserve:
-            lines.append(CONVERTED)
         if arguments:
             lines.append(f"policy = policy.replace({', '.join(arguments)})".replace("'", '"'))
         if not (name := _variable_of(self._source())):
@@ -179,7 +182,7 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
 
     @property
     def _max_tokens(self) -> int:
-        return int(self._source().setup.settings.get("max_tokens", 20_000))
+        return int(self._source().setup.settings.get("max_tokens", MAX_TOKENS))
 
     def _limits(self, policy: Policy) -> Limits:
         return policy.limits(self.window, self._max_tokens)

@@ -111,10 +111,10 @@ class Parts:
 
     def _labels(self, _: None, with_text: bool) -> Json:
         """For each block: its noun with its tool's name, and the start of its text."""
-        blocks = {
-            id_: (noun_of(b, _tool_name(b.tool, with_text)), preview_of(b) if with_text else "")
-            for id_, b in self.trace.blocks.items()
-        }
+        blocks = {}
+        for id_, block in self.trace.blocks.items():
+            noun = noun_of(block, self.scene.kinds, _tool_name(block.tool, with_text))
+            blocks[id_] = noun, preview_of(block) if with_text else ""
         return {"blocks": blocks, "title": self.trace.about.title if with_text else ""}
 
     def _block(self, id_: int, _with_text: bool) -> Json:

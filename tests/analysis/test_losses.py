@@ -337,3 +337,14 @@ def test_a_file_that_a_shell_prints_again_is_read_again(again):
     story.tool("exec_command", "package b", cmd="cat src/b.go")
     story.reply("Done.")
     assert losses(story.trace).audits[0].rereading.tool_calls == 1
+
+
+def test_a_reply_that_the_user_pastes_back_is_not_theirs():
+    story = Story()
+    story.reply("The skill teaches how to think about research, and never stores any of the notes.")
+    story.say("Explain this:\nand never stores any of the notes.")
+    story.reply("It is about method.")
+    story.compact("Work goes on.")
+    assert not [
+        row for row in audit(story).rows if "never stores" in row.quote and "your" in row.what
+    ]

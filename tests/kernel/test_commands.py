@@ -394,7 +394,7 @@ def test_compacting_an_empty_session_leaves_no_failure_in_its_log(cells):
 
 def test_compact_explains_a_gauge_that_differs_from_its_own_figure(cells):
     shown = cells("/step 10\n/memory add Use British English.\n/compact")
-    assert f"were read again: {cells.session.tokens:,} tokens" in shown
+    assert f"were read again, for a total of {cells.session.tokens:,}" in shown
 
 
 def test_context_gives_a_transcripts_system_prompt_and_tools_as_one(cells, tmp_path):

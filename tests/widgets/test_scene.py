@@ -179,3 +179,11 @@ def test_a_phrases_bar_follows_it_out_and_back_in():
     gone = next(moment.step for moment in found.moments if moment.what == "removed")
     first, second = spans_of(found)
     assert first[0] < first[1] == gone < second[0] < second[1] == len(story.trace.events)
+
+
+def test_a_safeguard_names_every_stage_that_it_counts():
+    shop = ctxlab.run("shop", window=16_000)
+    scene = scene_of(shop)
+    stages = {shop.events[mark.step].stage for mark in scene.marks if mark.level == 1}
+    assert stages == {"cut on arrival", "micro-compaction"}
+    assert all(stage in scene.safeguards[0].name.lower() for stage in stages)

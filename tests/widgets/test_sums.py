@@ -127,3 +127,7 @@ def test_the_tank_at_a_compaction_holds_what_its_caption_says(trace, scene):
     for mark in scene.compactions:
         if scene.steps[mark.step + 1 :] and scene.steps[mark.step + 1].is_call:
             assert scene.steps[mark.step].tokens == mark.after
+
+
+def test_a_row_and_the_legend_have_one_name_for_the_system_prompt(scene):
+    assert {row.noun for row in scene.rows if row.kind == "system"} <= {scene.kinds["system"]}

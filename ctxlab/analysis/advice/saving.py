@@ -71,8 +71,8 @@ def why_not_earlier(trial: Trial) -> str:
     return (
         f"Compacting at {line} tokens{command} would save about {dollars(saved)} "
         f"({dollars(earlier.total)} against {dollars(usual.total)}, both replayed). "
-        f"That is not among the tips, as {catch}, and a compaction can lose "
-        "something that you said."
+        f"That is not among the tips: {catch}, and a compaction can lose something that you "
+        f"said, so it must save {LEAST_SHARE_TO_COMPACT:.0%} and outweigh the other tips."
     )
 
 

@@ -35,7 +35,7 @@ METHOD = (
     "that is finished, or something that the summary says in quite other words."
 )
 NO_SUMMARY = "The file does not show this summary, so nobody can tell what it kept."
-SHOW_ALL = "`ctxlab.losses(trace, limit=None)` lists all, as does `--limit 0` in a terminal."
+SHOW_ALL = "`ctxlab.losses(…, limit=None)` lists all, as does `--limit 0` in a terminal."
 _SUBJECTS = {
     "finding": "The agent's finding",
     "conclusion": "The agent's conclusion",
@@ -118,11 +118,8 @@ class Losses(Readable):
             yield Line("text", _cost_of_rereading(audit))
         if hidden := len(audit.rows) - len(rows):
             smaller = counted(hidden, "smaller loss", "smaller losses")
-            smaller = (
-                smaller
-                if audit.event.summary.strip()
-                else counted(hidden, "possible loss", "possible losses")
-            )
+            if not audit.event.summary.strip():
+                smaller = f"{counted(hidden, 'thing')} that only the summary could have kept"
             yield Line("note", f"Not shown: {smaller}. {SHOW_ALL}")
 
     def _blind_spot(self, audit: Audit) -> Iterator[Line]:

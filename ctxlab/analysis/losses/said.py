@@ -11,12 +11,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ctxlab.analysis.losses.quotes import is_refusal, quote_of
+from ctxlab.analysis.readings import reading_of
 from ctxlab.core.blocks import Block
 from ctxlab.speakers import own_words
 from ctxlab.summary.items import WEIGHTS, Item, Record
 from ctxlab.summary.passages import is_prose
 from ctxlab.summary.read import read_blocks
 from ctxlab.text import cues
+from ctxlab.text.evidence import Claim
 from ctxlab.text.names import names
 from ctxlab.text.sentences import is_question
 from ctxlab.text.words import terms
@@ -50,6 +52,7 @@ NO_CUE = 0.7  # a line of a plan or a summary with no sign of a rule, a cause or
 CARRIED_OUT = 0.3  # such a line of a plan, two exchanges later
 ENOUGH_TERMS = 8  # a shorter item says little alone
 PASTED_FROM = 800  # characters; a longer message is mostly a plan, a review or a log
+PASTED_WORDS = 5  # fewer may repeat the agent by chance
 HALF_LIFE = 6  # exchanges; by then the agent's words have lost half of what age can take
 
 # What logs and terminals have: a clock time, "file.go:12: ", key=value pairs, JSON, a prompt.
@@ -105,7 +108,7 @@ def sayings_in(blocks: Sequence[Block]) -> list[Saying]:
         block = blocks[item.source]
         if item.kind == "brief" and block.kind == "result" and block.path:
             continue  # a file, which is still on disk
-        if _is_old_news(item, blocks):
+        if _is_old_news(item, blocks) or _is_pasted_reply(item, blocks):
             continue
         what = _what(item, record, worked)
         if what == RULE and len(own_words(block)) > PASTED_FROM and not _is_command(item):
@@ -123,6 +126,17 @@ def _is_old_news(item: Item, blocks: Sequence[Block]) -> bool:
         return False
     is_status = _UNDER_WAY.among(item.words) or _DOING.match(item.text) is not None
     return is_status and any(b.kind in ("reply", "result") for b in blocks[item.source + 1 :])
+
+
+def _is_pasted_reply(item: Item, blocks: Sequence[Block]) -> bool:
+    """Whether the user only pasted back what the agent had just written."""
+    if item.who != "User" or len(item.words) < PASTED_WORDS:
+        return False
+    if "\n" not in own_words(blocks[item.source]).strip():  # one line is an answer, in any words
+        return False
+    before = (blocks[at] for at in range(item.source - 1, -1, -1))
+    reply = next((block for block in before if block.kind == "reply"), None)
+    return reply is not None and reading_of(reply).quotes(Claim(item.text)).kept
 
 
 def _is_command(item: Item) -> bool:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ctxlab.analysis.sheet import Line, Table
 from ctxlab.core.events import Added, Compacted, Event
+from ctxlab.core.rules import call_id
 from ctxlab.kernel.desk import Desk
 from ctxlab.session import Session
 from ctxlab.text.display import one_line
@@ -54,7 +55,7 @@ def note(text: str) -> Line:
 def reloaded(session: Session, done: Compacted) -> Iterator[Line]:
     """Why the gauge shows another size than the compaction left, if it does."""
     if done.tokens_after != session.tokens:
-        yield note(f"Then CLAUDE.md and memory were read again: {session.tokens:,} tokens.")
+        yield note(f"Then CLAUDE.md and memory were read again, for a total of {session.tokens:,}.")
 
 
 def quoted(text: str) -> Iterator[Line]:
@@ -71,7 +72,8 @@ def narrated(
     kinds: tuple[str, ...] = (*SPEAKERS, "result", "injected"),
 ) -> Iterator[Line]:
     """What was said, and what the tools and the engine added."""
-    added = (block for event in events if isinstance(event, Added) for block in event.blocks)
+    added = [block for event in events if isinstance(event, Added) for block in event.blocks]
+    asked = {call_id(block): block.text for block in added if block.kind == "call"}
     for block in (block for block in added if block.kind in kinds):
         size = counted(block.tokens, "token")
         if block.kind in SPEAKERS:
@@ -80,4 +82,4 @@ def narrated(
         else:
             tool = public_tool(block.tool) if hides_text else block.tool
             yield Line("item", size, f"{tool or 'Injected ' + block.origin}:")
-            yield from quoted(block.path)
+            yield from quoted(block.path or one_line(asked.get(call_id(block), ""), 90))

@@ -31,6 +31,7 @@ LISTED = 10  # conversations
 def compact(desk: Desk, instructions: str) -> Parts:
     """/compact [INSTRUCTIONS]
     Replace the history by a summary, now.
+    With no model, instructions are matched as topics: keep the schema, or drop the logging.
     """
     try:
         compacted = desk.session.compact(instructions)
@@ -40,6 +41,12 @@ def compact(desk: Desk, instructions: str) -> Parts:
         yield said(NOTHING_NEW)  # a cell that is run twice should go on
         return
     yield from reloaded(desk.session, compacted)
+    session = desk.session
+    if session.summarizer is None and session.trace.compactions[1:]:
+        yield note(
+            "ctxlab's summariser quotes from the whole conversation, so it can bring back what an "
+            "earlier summary left out. A model sees only the context, and cannot."
+        )
     yield note("/show summary reads what was written.")
 
 

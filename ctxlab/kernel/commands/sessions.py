@@ -59,7 +59,7 @@ def load(desk: Desk, text: str) -> Parts:
     if trace.about.source == "transcript":
         if (mended := trace.view_at(-1).tokens - desk.session.tokens) > 0:
             tokens = counted(mended, "token")
-            yield note(f"Left out: {tokens} that the API would refuse, such as blank text.")
+            yield note(f"The gauge leaves out {tokens} of the file, which the API would refuse.")
         if line := compacted_at(trace):
             yield note(f"It compacted at {line:,} tokens. From here on, the policy below decides.")
     if has_own_stages(trace.setup):

@@ -36,24 +36,31 @@ def policy(desk: Desk, text: str) -> Parts:
     if share:
         size, max_tokens = desk.session.limits.window, desk.session.conversation.settings.max_tokens
         chosen = chosen.replace(**chosen.changes_for(size, max_tokens, compact_at=share))
+    before = desk.session.tokens
     if text:
         desk.session.configure(policy=chosen)
     stages = " → ".join(name for name, _ in named(chosen.stages))
     yield Line("text", f"{stages or 'no stages, so it only watches'}.", f"{chosen.name}:")
-    limits = desk.session.limits
-    if share and not compacts(desk.session):
-        yield note("This policy never compacts by itself, so that line has no effect.")
-    elif share and limits.compact_at <= (head := desk.session.view.head_tokens):
-        yield note(f"No compaction can get under that line: the setup alone takes {head:,} tokens.")
-    elif share and limits.compact_at < (share - 0.001) * limits.window:
-        yield note(
-            f"The line is at {limits.compact_at / limits.window:.0%} of the window, which is as "
-            "high as it goes: compaction comes before blocking."
-        )
+    if desk.session.tokens != before:
+        yield note("This policy puts CLAUDE.md in another place, which changes the size a little.")
+    if share:
+        yield from _line_in_words(desk.session, share)
     if limited != chosen.auto_compact_window:
         yield note(f"That lifts the auto-compact window of {limited:,} tokens.")
     if not text:
         yield note(f"The policies are {', '.join(PRESETS)}.")
+
+
+def _line_in_words(session: Session, share: float) -> Parts:
+    if not compacts(session):
+        yield note("This policy never compacts by itself, so that line has no effect.")
+        return
+    line, size = session.limits.compact_at, session.limits.window
+    yield said(f"Its compaction line is now at {line:,} tokens, {line / size:.0%} of the window.")
+    if line <= (head := session.view.head_tokens):
+        yield note(f"No compaction can get under that line: the setup alone takes {head:,} tokens.")
+    elif line < (share - 0.001) * size:
+        yield note("That is as high as it goes: compaction comes before blocking.")
 
 
 def window(desk: Desk, size: str) -> Parts:

@@ -83,6 +83,7 @@ def fill(desk: Desk, text: str) -> Parts:
         start = bench.steps
         made += bench.step()
         if any(map(_ends_filling, bench.since(start))):
+            why_not_more = f". It stopped short of {goal:,} tokens, because the policy stepped in."
             break
     ending = why_not_more if session.tokens < goal else "."
     yield said(f"The scripted agent made {counted(made, 'call')}{ending}")

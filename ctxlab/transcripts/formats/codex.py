@@ -39,7 +39,7 @@ HIDDEN_TOOLS = (
     "A rollout does not hold the tools' schemas, so they are sized as the first call's remainder."
 )
 ENCRYPTED = "A compaction's summary is encrypted or left out, so what it kept cannot be known."
-FORKED = "This session is a fork: the responses that it copied were paid for in the original."
+FORKED = "This session is a fork. Any responses that it copied count here, and in the original too."
 
 # Codex keeps inventing tags for its own text. One that fills a whole block is taken for such a tag.
 _ENVELOPE = re.compile(r"\s*(?:<([a-z_]+)(?: [^<>]*)?>.*</\1>|</?image\b[^<>]*>)\s*", re.DOTALL)

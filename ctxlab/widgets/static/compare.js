@@ -38,7 +38,7 @@ VIEWS.compare = {
         ),
         chart.failures.map((failure) => h(".item", failure)),
         roomy && stateLegend(chart.meanings),
-        note(chart.caveat),
+        chart.caveats.map((caveat) => note(caveat)),
       );
     });
   },
