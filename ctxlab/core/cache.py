@@ -6,6 +6,8 @@ stored prefix that is unedited and has not expired, and writes the rest.
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ctxlab.core.events import Called
 from ctxlab.core.models import cache_minimum
 from ctxlab.core.usage import FIVE_MINUTES, ONE_HOUR, Usage
@@ -78,3 +80,33 @@ class PromptCache:
         head = len(view.setup.head)
         at_marker = prefix.blocks in (head, self.prefixes[-1].blocks)
         return at_marker or head + len(view.blocks) - prefix.blocks <= LOOKBACK_BLOCKS
+
+
+def with_estimate(call: Called, estimate: Usage) -> Called:
+    """The call with an estimated usage, but with what no policy would have changed about its price.
+
+    That is its rates, its searches, and the server's further rounds, such as an advisor's.
+    """
+    was = call.usage
+    usage = replace(estimate, fast=was.fast, batch=was.batch, us_only=was.us_only)
+    rounds: tuple[Usage, ...] = ()
+    # If the last round read less than the first, the server compacted. A policy replaces that.
+    if (
+        call.iterations[1:]
+        and call.iterations[-1].context_tokens >= call.iterations[0].context_tokens
+    ):
+        first, *between, last = call.iterations
+        read = usage.context_tokens - usage.input_tokens  # the first round has cached that
+        rounds = (
+            replace(usage, output_tokens=first.output_tokens, web_searches=first.web_searches),
+            *between,
+            replace(
+                last,
+                input_tokens=usage.input_tokens,
+                cache_read_input_tokens=read,
+                cache_creation_input_tokens=0,
+                hour_tokens=0,
+            ),
+        )
+    usage = replace(usage, web_searches=was.web_searches)
+    return replace(call, usage=usage, iterations=rounds, recorded=False)

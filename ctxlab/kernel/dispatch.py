@@ -65,6 +65,7 @@ def _parsed(line: str) -> tuple[str, str, bool]:
     if name not in COMMANDS:
         near = get_close_matches(name[:40], COMMANDS, n=1)
         hint = f"did you mean {near[0]}?" if near else "/help lists them."
+        hint = "/lab shows the cost, on a tab of its own." if name in ("/cost", "/usage") else hint
         raise CtxlabError(f"There is no command {ascii(name[:40])[1:-1]}; {hint}")
     if typed["mark"] == "?" and not text:  # as IPython explains `name?`
         return "/help", name, False

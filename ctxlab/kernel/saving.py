@@ -70,7 +70,13 @@ def save(bench: Bench, path: str, overwrite: bool) -> None:
             f"You are in a fork, and {path} was not saved from it, so it was left as it is. "
             "Choose another name, or add --overwrite."
         )
-    if not overwrite and _has_other_files(path, state, bench):
+    earlier = Trace(()) if overwrite else _saved_in(file)
+    if list(earlier.events) != bench.since(0)[: len(earlier.events)]:
+        raise CtxlabError(
+            f"{path} holds a saved session with other work, so it was left as it is. /load opens "
+            "it. To save this one, choose another name, or add --overwrite."
+        )
+    if _has_other_files(earlier, state, bench):
         raise CtxlabError(
             f"{path} holds a CLAUDE.md, memory or files that this session lacks, so it was left "
             "as it is. Choose another name, or add --overwrite."
@@ -146,25 +152,25 @@ def _attached_to(trace: Trace) -> SavedBench | None:
 def _is_transcript(file: Path) -> bool:
     """Whether an agent wrote the file, and not ctxlab."""
     with suppress(CtxlabError):
-        read_trace(file)
-        return False
-    with suppress(CtxlabError):
-        return load(file).about.source == "transcript"
+        return not _saved_in(file).events and load(file).about.source == "transcript"
     return False
 
 
-def _has_other_files(path: str, state: SavedBench, bench: Bench) -> bool:
-    """Whether the file at `path` has lines in its project that neither `state` nor the log has.
+def _saved_in(file: Path) -> Trace:
+    """The session that ctxlab saved there. Any other file is for `Session.save` to refuse."""
+    with suppress(TranscriptError):
+        if file.is_file():
+            return read_trace(file)
+    return Trace(())
+
+
+def _has_other_files(earlier: Trace, state: SavedBench, bench: Bench) -> bool:
+    """Whether an earlier save has lines in its project that neither `state` nor the log has.
 
     `Session.save` compares only the logs, and a line that /memory adds is in no log.
     """
-    file = user_path(path)
-    try:
-        earlier = read_trace(file) if file.is_file() else Trace(())
-    except TranscriptError:
-        return False  # it is no saved session, which `Session.save` refuses by itself
     old = _attached_to(earlier)
-    if old is None or list(earlier.events) != bench.since(0)[: len(earlier.events)]:
+    if old is None:
         return False
     cwd = bench.progress.shop.cwd
     in_log = {resolve(path, cwd) for each in state.checkpoints for path in each.files}

@@ -100,6 +100,9 @@ def mark_of(step: int, event: Event, levels: dict[str, int]) -> Mark | None:
         before, after = event.tokens_before, event.tokens_after
         freed = (f"was {short(before)}", f"{short(before - after)} freed") if before > after else ()
         return Mark(step, title, event.rule, symbol, level, before, after, freed)
+    if isinstance(event, events.Drifted) and not event.rule:  # a replay's, before a call
+        title = f"The size is corrected by {event.tokens:+,} tokens, as the recorded call shows"
+        return Mark(step, title, "", "", 0)
     if isinstance(event, events.Drifted):
         change = "fell" if event.tokens < 0 else "grew"
         title = f"The context {change} by {abs(event.tokens):,} tokens, with no record of why"

@@ -24,7 +24,7 @@ from ctxlab.api.refusals import Overflow
 from ctxlab.api.responses import CUT_OFF, read_response, sized_by_usage
 from ctxlab.core import rules, saved
 from ctxlab.core.blocks import Block, total
-from ctxlab.core.cache import PromptCache
+from ctxlab.core.cache import PromptCache, with_estimate
 from ctxlab.core.clock import Clock
 from ctxlab.core.errors import CompactionFailed, ContextFull, CtxlabError
 from ctxlab.core.events import Called, Compacted, Delegated, Drifted, Event, Failed, Logged
@@ -305,7 +305,7 @@ class Session(HasView):
         self.conversation.fill_in()
         usage = self.prompt_cache.call(self.view, call.model, self.clock(), output_tokens or 0)
         if output_tokens is not None:
-            call = replace(call, usage=usage, iterations=(), recorded=False)
+            call = with_estimate(call, usage)
         size = call.context_tokens if call.recorded else self.tokens
         gates = self._pipeline.take_gates()
         self.conversation.log.add(replace(call, time=0.0, context_tokens=size, gates=gates))

@@ -2,6 +2,7 @@ import pytest
 
 import ctxlab
 from ctxlab.agent import start
+from ctxlab.analysis.causes import causes
 from ctxlab.analysis.cost import bill
 from ctxlab.core.events import Blocked, Compacted
 from ctxlab.core.view import View
@@ -152,3 +153,10 @@ def test_a_request_over_the_window_meets_the_recovery_stages():
     replayed = ctxlab.replay(shop, only_recovery, window=24_000)
     assert len(replayed.calls) == len(shop.calls)
     assert max(call.context_tokens for call in replayed.calls) <= 24_000
+
+
+def test_a_replay_pays_for_the_server_s_further_rounds_too(transcripts):
+    trace = ctxlab.load(next(transcripts.glob("varied/*/f357623c*.jsonl")))
+    was, now = (causes(each).by_cause for each in (trace, ctxlab.replay(trace, "claude-code")))
+    assert was["Server-side work"] > 5
+    assert now["Server-side work"] == pytest.approx(was["Server-side work"], rel=0.05)

@@ -52,7 +52,7 @@ def install_the_hook(lost: Losses) -> Iterator[Tip]:
         return
     kept = [row for row in lost_in(worst) if row in lost.kept_by_hook(worst)]
     if _weight(kept) >= GRAVE:
-        listed = counted(len(worst.first(lost.limit)), "likely loss", "likely losses")
+        listed = counted(len(worst.first(lost.limit)), "possible loss", "possible losses")
         why = (
             f"The hook's note would have kept {len(lost.kept_by_hook(worst))} of the {listed} "
             f"listed for compaction {worst.number}."

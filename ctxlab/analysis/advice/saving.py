@@ -163,7 +163,7 @@ def trim_the_start(trace: Trace, costs: dict[int, float]) -> Iterator[Tip]:
         return
     saved = sum(costs.get(block.id, 0) for block in loaded) * (1 - lean / tokens)
     why = (
-        f"Every call began with about {short(tokens)} tokens of instructions and tools, where "
+        f"The session began with about {short(tokens)} tokens of instructions and tools, where "
         f"Claude Code alone needs about {short(int(lean))}. Trimming saves up to {dollars(saved)}."
     )
     sizes: Counter[str] = Counter()

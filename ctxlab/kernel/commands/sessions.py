@@ -59,7 +59,10 @@ def load(desk: Desk, text: str) -> Parts:
     if trace.about.source == "transcript":
         if (mended := trace.view_at(-1).tokens - desk.session.tokens) > 0:
             tokens = counted(mended, "token")
-            yield note(f"The gauge leaves out {tokens} of the file, which the API would refuse.")
+            yield note(
+                f"The gauge shows {tokens} fewer than the file. They are blank text or the like, "
+                "which cannot be sent again."
+            )
         if line := compacted_at(trace):
             yield note(f"It compacted at {line:,} tokens. From here on, the policy below decides.")
     if has_own_stages(trace.setup):
