@@ -41,7 +41,7 @@ def dollars(word: str) -> float:
 
 
 def count(word: str) -> int:
-    return int(_amount(word, {"": 1}, "a whole number", whole=True))
+    return int(_amount(word, {"": 1}, "a count, such as 3", whole=True))
 
 
 def seconds(text: str) -> float:

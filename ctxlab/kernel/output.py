@@ -77,7 +77,9 @@ def news(events: Sequence[Event], hides_text: bool, command: str) -> Iterator[Li
                 freed[item[0]] += event.tokens_before - event.tokens_after
     for (lead, sentence, quotation), times in list(items.items())[:MOST_NEWS]:
         if not sentence:
-            yield Line("item", f"{counted(times, 'edit')} freed {freed[lead]:,} tokens.", lead)
+            yield Line(
+                "item", f"fired {counted(times, 'time')}, and freed {freed[lead]:,} tokens.", lead
+            )
         else:
             yield Line("item", f"{sentence} ({times} times)" if times > 1 else sentence, lead)
         if quotation:

@@ -26,6 +26,7 @@ from ctxlab.memory import MemoryStore, Project
 from ctxlab.memory.files import resolve
 from ctxlab.memory.store import INDEX
 from ctxlab.policy import PRESETS, Policy
+from ctxlab.present.lines import compacted_at
 from ctxlab.session import Session
 from ctxlab.session.settings import has_own_stages
 from ctxlab.transcripts import load
@@ -96,7 +97,7 @@ def reopen(trace: Trace) -> Bench:
     policy: str | Policy | None = None
     if has_own_stages(trace.setup):  # they are code, which no file holds
         policy = trace.setup.policy if trace.setup.policy in PRESETS else "claude-code"
-    elif trace.setup.policy == "claude-code" and not trace.setup.settings:
+    elif not trace.setup.settings and (trace.setup.policy == "claude-code" or compacted_at(trace)):
         policy = policy_of(trace, trace.limits.window)  # the file may belie the usual line
     now = max([event.time for event in trace.events] + [state.now if state else 0.0])
     about = replace(trace.about, skipped=(), attached="")

@@ -12,9 +12,16 @@ _LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
 _END = re.compile(r"[.!?][\"”’*_)]{0,3}(?=\s)|[。！？]+[”」）*]*")
 # A full stop that ends no sentence: a list's number, an initial, an abbreviation.
 _NO_END = re.compile(
-    r"(?:^\W*\d{1,2}|(?<![\w'’])(?:[A-Z]|Mrs?|Ms|Dr|St|vs|cf|approx|npr|e\.g|i\.e))\.$"
+    r"(?:^\W*\d{1,2}|(?<![\w'’])(?:[A-Z]|Mrs?|M[sxt]|Dra?|Prof|Sra?|St|Rev|Capt|Ing"
+    r"|vs|cf|approx|npr|bzw|e\.g|i\.e|z\.B))\.$"
 )
-_MAY_GO_ON = re.compile(r"(?:\b(?:etc|incl|resp|ex|np|tj)|\.\.)\.$")  # unless a capital follows
+# These end a sentence only before a capital, and not in "by 9 a.m. Monday".
+_MAY_GO_ON = re.compile(
+    r"(?:\b(?:etc|incl|excl|resp|esp|ex|np|tj|ca|dept|al|[a-z]\.[a-z]"
+    r"|Inc|Ltd|Corp|Co|Jr|Ave|Fig|Sec|Vol|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)|\.\.)\.$"
+)
+_NUMBERED = re.compile(r"\b(?:N[or]|min|max|pp?)\.$")  # "No. 5", but not "No. try again"
+_DAY_OR_ZONE = re.compile(r"(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?|[CEMP][EDS]?S?T|UTC)\b")
 _PART = re.compile(
     rf"\S.{{0,{LONGEST - 1}}}$|\S.{{{LONGEST // 2},{LONGEST - 2}}}[,;，；、](?!\d)"
     rf"|\S.{{0,{LONGEST - 1}}}(?=\s)|\S{{1,{LONGEST}}}"
@@ -47,7 +54,11 @@ def _goes_on(text: str, start: int, end: int) -> bool:
     tail = text[max(start, end - 12) : end]
     if _NO_END.search(tail):
         return True
-    return _MAY_GO_ON.search(tail) is not None and not text[end + 1 : end + 2].isupper()
+    after = text[end + 1 : end + 12]
+    if _NUMBERED.search(tail):
+        return after[:1].isdigit()
+    is_new = after[:1].isupper() and not _DAY_OR_ZONE.match(after)
+    return _MAY_GO_ON.search(tail) is not None and not is_new
 
 
 def _parts(text: str, start: int, end: int) -> Iterator[Span]:

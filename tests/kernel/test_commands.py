@@ -88,7 +88,7 @@ def test_a_lab_follows_the_session(cells, monkeypatch):
     ("setup", "reason"),
     [
         ("/new", "No call has been made yet"),
-        ("/cache 1h\n/fill", "and none fits here"),
+        ("/cache 1h\n/fill", "too small for idle compaction"),
         ("/window 300k\n/step", "needs the one-hour cache"),
         ("/window 300k\n/cache 1h\n/step", "under the 200,000 that it needs"),
         ("/policy sliding\n/step", "Policy sliding has no idle compaction"),
@@ -338,7 +338,7 @@ def test_the_manual_has_every_command():
         ("/run shpo", "There is no scenario 'shpo'; did you mean shop?"),
         ("/policy flood slidign", "There is no policy 'slidign'; did you mean sliding?"),
         ("/say", "There is nothing to say; the usage is /say TEXT."),
-        ("/step -1", "'-1' is not a whole number; the usage is /step [N]."),
+        ("/step -1", "'-1' is not a count, such as 3; the usage is /step [N]."),
         ("/step 5000", "One command makes 2,000 calls at most; the usage is /step [N]."),
         ("/fill 0.5", "0.5 is not between 1% and 100%; the usage is /fill [PERCENT]."),
         ("/wait 10", "'10' is not a time, such as 30s, 10m or 2h; the usage is /wait TIME."),

@@ -69,3 +69,17 @@ def test_a_match_in_one_line_of_json_shows_its_own_record():
     assert best.passage.match == "1377"
     assert best.passage.after.startswith(',"customer":"c377x"')
     assert len(str(best.passage)) < 420
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "The folder belongs to Prof. Okafor.",
+        "Never call before 9 a.m. on Mondays.",
+        "It ships at 5 p.m. Friday from the U.S. office.",
+        "Acme Inc. pays invoice No. 5 on Jan. 12.",
+        "It closes at 6 p.m.",
+    ],
+)
+def test_an_abbreviation_ends_no_sentence(sentence):
+    assert sentences(f"No. {sentence} Then stop.") == ["No.", sentence, "Then stop."]

@@ -161,7 +161,7 @@ def _why_no_idle_compaction(session: Session) -> Parts:
     least = limits.scaled(idle.min_tokens)
     when = f"Idle compaction comes {_duration(idle.after_seconds)} after the last call"
     if max(limits.compact_at, session.tokens) < least:
-        why = "Only a very large context is compacted while idle, and none fits here."
+        why = "Under these settings, the context stays too small for idle compaction."
         yield Line("item", why, NOT_DONE)
         yield note(f"{when}. To see it: /new, /window 300k, /cache 1h, /fill 70%, /wait 1h.")
         return
