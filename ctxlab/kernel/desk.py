@@ -22,6 +22,7 @@ class Desk:
         # Of the command under way:
         self.with_text = False  # it was given --text
         self.interrupted = False
+        self.is_narrated = False  # it has told what the engine did, each thing in its place
         self.widget: object = None  # to show below its output
 
     @property

@@ -30,7 +30,7 @@ WITH_TEXT = re.compile(rf"{WITH_TEXT_FIRST.pattern}|\s--text$")
 def execute(desk: Desk, line: str, show: Callable[[object], object]) -> None:
     """Run the command in `line`. Whatever goes wrong is raised as a CtxlabError."""
     name, text, desk.with_text = _parsed(well_formed(line))
-    bench, desk.widget = desk.bench, None
+    bench, desk.widget, desk.is_narrated = desk.bench, None, False
     start = bench.steps
     parts: list[Line | Table] = []
     try:
@@ -48,7 +48,7 @@ def execute(desk: Desk, line: str, show: Callable[[object], object]) -> None:
         if isinstance(error, Exception) and not os.environ.get("CTXLAB_DEBUG"):
             raise CtxlabError(_describe_fault(desk, name, error)) from error
         raise
-    events = bench.since(start) if desk.bench is bench else []
+    events = bench.since(start) if desk.bench is bench and not desk.is_narrated else []
     if desk.bench is not bench and bench.is_watched and not desk.bench.is_watched:
         parts.append(
             note("The open Lab stays with the session that you left. /lab shows this one.")

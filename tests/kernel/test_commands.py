@@ -520,3 +520,9 @@ def test_ask_tells_a_line_from_the_copy_that_outlasted_it(cells):
     assert "It came in your prompt" in shown and "last copy left with /clear" in " ".join(
         shown.split()
     )
+
+
+def test_step_tells_of_a_compaction_before_the_call_that_followed_it(cells):
+    cells("/fill\n/window 12k")
+    shown = cells("/step 2")
+    assert shown.count("Compacted:") == 1 and shown.index("Compacted:") < shown.index("result:")

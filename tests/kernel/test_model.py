@@ -27,7 +27,7 @@ def test_a_key_in_the_environment_is_no_request(cells, api, monkeypatch):
 def test_the_model_answers_with_tools_and_shows_its_cost(cells, api):
     api.script(tool_use("Read", file_path="README.md"), "It is a tea shop.")
     shown = cells(f"/model {NAME} {api.url} $0.50\n/say What is this project?")
-    assert "Read:" in shown and "> It is a tea shop." in shown
+    assert "Read result:" in shown and "> It is a tea shop." in shown
     assert "2 calls, $0.0" in shown and "of the $0.50 cap" in shown
     assert [call.event.recorded for call in cells.session.trace.calls] == [True, True]
 

@@ -12,6 +12,7 @@ from ctxlab.analysis.sheet import Line, Table
 from ctxlab.core.events import Added, Compacted, Event
 from ctxlab.core.rules import call_id
 from ctxlab.kernel.desk import Desk
+from ctxlab.present.labels import origin_label
 from ctxlab.session import Session
 from ctxlab.text.display import one_line
 from ctxlab.text.numbers import counted
@@ -81,5 +82,7 @@ def narrated(
             yield from quoted(one_line(block.text, 300))
         else:
             tool = public_tool(block.tool) if hides_text else block.tool
-            yield Line("item", size, f"{tool or 'Injected ' + block.origin}:")
+            yield Line(
+                "item", size, f"{tool} result:" if tool else f"{origin_label(block.origin)}:"
+            )
             yield from quoted(block.path or one_line(asked.get(call_id(block), ""), 90))

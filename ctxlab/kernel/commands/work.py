@@ -1,13 +1,16 @@
 """Letting the scripted agent work in the session, which is how a window fills."""
 
+from itertools import groupby
+
 from ctxlab.agent import SCENARIOS
 from ctxlab.analysis.sheet import Line
-from ctxlab.core.events import Blocked, Compacted, Edited, Event
+from ctxlab.core.events import Added, Blocked, Called, Compacted, Edited, Event
 from ctxlab.kernel import arguments
 from ctxlab.kernel.arguments import Misused
 from ctxlab.kernel.bench import Bench
 from ctxlab.kernel.commands.base import Parts, narrated, note, said
 from ctxlab.kernel.desk import Desk
+from ctxlab.kernel.output import news
 from ctxlab.kernel.progress import FIRST_SCENARIO
 from ctxlab.session.settings import has_own_stages
 from ctxlab.text.numbers import counted
@@ -53,7 +56,12 @@ def step(desk: Desk, text: str) -> Parts:
             break
         made += 1
     if 0 < most <= NARRATED:
-        yield from narrated(bench.since(start), desk.hides_text)
+        for is_said, events in groupby(bench.since(start), lambda e: isinstance(e, Added | Called)):
+            if is_said:
+                yield from narrated(events, desk.hides_text)
+            else:
+                yield from news(list(events), desk.hides_text, "/step")
+        desk.is_narrated = True
     else:
         yield said(f"The scripted agent made {counted(made, 'call')}.")
     yield from _if_blocked(bench)
