@@ -8,7 +8,7 @@ Looking in the whole log first is what stops a chance match from passing for an 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from typing import Literal, NamedTuple
@@ -47,7 +47,7 @@ class Answer:
     taken_by: str = ""  # that event in words, such as "compaction 2"
     source: str = ""  # the block in words, such as "your prompt"
     when: str = ""  # that event's time, such as "after call 12"
-    corrects: str = ""  # an earlier line in the context, which `line` seems to replace
+    corrects: str = ""  # an earlier line, which `line` seems to replace
     was_copied: bool = False  # a copy, as in a summary, stayed longer than `block`
 
     def __str__(self) -> str:
@@ -99,13 +99,19 @@ def lookup(trace: Trace, question: str, step: int = -1) -> Answer:
             copy = next((block for block in here if reading_of(block).quotes(claim).kept), None)
             best = best._replace(block=copy or best.block)
         return _placed(trace, "cannot tell", best, taken.get(best.block.id))
-    first, best = best, _corrected(best, seen, asked)
-    if best.block.id not in taken:
-        earlier = "" if best is first or first.block.id in taken else first.sentence.text
-        answer = _placed(trace, "in context", best, None)
-        return replace(answer, corrects=one_line(earlier, LINE_CHARS))
+    latest = _corrected(best, seen, asked)
+    answer = _whereabouts(trace, latest, taken, _holders(latest, seen, candidates, asked))
+    earlier = "" if latest is best else best.sentence.text
+    return replace(answer, corrects=one_line(earlier, LINE_CHARS))
 
-    holders = list(_holders(best, seen, candidates, asked))
+
+def _whereabouts(
+    trace: Trace, best: _Candidate, taken: dict[int, int], others: Iterable[_Candidate]
+) -> Answer:
+    """Whether the answer is in context, itself or in one of the `others` that say the same."""
+    if best.block.id not in taken:
+        return _placed(trace, "in context", best, None)
+    holders = list(others)
     if present := [holder for holder in holders if holder.block.id not in taken]:
         holder = max(present, key=lambda each: each.is_answer)
         return _placed(trace, "in context" if holder.is_answer else "cannot tell", holder, None)

@@ -62,7 +62,7 @@ class Picture:
 
     def line(self, text: str, color: str = INK, bold: bool = False) -> None:
         """Text across the picture, on further lines if one is too short."""
-        for line in wrap(text, round(self.width / (CHAR * (1.05 if bold else 0.95)))):
+        for line in wrap(text, round(self.width / (CHAR * (1.15 if bold else 0.95)))):
             self.text(0, 12, line, color, bold=bold)
             self.top += 18
 

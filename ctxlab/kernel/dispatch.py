@@ -22,6 +22,7 @@ from ctxlab.kernel.desk import Desk
 from ctxlab.kernel.output import news, output_of
 from ctxlab.kernel.syntax import TAKE_TEXT
 
+INSTEAD = {"/cost": "/lab, which has the cost", "/summary": "/show summary"}
 TYPED = re.compile(r"/*\s*(?P<name>[\w-]*)(?P<mark>[:?]?)(?P<text>.*)", re.DOTALL)
 WITH_TEXT_FIRST = re.compile(r"^--text(?:\s|$)")  # at the end of a /say, it is part of the text
 WITH_TEXT = re.compile(rf"{WITH_TEXT_FIRST.pattern}|\s--text$")
@@ -63,9 +64,8 @@ def _parsed(line: str) -> tuple[str, str, bool]:
     assert typed is not None  # every part of the pattern may be empty
     name, text = f"/{typed['name'].lower() or 'help'}", typed["text"].strip()
     if name not in COMMANDS:
-        near = get_close_matches(name[:40], COMMANDS, n=1)
-        hint = f"did you mean {near[0]}?" if near else "/help lists them."
-        hint = "/lab shows the cost, on a tab of its own." if name in ("/cost", "/usage") else hint
+        near = get_close_matches(name[:40], [*COMMANDS, *INSTEAD], n=1)
+        hint = f"did you mean {INSTEAD.get(near[0], near[0])}?" if near else "/help lists them."
         raise CtxlabError(f"There is no command {ascii(name[:40])[1:-1]}; {hint}")
     if typed["mark"] == "?" and not text:  # as IPython explains `name?`
         return "/help", name, False

@@ -26,7 +26,7 @@ from ctxlab.memory import MemoryStore, Project
 from ctxlab.memory.files import resolve
 from ctxlab.memory.store import INDEX
 from ctxlab.policy import PRESETS, Policy
-from ctxlab.present.lines import compacted_at
+from ctxlab.present.lines import compacted_at, limits_shown
 from ctxlab.session import Session
 from ctxlab.session.settings import has_own_stages
 from ctxlab.transcripts import load
@@ -98,7 +98,7 @@ def reopen(trace: Trace) -> Bench:
     if has_own_stages(trace.setup):  # they are code, which no file holds
         policy = trace.setup.policy if trace.setup.policy in PRESETS else "claude-code"
     elif not trace.setup.settings and (trace.setup.policy == "claude-code" or compacted_at(trace)):
-        policy = policy_of(trace, trace.limits.window)  # the file may belie the usual line
+        policy = _policy_like(trace)
     now = max([event.time for event in trace.events] + [state.now if state else 0.0])
     about = replace(trace.about, skipped=(), attached="")
     session = Session.from_trace(trace, policy=policy, clock=Clock(now), about=about)
@@ -122,6 +122,15 @@ def reopen(trace: Trace) -> Bench:
     bench.progress.place, bench.progress.checkpoints = state.place, state.checkpoints
     bench.retrace(state.steps)
     return bench
+
+
+def _policy_like(transcript: Trace) -> Policy:
+    """Claude Code's policy, with its compaction line where the Lab draws the transcript's."""
+    window, line = transcript.limits.window, limits_shown(transcript).compact_at
+    policy = policy_of(transcript, window)
+    if line in (0, policy.limits(window).compact_at):
+        return policy
+    return policy.replace(**policy.changes_for(window, compact_at=line / window))
 
 
 def _state_of(bench: Bench) -> SavedBench:

@@ -74,8 +74,10 @@ def facts_lost_at(fates: Sequence[Fate], step: int, audit: Sequence[Line]) -> It
         if shift is None or shift.state in IN_CONTEXT or fate.at(step - 1) not in IN_CONTEXT:
             continue
         lead = f"The fact “{fate.fact.name}”: {shift.state}."
-        yield Line("item", f"{MEANINGS[shift.state].capitalize()}.", lead)
-        if not any(fate.fact.text in line.text for line in audit):
+        is_listed = any(fate.fact.text in line.text for line in audit)
+        below = " It is one of the losses below." * is_listed
+        yield Line("item", f"{MEANINGS[shift.state].capitalize()}.{below}", lead)
+        if not is_listed:
             yield Line("quote", fate.fact.text)
         if shift.passage.match:
             yield Line("quote", str(shift.passage))

@@ -65,11 +65,13 @@ def timeline_of(scene: Scene, columns: int | None = None) -> StackChart:
     by_kind = zip(scene.kinds.items(), zip(*stacks, strict=True), strict=False)
     peak = max((sizes[step] for step in calls), default=0)
     top = _top(scene, peak, max(sizes, default=0))
+    is_higher = columns is not None and max(sizes, default=0) > 1.05 * peak > 0
+    between = f" ({max(sizes):,} between calls)" if is_higher else ""
     used = {mark.symbol for mark in scene.marks}
     return StackChart(
         title=TITLE,
         summary=f"{counted(len(calls), 'call')}, {counted(len(scene.compactions), 'compaction')}, "
-        f"at most {peak:,} tokens in a call",
+        f"at most {peak:,} tokens in a call{between}",
         columns=shown,
         layers=[Layer(kind, label, list(each)) for (kind, label), each in by_kind if any(each)],
         top=top,

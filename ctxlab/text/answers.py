@@ -151,6 +151,9 @@ class Question:
 
     def _clause_that_answers(self, answer: Statement) -> Statement:
         """In "It is called heron-7 and listens on port 6543", each value has its own clause."""
+        asked = self.terms & answer.terms
+        halves = map(Statement, re.split(r"; |, (?:and|but) ", answer.text))
+        answer = next((half for half in halves if asked and asked <= half.terms), answer)
         clauses = map(Statement, re.split(r" and |[,;] ", answer.text))
         valued = [clause for clause in clauses if self.values_in(clause)]
         if len(valued) < 2:

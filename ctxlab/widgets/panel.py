@@ -57,6 +57,7 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
         self._source, self._show = source, show
         self._quiet = False  # while the panel sets its own controls
         self._chosen: dict[str, float] = {}  # the lines that are not the preset's, as shares
+        self._inherited: set[str] = set()  # those of them that a transcript gave
         self.preset = w.Dropdown(options=list(PRESETS), description="Policy", **_look())
         self.size = w.SelectionSlider(options=WINDOWS, description="Window", **_slider_look())
         self.lines = {
@@ -119,6 +120,10 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
         for name in LINES if self.stages.children else ():
             if getattr(own, name) not in (0, getattr(presets, name)):
                 self._chosen[name] = getattr(own, name) / self.window
+        # A file's lines are sizes in its own window, and say nothing about another.
+        self._inherited = (
+            set(self._chosen) if self._source().about.source == "transcript" else set()
+        )
         self._show_values()
         if self.button.description == UNDO:
             self._show(None)
@@ -176,6 +181,11 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
                 self._chosen[name] = control.value
             elif control is self.typed[name]:
                 self._chosen[name] = _parse_share(control.value, self.window)
+            elif control not in (self.size, self.typed["window"]):
+                continue
+            elif name in self._inherited:
+                self._chosen.pop(name, None)
+            self._inherited.discard(name)
 
     def _complain(self, error: CtxlabError) -> None:
         self.message.value = f'<p role="alert"><b>{escape(str(error))}</b></p>'

@@ -523,6 +523,15 @@ def test_ask_tells_a_line_from_the_copy_that_outlasted_it(cells):
 
 
 def test_step_tells_of_a_compaction_before_the_call_that_followed_it(cells):
-    cells("/fill\n/window 12k")
+    cells("/step 40\n/window 8k")
     shown = cells("/step 2")
     assert shown.count("Compacted:") == 1 and shown.index("Compacted:") < shown.index("result:")
+
+
+@pytest.mark.parametrize("joint", ["; the", ", and the"])
+@pytest.mark.parametrize("then", ["", "/fill\n/compact\n"])
+def test_a_correction_of_one_half_of_a_sentence_leaves_the_other(cells, joint, then):
+    cells(f"/say Never run migrations against db-2{joint} pool size must stay at 12.")
+    cells(f"/say Correction: the pool size is now 30, not 12.\n{then}")
+    assert "Correction" not in cells("/ask Never run migrations against db-2")
+    assert "is now 30" in cells("/ask What is the pool size?")

@@ -381,3 +381,9 @@ def test_the_panel_gives_no_cost_for_a_setting_that_fails(shop):
     panel = Lab(shop).panel
     panel.preset.value = "clear-results"
     assert "has no room for" in panel.message.value and "$" not in panel.message.value
+
+
+def test_another_window_has_the_preset_s_own_line_and_not_the_file_s(transcripts):
+    lab = Lab(ctxlab.load(next(transcripts.glob("real/*/d0406407*.jsonl"))))
+    lab.panel.typed["window"].value = "200K"
+    assert lab.trace.limits.compact_at == 167_000 and "compact_at" not in lab.panel.code

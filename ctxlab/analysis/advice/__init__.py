@@ -26,6 +26,7 @@ from ctxlab.text.numbers import dollars
 __all__ = ["HABITS", "Advice", "Tip", "advise", "best", "tips_for"]
 
 MOST_AUDITS = 6  # an audit is slow, and so many compactions are enough to show a habit
+UNEXPLAINED = ("drop", "start", "unknown")  # of the causes of a cache break
 LEAST_DOLLARS = 1.0
 LEAST_SHARE = 0.1  # of the bill; a smaller saving is within the error of the estimates
 
@@ -50,6 +51,7 @@ class Advice(Readable):
         if self.lesser:
             yield Line("text", "These would have done less:")
             yield from (Line("item", f"{tip.advice} {tip.why}") for tip in self.lesser)
+        yield from _out_of_reach(self.trace)
         if starts_midway(self.trace):
             yield Line("note", "The file starts in mid-conversation, so losses may be missed.")
         if self.passed_over:
@@ -146,6 +148,18 @@ def _worth_it(trace: Trace, tips: list[Tip], least_dollars: float) -> list[Tip]:
     whole = bill(trace).agent.known_dollars
     least = max(least_dollars, LEAST_SHARE * whole) if least_dollars else 0
     return [tip for tip in tips if tip.losses or tip.dollars > least]
+
+
+def _out_of_reach(trace: Trace) -> Iterator[Line]:
+    """Why there is no tip about much of the cost, if there is none."""
+    spent = bill(trace).agent
+    unexplained = (each for each in cache_breaks(trace) if each.cause in UNEXPLAINED)
+    extra = sum(each.extra_dollars or 0 for each in unexplained)
+    if spent.dollars is None:
+        yield Line("note", "The model has no known price, so no saving could be worked out.")
+    elif extra > max(LEAST_DOLLARS, LEAST_SHARE * spent.dollars):
+        breaks = f"Cache breaks that no pause or command explains cost {dollars(extra)}."
+        yield Line("note", f"{breaks} With no known cause, they have no tip.")
 
 
 def _unforeseen_breaks(original: Outcome, usual: Outcome) -> Iterator[Line]:

@@ -87,7 +87,7 @@ def use_a_larger_window(trial: Trial, rows: list[Loss]) -> Iterator[Tip]:
     whole = max([larger.peak, *(each.tokens_before for each in trial.comparison.trace.compactions)])
     why = (
         f"The whole conversation, about {short(whole)} tokens, would have fitted with no "
-        f"compaction. That keeps all that summaries lost, at least {counted(len(rows), 'thing')}"
+        f"compaction. That keeps whatever the summaries lost"
     )
     saved = 0.0
     if usual.total is not None and larger.total is not None:

@@ -106,7 +106,7 @@ class Losses(Readable):
             yield Line("item", detail, lead=subject + _LEADS[row.verdict])
             yield Line("quote", row.quote)
             if row.nearest:
-                yield Line("quote", f"Nearest in the summary: {row.nearest}")
+                yield Line("quote", f"Shares words with this, in the summary: {row.nearest}")
         yield from self._blind_spot(audit)
         if hooked:
             yield Line(

@@ -58,7 +58,7 @@ HALF_LIFE = 6  # exchanges; by then the agent's words have lost half of what age
 # What logs and terminals have: a clock time, "file.go:12: ", key=value pairs, JSON, a prompt.
 _PASTED = re.compile(
     r"^\W*(?:\S+ +){0,3}\d\d:\d\d:\d\d|^\S+\.\w+:\d+:|\w=\S{1,80} \w{1,40}=|\":|[⎿⏺│├└]"
-    r"|^(?:\$|//|---|===|\S+ =) |^</?\w+>$"
+    r"|^(?:\$|//|---|===|\S+ =) |^</?\w+>$|^\W*\[\S+\]\(\S+$"
 )
 _STATES_A_FACT = re.compile(r"(?!(?:this|that|it|there)\b)(?:[\w'’-]+ ){1,4}(?:is|are|has) ", re.I)
 _CLOCK_TIME = re.compile(r"\W*\d\d:\d\d")

@@ -42,10 +42,11 @@ def compact(desk: Desk, instructions: str) -> Parts:
         return
     yield from reloaded(desk.session, compacted)
     session = desk.session
-    if session.summarizer is None and session.trace.compactions[1:]:
+    if session.summarizer is None:
+        again = " It can even bring back what an earlier summary left out, which no model can."
         yield note(
-            "ctxlab's summariser quotes from the whole conversation, so it can bring back what an "
-            "earlier summary left out. A model sees only the context, and cannot."
+            "No model wrote this summary. It quotes from the whole conversation, so it keeps more "
+            f"of your words than a model's would.{again * bool(session.trace.compactions[1:])}"
         )
     yield note("/show summary reads what was written.")
 

@@ -60,8 +60,8 @@ def load(desk: Desk, text: str) -> Parts:
         if (mended := trace.view_at(-1).tokens - desk.session.tokens) > 0:
             tokens = counted(mended, "token")
             yield note(
-                f"The gauge shows {tokens} fewer than the file. They are blank text or the like, "
-                "which cannot be sent again."
+                f"The gauge shows {tokens} fewer than the file. It has no text for them, as "
+                "with a blank reply or an encrypted summary, so they cannot be sent again."
             )
         if line := compacted_at(trace):
             yield note(f"It compacted at {line:,} tokens. From here on, the policy below decides.")

@@ -52,7 +52,7 @@ function factRow(app, fact, isChosen, width) {
     h(
       "span.fact-text",
       { title: fact.text },
-      !(app.scene.private && fact.text) && h("b", `${fact.name} `),
+      !(app.scene.private && fact.text) && h("b", `${fact.name}${fact.text ? ": " : ""}`),
       fact.text,
     ),
     runStrip(app, fact.runs, width),
