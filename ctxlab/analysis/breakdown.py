@@ -96,7 +96,7 @@ def context_categories(view: View) -> dict[str, int]:
     """
     parts = dict.fromkeys(("system", "tools", "memory", "skills"), 0)
     for block in (*view.setup.head, *view.blocks):
-        category = _CATEGORIES.get(block.origin, block.kind)
+        category = "skills" if _lists_skills(block) else _CATEGORIES.get(block.origin, block.kind)
         if category in parts:
             parts[category] += block.tokens
     limits = view.setup.limits
@@ -104,6 +104,13 @@ def context_categories(view: View) -> dict[str, int]:
     buffer = min(room, limits.window - limits.compact_at)
     messages = view.tokens - sum(parts.values())
     return parts | {"messages": messages, "buffer": buffer, "free": room - buffer}
+
+
+def _lists_skills(block: Block) -> bool:
+    """Whether it is Claude Code's or Codex's reminder of which skills there are."""
+    return block.kind == "injected" and (
+        block.tool == "skill_listing" or block.text.startswith("<skills_instructions>")
+    )
 
 
 def _each_once(trace: Trace) -> list[Block]:

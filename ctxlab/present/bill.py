@@ -176,9 +176,8 @@ def _payers(spent: Bill) -> Table:
 
 
 def _break_in_words(each: CacheBreak) -> str:
-    paid = (
-        f"{each.tokens:,} tokens of history missed the cache ({dollars(each.extra_dollars)} extra)."
-    )
+    extra = "" if each.extra_dollars is None else f" ({dollars(each.extra_dollars)} extra)"
+    paid = f"{each.tokens:,} tokens of history missed the cache{extra}."
     if each.cause == "unknown":
         return f"{paid} No pause or change explains it."
     return f"{paid} Likely cause: {each.reason}"

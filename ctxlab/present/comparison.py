@@ -18,7 +18,7 @@ ADJUSTED = (
 )
 UNLIKE_THE_RECORDING = (
     "Even under the session's own settings, a replay costs more or less than the recording: it "
-    "pays for writing its summaries, which a transcript leaves out, it may compact at another "
+    "pays for writing its summaries, which most transcripts omit, it may compact at another "
     "call, it brings back no files after that, and it can only estimate what the cache held."
 )
 OWN_LINE = "Each replay has its own compaction line, and none has the one that you set."

@@ -29,7 +29,7 @@ ORIGINS = {  # of injected text
     "file": "Attached file",
     "hook": "Hook's output",
     "command": "Command or output",
-    "agent": "Another agent's message",
+    "agent": "Agent's or task's message",
     "reminder": "Client's reminder",
     "filler": "Filler",
 }

@@ -135,6 +135,9 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
         is_capped = any(self.lines[n].value < share - 0.001 for n, share in self._chosen.items())
         compacts, blocks = (self.lines[name].value for name in LINES)
         is_pushed = list(self._chosen) == ["block_at"] and compacts >= blocks
+        for name, share in self._chosen.items():  # so that the code has what the boxes show
+            if self.lines[name].value < share - 0.001:
+                self._chosen[name] = self.lines[name].value
         notes = [CAPPED] * is_capped + [PUSHED] * is_pushed
         self.message.value = '<p role="status">Replaying…</p>'
         try:

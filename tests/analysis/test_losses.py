@@ -348,3 +348,15 @@ def test_a_reply_that_the_user_pastes_back_is_not_theirs():
     assert not [
         row for row in audit(story).rows if "never stores" in row.quote and "your" in row.what
     ]
+
+
+def test_a_quotation_marks_the_points_that_it_skips():
+    story = Story()
+    story.say("Where should the flags live?")
+    story.reply(
+        "They belong in core. Here is why:\n1. Plugins import core already.\n2. It is small.\n"
+        "3. A separate plugin-sdk package would need a release cycle, because npm has no aliases."
+    )
+    story.compact("Flags were discussed.")
+    quote = next(row.quote for row in audit(story).rows if "plugin-sdk" in row.quote)
+    assert "Here is why: […] 3." in quote

@@ -11,7 +11,7 @@ from ctxlab.analysis.causes.names import command_name
 from ctxlab.analysis.compare import rereading
 from ctxlab.analysis.cost import CacheBreak, with_cache_hit
 from ctxlab.analysis.replay import SUMMARY_TOKENS
-from ctxlab.claude_code import MCP_PREFIX, SHELL_TOOLS
+from ctxlab.claude_code import AGENT_TOOLS, MCP_PREFIX, SHELL_TOOLS
 from ctxlab.core.blocks import Block, total
 from ctxlab.core.models import model_info, tokenizer_of
 from ctxlab.core.trace import Trace
@@ -127,7 +127,7 @@ def read_less(trace: Trace, costs: dict[int, float]) -> Iterator[Tip]:
     """A result is paid for again with every call, for as long as it stays in the context."""
     limit = trace.limits.scaled(LARGE_RESULT)
     large = [b for b in trace.blocks.values() if b.kind == "result" and b.tokens > limit]
-    large = [block for block in large if costs.get(block.id)]
+    large = [block for block in large if costs.get(block.id) and block.tool not in AGENT_TOOLS]
     if not large:
         return
     calls = {b.data.get("id"): b for b in trace.blocks.values() if b.kind == "call"}
@@ -146,7 +146,7 @@ def read_less(trace: Trace, costs: dict[int, float]) -> Iterator[Tip]:
     ]
     saved = sum(costs[block.id] * (1 - limit / block.tokens) for block in large)
     why = (
-        f"{counted(len(large), 'result')} of over {limit:,} tokens went with every later call, "
+        f"{counted(len(large), 'result')} of over {limit:,} tokens went with call after call, "
         f"for {dollars(cost(large))}. Keeping each to that size saves up to {dollars(saved)}."
     )
     yield Tip("large-results", HABITS["large-results"], why, saved, quote="\n".join(names))

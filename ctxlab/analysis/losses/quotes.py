@@ -26,8 +26,10 @@ def quote_of(story: list[Item], at: int) -> str:
     room = QUOTE_CHARS - len(asked) - len(text)
     lead = story[first].lead
     while lead and room > 30:
-        text, room = f"{one_line(lead.text, room)} {text}", room - len(lead.text) - 1
-        lead = lead.lead
+        at_lead = next((n for n in range(first - 1, -1, -1) if story[n] is lead), first - 1)
+        gap = " " if at_lead == first - 1 else " […] "  # as for a later point of a list
+        text, room = f"{one_line(lead.text, room)}{gap}{text}", room - len(lead.text) - len(gap)
+        lead, first = lead.lead, at_lead
     text = text.replace(".: ", ". ").replace(": - ", ": ").removeprefix("- ")
     if is_refusal(item):
         return f"({one_line(item.note, 80)}) {text}"
