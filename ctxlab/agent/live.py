@@ -43,7 +43,8 @@ class Live:
         is_known = model_info(name) is not None
         if not (is_known or window or base_url):
             raise CtxlabError(
-                f"The model {name!r} is unknown: check its name, or give its window or base_url."
+                f"The model {name!r} is unknown: give a full name such as claude-haiku-4-5, "
+                "or its window or base_url."
             )
         self.name, self.window, self.on_text = name, window, on_text
         self._usual_window = None if is_known else GUESSED_WINDOW

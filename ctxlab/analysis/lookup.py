@@ -55,13 +55,14 @@ class Answer:
         if self.block is None:
             return "No line of this session has enough of the question's words."
         source = f"{self.source} (block {self.block.id})"
+        match = "What seems to correct the best match" if self.corrects else "The best match"
         if self.state == "in context":
-            return f"The best match is in context now, in {source}."
+            return f"{match} is in context now, in {source}."
         if self.state == "gone" and self.was_copied:
             last = f"Its last copy left with {self.taken_by}, {self.when}."
-            return f"The best match is gone. It came in {source}. {last}"
+            return f"{match} is gone. It came in {source}. {last}"
         if self.state == "gone":
-            return f"The best match is gone: it was in {source} until {self.taken_by}, {self.when}."
+            return f"{match} is gone: it was in {source} until {self.taken_by}, {self.when}."
         gone = f", which left with {self.taken_by}" if self.taken_by else ", still in context"
         return f"Cannot tell: no line clearly answers that. The nearest is from {source}{gone}."
 

@@ -77,7 +77,7 @@ def comparison_of(comparison: Comparison) -> ComparisonChart:
     elif len(same_policy) == 1 and same_policy[0].compact_at != original.limits.compact_at:
         notes.append(OWN_LINE)
     if replays[1:] and all(each.sizes == outcomes[1].sizes for each in outcomes[2:]):
-        notes.append("The replays are all alike, because no policy has had to act yet.")
+        notes.append("The replays are all alike, because in this window no policy has to act.")
     if original.subagents:
         notes.append("The costs leave out the sub-agents, which the bill includes.")
     return ComparisonChart(

@@ -136,8 +136,8 @@ class Question:
         shared = (later.terms - _CHANGE) & (self.terms | only_value)
         new_names = _proper_names(later) - answer.terms
         replaces = (old_values and new_values) or (_proper_names(answer) and new_names)
-        # With nothing to replace, one word of three may be there by chance.
-        if shared and (replaces or 2 * len(shared) >= len(self.terms)):
+        # With nothing to replace, one word of two may be there by chance.
+        if shared and (replaces or 2 * len(shared) > len(self.terms)):
             is_work = is_request(later) and not new_values
             return not is_work and not self.names_another_subject(later, answer.terms)
         # "Actually, it's 9032" names no subject, and so means the last one.

@@ -535,3 +535,9 @@ def test_a_correction_of_one_half_of_a_sentence_leaves_the_other(cells, joint, t
     cells(f"/say Correction: the pool size is now 30, not 12.\n{then}")
     assert "Correction" not in cells("/ask Never run migrations against db-2")
     assert "is now 30" in cells("/ask What is the pool size?")
+
+
+def test_context_gives_what_a_file_does_not_show_a_row_of_its_own(cells, transcripts):
+    path = next(transcripts.glob("varied/*/53de4029*.jsonl"))
+    shown = cells(f"/load {path}\n/context")
+    assert re.search(r"Messages +4,657", shown) and re.search(r"not saved +22,406", shown)

@@ -45,7 +45,8 @@ def compact_earlier(trial: Trial) -> Iterator[Tip]:
     saved, more = usual.total - earlier.total, earlier.compactions - usual.compactions
     if saved < LEAST_SHARE_TO_COMPACT * usual.total:
         return
-    why = f"Smaller contexts save about {dollars(saved)}"
+    line = short(earlier.trace.limits.compact_at)
+    why = f"Compacting at {line} tokens saves about {dollars(saved)}"
     if more > 0:
         again = dollars(earlier.rereading.dollars - usual.rereading.dollars)
         why += (

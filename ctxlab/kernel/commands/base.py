@@ -82,7 +82,8 @@ def narrated(
             yield from quoted(one_line(block.text, 300))
         else:
             tool = public_tool(block.tool) if hides_text else block.tool
-            yield Line(
-                "item", size, f"{tool} result:" if tool else f"{origin_label(block.origin)}:"
-            )
-            yield from quoted(block.path or one_line(asked.get(call_id(block), ""), 90))
+            lead = f"{tool} result:" if tool else f"{origin_label(block.origin)}:"
+            subject = block.path or one_line(asked.get(call_id(block), ""), 90)
+            is_answer = block.kind == "result" and subject and not hides_text
+            yield Line("item", f"{size}, for:" if is_answer else size, lead)
+            yield from quoted(subject)

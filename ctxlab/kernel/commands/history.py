@@ -100,8 +100,7 @@ def rewind(desk: Desk, text: str) -> Parts:
         if not (rewinds := _rewinds(session)):
             raise CtxlabError("There is no rewind to undo.")
         _undo_rewind(session, rewinds[-1])
-        messages = counted(len(session.view.messages()), "message")
-        yield said(f"The rewind is undone, and the context has its {messages} again.")
+        yield said(f"The rewind is undone, and the context is back at {session.tokens:,} tokens.")
         return
     first, *way = text.split(maxsplit=1)
     number, how = (

@@ -4,13 +4,14 @@ from ctxlab.agent import Workspace
 from ctxlab.analysis.breakdown import context_categories
 from ctxlab.analysis.sheet import Line, Table
 from ctxlab.analysis.traffic import source_name
-from ctxlab.core.blocks import Block
+from ctxlab.core.blocks import Block, total
 from ctxlab.core.errors import CtxlabError
 from ctxlab.kernel import arguments
 from ctxlab.kernel.arguments import Misused
 from ctxlab.kernel.commands.base import Parts, note, quoted, said
 from ctxlab.kernel.desk import Desk
 from ctxlab.memory.files import resolve
+from ctxlab.present.labels import kind_labels
 from ctxlab.stages.compaction.restore import instructions_in_context
 from ctxlab.text.display import one_line
 from ctxlab.text.numbers import counted
@@ -22,6 +23,7 @@ CATEGORIES = {
     "memory": "CLAUDE.md and memory",
     "skills": "Skills",
     "messages": "Messages",
+    "unseen": "",  # tokens that no block accounts for; the trace says what to call them
     "free": "Free",
     "buffer": "Buffer, above the compaction line",
 }
@@ -36,12 +38,19 @@ def context(desk: Desk, _: str) -> Parts:
     if desk.session.about.source == "transcript" and not sizes["tools"]:
         labels["system"] = "System prompt and tools"  # a transcript gives one size for both
         del labels["tools"]
+    view = desk.session.view
+    unseen = max(0, view.drift) + total(b for b in view.blocks if b.kind == "unseen")
+    sizes["unseen"] = min(unseen, sizes["messages"])
+    sizes["messages"] -= sizes["unseen"]
+    labels["unseen"] = kind_labels(desk.session.trace)["unseen"]
+    if not sizes["unseen"]:
+        del labels["unseen"]
     rows: list[tuple[str, ...]] = [
         (label, f"{sizes[name]:,}", f"{sizes[name] / window:.1%}") for name, label in labels.items()
     ]
     yield Table(("Part", "Tokens", "Of the window"), rows)
     if desk.session.about.source == "transcript" and not (sizes["memory"] and sizes["skills"]):
-        yield note("CLAUDE.md and skills that the file does not show count as the system prompt.")
+        yield note("CLAUDE.md and skills count here only if the file shows them.")
 
 
 def show(desk: Desk, which: str) -> Parts:

@@ -16,6 +16,7 @@ from ctxlab.policy import PRESETS
 from ctxlab.session import Session
 from ctxlab.session.pipeline import named
 from ctxlab.session.settings import Cache
+from ctxlab.stages import IdleCompact
 from ctxlab.text.numbers import counted
 
 CACHES: dict[str, Cache] = {"5m": "5m", "1h": "1h", "off": None}
@@ -77,6 +78,8 @@ def window(desk: Desk, size: str) -> Parts:
     yield said(f"The window is {limits.window:,} tokens{with_lines}.")
     if (head := session.view.head_tokens) >= limits.block_at:
         yield note(f"No request fits: the system prompt and tools alone take {head:,} tokens.")
+    elif compacts(session) and session.tokens >= limits.compact_at:
+        yield note("The context is over the line, so the policy acts before the next call.")
 
 
 def autocompact(desk: Desk, size: str) -> Parts:
@@ -122,7 +125,7 @@ def wait(desk: Desk, time: str) -> Parts:
     held = _cached(session)
     session.wait(seconds)
     yield said(f"The clock has moved on by {_duration(seconds)}.")
-    if session.conversation.history.last_call is None:
+    if (last_call := session.conversation.history.last_call) is None:
         yield said("No call has been made yet, so nothing is cached, and nothing is compacted.")
         return
     events = desk.bench.since(start)
@@ -135,7 +138,8 @@ def wait(desk: Desk, time: str) -> Parts:
         return
     if session.view.setup.cache_seconds:
         yield Line("item", _cache_in_words(session, was_held=held is not None), "Prompt cache:")
-    if not any(isinstance(event, Failed) for event in events):
+    is_long = session.clock() - last_call.time >= IdleCompact.after_seconds
+    if is_long and not any(isinstance(event, Failed) for event in events):
         yield from _why_no_idle_compaction(session)
 
 

@@ -66,8 +66,8 @@ def ask(desk: Desk, question: str) -> Parts:
     yield from quoted(answer.line)
     if answer.taken_by:
         yield said("A model can no longer see that line. The log keeps it, for /recall.")
-    if answer.corrects:
-        yield said("That seems to correct an earlier line:")
+    if answer.corrects and not desk.hides_text:
+        yield said("The earlier line, which it seems to correct:")
         yield from quoted(answer.corrects)
     if not model:
         yield note("No model was asked. This matches words, so the line may not be the answer.")
