@@ -81,28 +81,37 @@ def bill_of(trace: Trace) -> Iterator[Line | Table]:
     yield from (Line("note", gap) for gap in gaps_of(trace))
 
 
-def replay_cost(original: Trace, replayed: Trace) -> str:
-    """What a replay costs beside its original, and where the two differ."""
+def replay_cost(original: Trace, replayed: Trace, usual: Trace | None) -> str:
+    """What a replay costs, and what to compare that with.
+
+    A recording has cache breaks that no replay foresees, so it is no fair measure of a setting.
+    `usual`, its replay under the setting that the panel opens with, is one.
+    """
     if stuck := calls_without_room(replayed):
         calls = counted(stuck, "call")
         return f"This setting fails: it has no room for {calls}, so its cost cannot be compared."
     was, now = bill(original), bill(replayed)
     if was.total.dollars is None or now.total.dollars is None:
         return "The model has no known price, so the costs cannot be compared."
-    words = f"This replay costs {dollars(now.total.dollars)}, and the original "
-    words += f"{dollars(was.total.dollars)}."
-    if len(replayed.compactions) != len(original.compactions):
-        compactions = counted(len(replayed.compactions), "compaction")
-        words += f" It has {compactions}, and the original {len(original.compactions)}."
+    words = f"This replay {_outcome(replayed)}."
     if not was.total.recorded:
-        return words
+        return f"{words} The original {_outcome(original)}."
+    if usual and usual is not replayed:
+        words += f" Under the setting that this panel opened with, a replay {_outcome(usual)}."
+    words += f" The recording {_outcome(original)}."
     if was.uncounted_summaries and now.summaries.calls:
         price = dollars(now.summaries.dollars)
-        words += f" It pays {price} for writing summaries, which the transcript leaves out."
+        words += f" This replay pays {price} for summaries, which the transcript leaves out."
     return (
-        f"{words} It sends {_tokens_in(now)}; the recording sent {_tokens_in(was)}. A replay only "
-        "estimates the cache and what a compaction brings back, so compare replays with each other."
+        f"{words} The replay sends {_tokens_in(now)}; the recording sent {_tokens_in(was)}. A "
+        "replay only estimates the cache and what a compaction brings back, so compare replays "
+        "with each other."
     )
+
+
+def _outcome(trace: Trace) -> str:
+    compactions = counted(len(trace.compactions), "compaction")
+    return f"costs {dollars(bill(trace).total.dollars)}, with {compactions}"
 
 
 def _tokens_in(spent: Bill) -> str:

@@ -75,7 +75,9 @@ def _gate_cards(
         size = f"{after:,} tokens" if after == before else f"{before:,} → {after:,} tokens"
         stages = [_stage_card(gate) for gate in gates if gate.level == level]
         fired = [card.stage for card in stages if card.fired]
-        if fired:
+        if fired == ["notes"]:  # the gate is named for compaction, which taking notes is not
+            verdict = "Notes fired; no compaction"
+        elif fired:
             verdict = f"{fired[-1][:1].upper()}{fired[-1][1:]} fired"
         else:
             verdict = "Did not fire" if stages else "No stage ran"

@@ -1,10 +1,17 @@
 """The names by which every view and command calls the parts of a context."""
 
+import re
+
+from ctxlab.claude_code import REMINDER_TAG
 from ctxlab.core.blocks import Block
 from ctxlab.core.trace import Trace
 from ctxlab.text.display import one_line
 
 PREVIEW_CHARS = 110
+# Many blocks begin alike: a reminder with its tag, and a result in Codex with a run's details.
+_WRAPPING = re.compile(
+    rf"\s*<{REMINDER_TAG}>|(?:Command|Chunk ID|Exit code|Wall time)\b.*\n(?:.*\n){{,5}}?Output:\n"
+)
 
 # In the order of a stack, bottom first: what stays put lies under what comes and goes.
 KINDS = {
@@ -93,4 +100,6 @@ def preview_of(block: Block) -> str:
     """The last folder and the name of a block's file, or else the start of its text."""
     if block.path:
         return "/".join(block.path.replace("\\", "/").split("/")[-2:])
-    return one_line(block.text, PREVIEW_CHARS)
+    wrapping = _WRAPPING.match(block.text)
+    inside = block.text[wrapping.end() :].removesuffix(f"</{REMINDER_TAG}>") if wrapping else ""
+    return one_line(inside, PREVIEW_CHARS) or one_line(block.text, PREVIEW_CHARS)

@@ -1,6 +1,7 @@
 """The Lab: every view behind one slider, and a panel that replays under another policy."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import ipywidgets
@@ -13,6 +14,7 @@ from ctxlab.core.trace import Trace
 from ctxlab.present.scene import Scene
 from ctxlab.present.sizes import value_at
 from ctxlab.session import Session
+from ctxlab.transcripts import load
 from ctxlab.widgets.base import Place, TraceView
 from ctxlab.widgets.panel import PolicyPanel
 from ctxlab.widgets.parts import Parts
@@ -23,15 +25,18 @@ from ctxlab.widgets.wire import close_tree
 class Lab(TraceView):
     """The dashboard. On a live `Session` it follows the session as it grows.
 
-    It takes a view's arguments, and these settings: `tabs`, `tab` (the open one), and `tuning`
-    (True opens the policy panel).
+    It takes a view's arguments, or a transcript's path for the first, and these settings: `tabs`,
+    `tab` (the open one), and `tuning` (True opens the policy panel).
     """
 
     view = "overview"
     tuning = traitlets.Bool(False).tag(sync=True)
     _output = traitlets.Unicode().tag(sync=True)  # the id of the widget whose still is this Lab's
 
-    def __init__(self, trace: Trace | Session, step: Place = None, **traits: Any) -> None:
+    def __init__(
+        self, trace: Trace | Session | str | Path, step: Place = None, **traits: Any
+    ) -> None:
+        trace = load(trace) if isinstance(trace, str | Path) else trace
         self._panel: PolicyPanel | None = None
         self._original: Trace | None = None  # while a replay is drawn in its place
         self._original_parts: Parts | None = None  # advice is about the original, even then

@@ -12,8 +12,10 @@ from typing import Any
 import ipywidgets as w
 from IPython.core.getipython import get_ipython
 
+from ctxlab.analysis.compare.outcome import calls_without_room
+from ctxlab.analysis.cost import bill
 from ctxlab.analysis.replay import replay
-from ctxlab.core.errors import CtxlabError
+from ctxlab.core.errors import ContextFull, CtxlabError
 from ctxlab.core.limits import Limits, parse_tokens
 from ctxlab.core.progress import drawn_by
 from ctxlab.core.trace import Trace
@@ -58,6 +60,7 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
         self._quiet = False  # while the panel sets its own controls
         self._chosen: dict[str, float] = {}  # the lines that are not the preset's, as shares
         self._inherited: set[str] = set()  # those of them that a transcript gave
+        self._usual: tuple[Trace, Trace] | None = None  # a recording, and its unchanged replay
         self.preset = w.Dropdown(options=list(PRESETS), description="Policy", **_look())
         self.size = w.SelectionSlider(options=WINDOWS, description="Window", **_slider_look())
         self.lines = {
@@ -125,6 +128,7 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
             set(self._chosen) if self._source().about.source == "transcript" else set()
         )
         self._show_values()
+        self._opened_with = self.policy, self.window
         if self.button.description == UNDO:
             self._show(None)
         self.button.description, self.message.value = REPLAY, f"<p>{INVITATION}</p>"
@@ -143,17 +147,32 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
         try:
             with drawn_by(self._show_progress):
                 replayed = replay(self._source(), self.policy, self.window)
+                usual = self._usual_replay(replayed)
                 self._show(replayed)
         except CtxlabError as error:
             self._complain(error)
         else:
-            notes.append(replay_cost(self._source(), replayed))
+            notes.append(replay_cost(self._source(), replayed, usual))
             wrote_any = any(event.trigger != "manual" for event in replayed.compactions)
             notes += [OWN_SUMMARIES] * (wrote_any and self._source().about.source == "transcript")
             # Jupyter would typeset what stands between two dollar signs.
             said = "".join(f'<p class="tex2jax_ignore mathjax_ignore">{n}</p>' for n in notes if n)
             self.message.value = f"{said}<pre>{escape(self.code)}</pre>"
             self.button.description = UNDO
+
+    def _usual_replay(self, replayed: Trace) -> Trace | None:
+        """A recording's replay under the panel's first setting, if that works. It is made once."""
+        source = self._source()
+        if not bill(source).total.recorded:
+            return None
+        if (self.policy, self.window) == self._opened_with:
+            self._usual = source, replayed
+        elif self._usual is None or self._usual[0] != source:
+            try:
+                self._usual = source, replay(source, *self._opened_with)
+            except ContextFull:
+                return None
+        return None if calls_without_room(self._usual[1]) else self._usual[1]
 
     def _show_progress(self, label: str, share: float) -> None:
         self.message.value = f'<p role="status">{label}: {share:.0%}</p>'

@@ -541,3 +541,16 @@ def test_context_gives_what_a_file_does_not_show_a_row_of_its_own(cells, transcr
     path = next(transcripts.glob("varied/*/53de4029*.jsonl"))
     shown = cells(f"/load {path}\n/context")
     assert re.search(r"Messages +4,657", shown) and re.search(r"not saved +22,406", shown)
+
+
+def test_ask_points_to_a_line_of_claude_md_that_has_not_been_read_yet(cells):
+    cells("/step 3\n/memory add Use pnpm, not npm")
+    assert "next compaction or /clear:\n    > Use pnpm, not npm" in cells("/ask Do we use pnpm?")
+    cells("/clear")
+    assert "next compaction" not in cells("/ask Do we use pnpm?")
+
+
+def test_compact_says_how_it_read_its_instructions(cells):
+    shown = cells("/step 12\n/compact keep the tax rates and drop the test output")
+    assert "to keep, and matched by words: “keep the tax rates”" in shown
+    assert "to drop, and matched by words: “drop the test output”" in shown

@@ -1,5 +1,6 @@
 import gc
 import json
+import re
 import subprocess
 import sys
 import weakref
@@ -17,7 +18,9 @@ from ctxlab.analysis.advice.settings import choices_for, line_of
 from ctxlab.charts.svg import NARROW
 from ctxlab.core.trace import Trace
 from ctxlab.memory import MemoryStore
+from ctxlab.present.labels import preview_of
 from ctxlab.summary import stand_in
+from ctxlab.transcripts import write_sample
 from ctxlab.widgets import Lab, MemoryBrowser, MessagesArray, Reservoir, Timeline, link
 from ctxlab.widgets.panel import PolicyPanel
 from ctxlab.widgets.parts import Parts
@@ -87,7 +90,8 @@ def test_a_step_is_an_index_a_call_or_an_event(shop):
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
-        (lambda shop: Lab("session.jsonl"), "takes a Trace or a Session, not a str"),
+        (lambda shop: Timeline("session.jsonl"), "takes a Trace or a Session, not a str"),
+        (lambda shop: Lab("session.jsonl"), "session.jsonl"),
         (lambda shop: Lab(shop, tab="nope"), "no tab 'nope'"),
         (lambda shop: Lab(shop, colour="red"), "no setting 'colour'"),
         (lambda shop: Lab(shop, facts=[1]), "Each fact"),
@@ -153,6 +157,30 @@ def test_a_replay_starts_from_the_files_own_line_and_says_why_its_cost_differs(t
     assert lab.trace.limits.compact_at == 155_000
     assert line_of(choices_for(lab.original).usual) == 155_000
     assert "compare replays with each other" in lab.panel.message.value
+    usual = re.search(r"This replay (costs .*? compactions?)\.", lab.panel.message.value)[1]
+    assert "opened with" not in lab.panel.message.value
+    lab.panel.typed["window"].value = "1M"
+    assert f"this panel opened with, a replay {usual}." in lab.panel.message.value
+
+
+def test_a_lab_opens_a_path(tmp_path):
+    path = write_sample(tmp_path / "sample.jsonl")
+    assert Lab(str(path)).trace == Lab(path).trace == ctxlab.load(path)
+
+
+@pytest.mark.parametrize(
+    ("text", "preview"),
+    [
+        ("<system-reminder>\nThe plan is set.\n</system-reminder>", "The plan is set."),
+        ("Chunk ID: 4f\nWall time: 0.2 seconds\nOutput:\n3 passed", "3 passed"),
+        ("Exit code: 0\nOutput:\n", "Exit code: 0 Output:"),
+        ("Command line flags\nare listed below", "Command line flags are listed below"),
+    ],
+)
+def test_a_preview_starts_where_a_block_differs_from_others(text, preview):
+    session = ctxlab.Session()
+    session.append({"role": "user", "content": text})
+    assert preview_of(session.view.blocks[-1]) == preview
 
 
 @pytest.mark.parametrize("policy", ["flood", "claude-code"])

@@ -13,6 +13,7 @@ from ctxlab.session import Session
 from ctxlab.session.session import Rewind
 from ctxlab.speakers import own_words
 from ctxlab.stages.compaction.plan import NOTHING_NEW
+from ctxlab.summary.instructions import topics_in
 from ctxlab.text.display import one_line
 from ctxlab.text.numbers import counted
 
@@ -43,12 +44,19 @@ def compact(desk: Desk, instructions: str) -> Parts:
     yield from reloaded(desk.session, compacted)
     session = desk.session
     if session.summarizer is None:
+        yield from _how_instructions_were_read(instructions)
         again = " It can even bring back what an earlier summary left out, which no model can."
         yield note(
             "No model wrote this summary. It quotes from the whole conversation, so it keeps more "
             f"of your words than a model's would.{again * bool(session.trace.compactions[1:])}"
         )
     yield note("/show summary reads what was written.")
+
+
+def _how_instructions_were_read(instructions: str) -> Parts:
+    for aim, clauses in zip(("keep", "drop"), topics_in(instructions), strict=True):
+        if topics := [f"“{one_line(clause, 80)}”" for clause in clauses if clause.strip()]:
+            yield note(f"Taken as something to {aim}, and matched by words: {', '.join(topics)}")
 
 
 def clear(desk: Desk, _: str) -> Parts:

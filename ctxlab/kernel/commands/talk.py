@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from ctxlab.analysis.facts import typed_sentences
-from ctxlab.analysis.lookup import lookup
+from ctxlab.analysis.lookup import ENOUGH, lookup
 from ctxlab.analysis.sheet import Line
 from ctxlab.analysis.traffic import source_name
 from ctxlab.core.events import blocks_of
@@ -14,7 +14,10 @@ from ctxlab.kernel.commands import live
 from ctxlab.kernel.commands.base import Parts, note, quoted, said
 from ctxlab.kernel.desk import Desk
 from ctxlab.session import Session
+from ctxlab.stages.compaction.restore import instructions_in_context
+from ctxlab.text.answers import Question
 from ctxlab.text.numbers import counted
+from ctxlab.text.statement import Statement
 
 FOLLOWED = 5  # sentences of one /say
 RECALLED = 5  # lines
@@ -34,8 +37,8 @@ def say(desk: Desk, text: str) -> Parts:
     desk.session.append({"role": "user", "content": text})
     block = blocks_of(desk.bench.since(start)[0])[-1]
     own = count_tokens(text, desk.session.model)
-    extra = f", and {block.tokens - own:,} for a message's overhead" if block.tokens > own else ""
-    yield said(f"Added as block {block.id}: {counted(own, 'token')}{extra}.")
+    extra = f", and {block.tokens - own:,} that the estimate adds to each message"
+    yield said(f"Added as block {block.id}: {counted(own, 'token')}{extra * (block.tokens > own)}.")
     if (lines := len(text.splitlines())) > 1:
         yield note(f"It has {lines} lines: the text of /say runs on to the next command.")
 
@@ -69,8 +72,20 @@ def ask(desk: Desk, question: str) -> Parts:
     if answer.corrects and not desk.hides_text:
         yield said("The earlier line, which it seems to correct:")
         yield from quoted(answer.corrects)
+    if answer.state != "in context" and (waiting := _not_read_yet(desk.session, question)):
+        yield said("This line is in a file that is read at the next compaction or /clear:")
+        yield from quoted(waiting)
     if not model:
         yield note("No model was asked. This matches words, so the line may not be the answer.")
+
+
+def _not_read_yet(session: Session, question: str) -> str:
+    """A line of CLAUDE.md or memory that fits the question, and that the context lacks so far."""
+    asked, files = Question(question), session.project.instructions() if session.project else []
+    held = instructions_in_context(session.conversation.turn())
+    lines = (line for file in files for line in file.text.splitlines())
+    new = (line for line in lines if not any(line in block.text for block in held))
+    return next((line for line in new if asked.fit(Statement(line)) >= ENOUGH), "")
 
 
 def recall(desk: Desk, words: str) -> Parts:
