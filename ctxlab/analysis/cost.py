@@ -210,7 +210,8 @@ def _cause(
     if any(isinstance(edit, Compacted) for edit in edits):
         return "compaction", "A compaction replaced the history."
     if 0 < lifetime < pause:
-        return "expired", f"A pause of {duration(pause)}; the cache lasts {duration(lifetime)}."
+        lasts = "lasts" if "claude" in call.model else "may last only"  # others give no exact time
+        return "expired", f"A pause of {duration(pause)}; the cache {lasts} {duration(lifetime)}."
     if edits:
         what = _EDITS.get(edits[0].action, "The history was edited")
         return "edit", f"{what}, which changed an earlier part of the request."

@@ -63,7 +63,8 @@ class Answer:
             return f"{match} is gone. It came in {source}. {last}"
         if self.state == "gone":
             return f"{match} is gone: it was in {source} until {self.taken_by}, {self.when}."
-        gone = f", which left with {self.taken_by}" if self.taken_by else ", still in context"
+        left = ". Its last copy left" if self.was_copied else ", which left"
+        gone = f"{left} with {self.taken_by}" if self.taken_by else ", still in context"
         return f"Cannot tell: no line clearly answers that. The nearest is from {source}{gone}."
 
     def __repr__(self) -> str:
@@ -95,11 +96,10 @@ def lookup(trace: Trace, question: str, step: int = -1) -> Answer:
     # `max` keeps the first of equals, so reversing makes the newest win.
     best = max(reversed(candidates), key=lambda each: (each.is_answer, each.merit))
     if not best.is_answer:
-        if best.block.id in taken:  # a summary may still have its words
-            claim, here = Claim(best.sentence.text), (b for b in seen if b.id not in taken)
-            copy = next((block for block in here if reading_of(block).quotes(claim).kept), None)
-            best = best._replace(block=copy or best.block)
-        return _placed(trace, "cannot tell", best, taken.get(best.block.id))
+        claim = Claim(best.sentence.text)
+        blocks = seen if best.block.id in taken else ()  # a summary may have had its words
+        copies = (best._replace(block=b) for b in blocks if reading_of(b).quotes(claim).kept)
+        return replace(_whereabouts(trace, best, taken, copies), state="cannot tell")
     latest = _corrected(best, seen, asked)
     answer = _whereabouts(trace, latest, taken, _holders(latest, seen, candidates, asked))
     earlier = "" if latest is best else best.sentence.text

@@ -71,10 +71,12 @@ def costs_of(trace: Trace, with_text: bool) -> CostChart:
 def bill_of(trace: Trace) -> Iterator[Line | Table]:
     """Who spent what, and what the bill may miss."""
     spent = bill(trace)
-    yield Line("heading", f"The bill: {dollars(spent.total.dollars)}")
+    stuck = calls_without_room(trace) if trace.about.source == "replay" else 0
+    condition = ", if every call had fitted" if stuck else ""
+    yield Line("heading", f"The bill: {dollars(spent.total.dollars)}{condition}")
     yield _payers(spent)
     yield Line("note", "At the API's list prices. A subscription is billed otherwise.")
-    if trace.about.source == "replay" and (stuck := calls_without_room(trace)):
+    if stuck:
         yield Line("text", f"This replay fails: it has no room for {counted(stuck, 'call')}.")
     if spent.uncounted_summaries:
         yield Line("note", uncounted_note(spent.uncounted_summaries))

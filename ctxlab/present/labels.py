@@ -88,6 +88,8 @@ def noun_of(block: Block, kinds: dict[str, str], tool: str = "") -> str:
 
     `kinds` are the trace's own labels.
     """
+    if block.origin == "claude-md" and "AGENTS.md" in (block.path or block.text[:20]):
+        return "AGENTS.md"
     if block.kind == "injected":
         return origin_label(block.origin)
     noun = _NOUNS.get(block.kind) or kinds[block.kind]

@@ -53,7 +53,7 @@ def lines_note(trace: Trace) -> str:
         return ""
     shown = limits_shown(trace)
     is_recorded = 0 < shown.compact_at == compacted_at(trace)
-    notes = ["The compaction line is where this session did compact."] if is_recorded else []
+    notes = ["The compaction line is the lowest size at which it did compact."] * is_recorded
     guesses = {"compaction": shown.compact_at and not is_recorded, "blocking": shown.block_at}
     if assumed := [name for name, is_drawn in guesses.items() if is_drawn]:
         subject = " and ".join(assumed) + (" lines are" if assumed[1:] else " line is")

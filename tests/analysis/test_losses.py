@@ -360,3 +360,14 @@ def test_a_quotation_marks_the_points_that_it_skips():
     story.compact("Flags were discussed.")
     quote = next(row.quote for row in audit(story).rows if "plugin-sdk" in row.quote)
     assert "Here is why: […] 3." in quote
+
+
+@pytest.mark.parametrize("is_answered", [False, True])
+def test_an_offer_is_no_loss_once_the_user_has_replied(is_answered):
+    story = Story()
+    story.say("Fix the example.")
+    story.reply("If you want, I can move the strict example into `examples/composite.yaml` too.")
+    if is_answered:
+        story.say("Push it.")
+    story.compact("Cart work.")
+    assert any("If you want" in row.quote for row in audit(story).first()) != is_answered

@@ -554,3 +554,17 @@ def test_compact_says_how_it_read_its_instructions(cells):
     shown = cells("/step 12\n/compact keep the tax rates and drop the test output")
     assert "to keep, and matched by words: “keep the tax rates”" in shown
     assert "to drop, and matched by words: “drop the test output”" in shown
+
+
+def test_the_nearest_line_is_taken_by_what_took_its_last_copy(cells):
+    question = "/ask who approves large chargebacks?"
+    cells("/say Chargebacks above 900 EUR need approval from Priya.\n/fill\n/compact")
+    assert "The nearest is from the summary" in cells(question)
+    cells("/clear")
+    assert "Its last copy left with /clear" in cells(question).replace("\n", " ")
+
+
+def test_recall_marks_a_line_that_has_only_some_of_the_words(cells):
+    cells("/say The heron flag is on.\n/clear")
+    assert "only some" not in cells("/recall heron flags")
+    assert "only some of the words" in cells("/recall heron nest")

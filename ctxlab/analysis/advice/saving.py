@@ -173,7 +173,7 @@ def trim_the_start(trace: Trace, costs: dict[int, float]) -> Iterator[Tip]:
     named = [(name, size) for name, size in sizes.most_common() if name and size >= WORTH_NAMING]
     names = [f"{name}: {size:,} tokens" for name, size in named]
     if not names:
-        why += " The transcript gives no sizes for them. MCP servers and CLAUDE.md are usual."
+        why += " The file does not itemise the start. Look at MCP servers and CLAUDE.md."
         called = {b.tool for b in trace.blocks.values() if b.tool.startswith(MCP_PREFIX)}
         if servers := sorted({tool.split("__")[1] for tool in called}):
             names = [one_line(f"MCP servers that were loaded, at least: {', '.join(servers)}")]

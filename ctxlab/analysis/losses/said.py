@@ -61,6 +61,7 @@ _PASTED = re.compile(
     r"|^(?:\$|//|---|===|\S+ =) |^</?\w+>$|^\W*\[\S+\]\(\S+$"
 )
 _STATES_A_FACT = re.compile(r"(?!(?:this|that|it|there)\b)(?:[\w'’-]+ ){1,4}(?:is|are|has) ", re.I)
+_OFFER = re.compile(r"\W*(?:if you(?:['’]d| would)? (?:want|like),? I\b|let me know\b)", re.I)
 _CLOCK_TIME = re.compile(r"\W*\d\d:\d\d")
 _UNDER_WAY = cues.Cue(
     """still running, still in progress, making progress, progressing, now running, running now,
@@ -162,7 +163,8 @@ def _what(item: Item, record: Record, worked: set[int]) -> str:
     is_statement = len(item.terms) >= 4 and not item.text.endswith((":", "："))
     is_statement &= item.kind != "brief" or is_prose(item.text)  # code is no point of a plan
     is_statement &= item.who != "Agent" or not _CLOCK_TIME.match(item.text)  # a line of a log
-    is_settled = is_question(item.text) and item.exchange < record.exchange
+    wants_a_reply = is_question(item.text) or (item.who == "Agent" and _OFFER.match(item.text))
+    is_settled = wants_a_reply and item.exchange < record.exchange
     if not is_statement or is_settled or cues.STEP.opens(item.words):
         return ""
     return _BY_KIND.get(item.kind, "")

@@ -18,6 +18,7 @@ from ctxlab.stages.compaction.restore import instructions_in_context
 from ctxlab.text.answers import Question
 from ctxlab.text.numbers import counted
 from ctxlab.text.statement import Statement
+from ctxlab.text.words import fold, terms
 
 FOLLOWED = 5  # sentences of one /say
 RECALLED = 5  # lines
@@ -102,5 +103,7 @@ def recall(desk: Desk, words: str) -> Parts:
         yield said("Nothing that has left the context has these words. /ask searches what is left.")
     for hit in hits[:RECALLED]:
         source = source_name(desk.session.recall_block(hit.block_id), desk.hides_text)
-        yield Line("item", f"{source}, line {hit.line_number}", f"Block {hit.block_id}:")
+        is_whole = fold(words) in fold(hit.line) or set(terms(words)) <= set(terms(hit.line))
+        partly = "" if is_whole else ", with only some of the words"
+        yield Line("item", f"{source}, line {hit.line_number}{partly}", f"Block {hit.block_id}:")
         yield from quoted(hit.line)
