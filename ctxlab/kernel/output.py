@@ -23,6 +23,7 @@ from ctxlab.session import Session
 from ctxlab.session.pipeline import level_of
 from ctxlab.session.recovery import REAL_LIMIT
 from ctxlab.session.settings import has_own_stages
+from ctxlab.stages.sliding import SlidingWindow
 from ctxlab.text.numbers import counted
 
 CELLS = 24
@@ -92,7 +93,8 @@ def _item_of(event: Event, hides_text: bool, command: str) -> tuple[str, str, st
     """An event's lead, sentence and quotation. A small edit has only a lead."""
     if isinstance(event, Compacted):
         sizes = f"{event.tokens_before:,} → {event.tokens_after:,} tokens"
-        return "Compacted:", f"{sizes}, by {event.method}. {event.rule}", ""
+        how = "by the running notes (/show notes)" if event.method == "notes" else "by summary"
+        return "Compacted:", f"{sizes}, {how}. {event.rule}", ""
     if isinstance(event, (Blocked, Refused, Failed)):
         detail = event.detail if isinstance(event, Failed) else ""
         return f"{type(event).__name__}:", event.rule, detail
@@ -117,6 +119,8 @@ def compacts(session: Session) -> bool:
 def _caption(session: Session) -> str:
     tokens, limits = session.tokens, session.limits
     line = f"compaction line {limits.compact_at:,}" if compacts(session) else "never compacts"
+    if any(isinstance(stage, SlidingWindow) for stage in session.policy.stages):
+        line = f"drops old rounds at {limits.compact_at:,}"
     return (
         f"{tokens:,} of {limits.window:,} tokens ({tokens / limits.window:.0%}), estimated"
         f" · {line} · {session.policy.name}"

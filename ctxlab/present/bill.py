@@ -83,43 +83,35 @@ def bill_of(trace: Trace) -> Iterator[Line | Table]:
     yield from (Line("note", gap) for gap in gaps_of(trace))
 
 
-def replay_cost(original: Trace, replayed: Trace, usual: Trace | None) -> str:
+def replay_cost(original: Trace, replayed: Trace, usual: Trace | None) -> Iterator[Line | Table]:
     """What a replay costs, and what to compare that with.
 
     A recording has cache breaks that no replay foresees, so it is no fair measure of a setting.
     `usual`, its replay under the setting that the panel opens with, is one.
     """
     if stuck := calls_without_room(replayed):
-        calls = counted(stuck, "call")
-        return f"This setting fails: it has no room for {calls}, so its cost cannot be compared."
+        why = f"it has no room for {counted(stuck, 'call')}, so its cost cannot be compared"
+        yield Line("text", f"This setting fails: {why}.")
+        return
     was, now = bill(original), bill(replayed)
-    if was.total.dollars is None or now.total.dollars is None:
-        return "The model has no known price, so the costs cannot be compared."
-    words = f"This replay {_outcome(replayed)}."
-    if not was.total.recorded:
-        return f"{words} The original {_outcome(original)}."
+    traces = {"This replay": replayed}
     if usual and usual is not replayed:
-        words += f" Under the setting that this panel opened with, a replay {_outcome(usual)}."
-    words += f" The recording {_outcome(original)}."
-    if was.uncounted_summaries and now.summaries.calls:
+        traces["A replay with no control moved"] = usual
+    traces["The recording" if was.total.recorded else "The original"] = original
+    header = ("", "Cost", "Compactions", "Tokens in", "From the cache")
+    yield Table(header, [(name, *_outcome(trace)) for name, trace in traces.items()])
+    if was.total.recorded:
+        estimates = "A replay only estimates the cache and what a compaction brings back"
+        yield Line("note", f"{estimates}, so compare replays with each other.")
+    if was.uncounted_summaries and now.summaries.dollars:
         price = dollars(now.summaries.dollars)
-        words += f" This replay pays {price} for summaries, which the transcript leaves out."
-    return (
-        f"{words} The replay sends {_tokens_in(now)}; the recording sent {_tokens_in(was)}. A "
-        "replay only estimates the cache and what a compaction brings back, so compare replays "
-        "with each other."
-    )
+        yield Line("note", f"This replay pays {price} for summaries, which the file leaves out.")
 
 
-def _outcome(trace: Trace) -> str:
-    compactions = counted(len(trace.compactions), "compaction")
-    return f"costs {dollars(bill(trace).total.dollars)}, with {compactions}"
-
-
-def _tokens_in(spent: Bill) -> str:
-    usage = spent.agent.usage
-    missed = usage.context_tokens - usage.cache_read_input_tokens
-    return f"{short(usage.context_tokens)} tokens, {short(missed)} of them uncached"
+def _outcome(trace: Trace) -> tuple[str, ...]:
+    spent = bill(trace).total
+    sent = short(spent.usage.context_tokens)
+    return dollars(spent.dollars), f"{len(trace.compactions):,}", sent, f"{spent.cache_share:.0%}"
 
 
 def largest_breaks(trace: Trace) -> Iterator[Line]:

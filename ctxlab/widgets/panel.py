@@ -15,6 +15,7 @@ from IPython.core.getipython import get_ipython
 from ctxlab.analysis.compare.outcome import calls_without_room
 from ctxlab.analysis.cost import bill
 from ctxlab.analysis.replay import replay
+from ctxlab.analysis.sheet import Line, Sheet, Table
 from ctxlab.core.errors import ContextFull, CtxlabError
 from ctxlab.core.limits import Limits, parse_tokens
 from ctxlab.core.progress import drawn_by
@@ -34,8 +35,8 @@ INVITATION = "Move a control, or type a value, to replay the same messages under
 CAPPED = "That is as high as it goes: compaction comes before blocking, and a reply needs room."
 PUSHED = "Compaction comes before blocking, so its line has moved down too."
 OWN_SUMMARIES = (
-    "Its automatic summaries are ctxlab's, which quote from the whole conversation and so keep "
-    "more than a model's. “What would help?” assumes a model's usual size, so its costs differ."
+    "A replay's automatic summaries are ctxlab's, which quote from the whole conversation and so "
+    "keep more than a model's. “What would help?” assumes a model's size, so its costs differ."
 )
 UNNAMED = "# `trace` is what the Lab was given: ctxlab.load(…), ctxlab.run(…) or session.trace"
 GLOSSES = {  # for the stages whose names do not say what they do
@@ -152,11 +153,12 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
         except CtxlabError as error:
             self._complain(error)
         else:
-            notes.append(replay_cost(self._source(), replayed, usual))
+            parts: list[Line | Table] = [Line("text", words) for words in notes]
+            parts += replay_cost(self._source(), replayed, usual)
             wrote_any = any(event.trigger != "manual" for event in replayed.compactions)
-            notes += [OWN_SUMMARIES] * (wrote_any and self._source().about.source == "transcript")
-            # Jupyter would typeset what stands between two dollar signs.
-            said = "".join(f'<p class="tex2jax_ignore mathjax_ignore">{n}</p>' for n in notes if n)
+            if wrote_any and self._source().about.source == "transcript":
+                parts.append(Line("note", OWN_SUMMARIES))
+            said = Sheet(tuple(parts))._repr_html_()
             self.message.value = f"{said}<pre>{escape(self.code)}</pre>"
             self.button.description = UNDO
 

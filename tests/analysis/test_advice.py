@@ -5,6 +5,7 @@ import pytest
 
 import ctxlab
 from ctxlab.analysis.advice import HABITS, Tip, advise, best, tips_for
+from ctxlab.analysis.cost import cache_breaks
 from ctxlab.core.events import Configured
 from ctxlab.core.limits import Limits
 from ctxlab.core.trace import Trace
@@ -228,3 +229,16 @@ def test_a_saving_under_a_tenth_of_the_bill_is_still_shown_as_a_lesser_one():
     advice = advise(story.trace)
     assert [tip.habit for tip in advice.lesser] == ["trim-start"]
     assert "Trim what loads at the start" in repr(advice)
+
+
+def test_every_long_break_is_counted_even_where_compacting_would_not_pay(tmp_path):
+    t = Transcript(version="2.1.358")
+    for size in (20_000, 21_000, 150_000, 151_000):
+        t.now += 7_200
+        t.user("Go on.")
+        t.cached_reply(0, size)
+    trace = t.load(tmp_path)
+    paid = sum(found.extra_dollars for found in cache_breaks(trace))
+    (tip,) = (tip for tip in tips_for(trace, least_dollars=0) if tip.habit == "long-breaks")
+    assert f"After 3 such breaks, the whole context was paid for again: ${paid:.2f}." in tip.why
+    assert "before the 1 where it pays" in tip.why

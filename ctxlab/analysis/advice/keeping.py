@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ctxlab.analysis.advice.settings import Trial, is_claude_code
-from ctxlab.analysis.advice.tip import HABITS, Tip
+from ctxlab.analysis.advice.tip import HABITS, Tip, difference
 from ctxlab.analysis.losses import MISSING, Audit, Loss, Losses
 from ctxlab.core.trace import Trace
 from ctxlab.speakers import own_words
@@ -91,7 +91,7 @@ def use_a_larger_window(trial: Trial, rows: list[Loss]) -> Iterator[Tip]:
     )
     saved = 0.0
     if usual.total is not None and larger.total is not None:
-        saved = round(usual.total, 2) - round(larger.total, 2)  # as the reader would subtract them
+        saved = difference(usual.total, larger.total)
         why += f", and costs about {dollars(abs(saved))} {'less' if saved > 0 else 'more'}"
         why += f" ({dollars(larger.total)} against {dollars(usual.total)}, both replayed)"
     if -saved <= MOST_EXTRA * (usual.total or 0):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from ctxlab.analysis.advice.settings import Trial, is_claude_code, starts_midway
-from ctxlab.analysis.advice.tip import HABITS, Tip
+from ctxlab.analysis.advice.tip import HABITS, Tip, difference
 from ctxlab.analysis.causes.names import command_name
 from ctxlab.analysis.compare import rereading
 from ctxlab.analysis.cost import CacheBreak, with_cache_hit
@@ -46,7 +46,9 @@ def compact_earlier(trial: Trial) -> Iterator[Tip]:
     if saved < LEAST_SHARE_TO_COMPACT * usual.total:
         return
     line = short(earlier.trace.limits.compact_at)
-    why = f"Compacting at {line} tokens saves about {dollars(saved)}"
+    why = (
+        f"Compacting at {line} tokens saves about {dollars(difference(usual.total, earlier.total))}"
+    )
     if more > 0:
         again = dollars(earlier.rereading.dollars - usual.rereading.dollars)
         why += (
@@ -62,7 +64,7 @@ def why_not_earlier(trial: Trial) -> str:
     usual, earlier = trial.usual, trial.earlier
     if not (usual and earlier) or usual.total is None or earlier.total is None:
         return ""
-    saved = round(usual.total, 2) - round(earlier.total, 2)  # as the reader would subtract them
+    saved = difference(usual.total, earlier.total)
     more = earlier.compactions - usual.compactions
     if saved <= 0:
         return ""
@@ -104,24 +106,26 @@ def use_the_hour_cache(trace: Trace, breaks: list[CacheBreak]) -> Iterator[Tip]:
 def compact_before_breaks(trace: Trace, breaks: list[CacheBreak]) -> Iterator[Tip]:
     """No cache outlasts a long break, but a compacted context is less to send again."""
     savings = []
-    for found in breaks:
-        if found.cause == "expired" and _pause(trace, found) > ONE_HOUR and found.extra_dollars:
+    long = [each for each in breaks if each.cause == "expired" and _pause(trace, each) > ONE_HOUR]
+    for found in long:
+        if found.extra_dollars:
             call = trace.calls[found.call - 1]
             summary = round(SUMMARY_TOKENS * tokenizer_of(call.event.model).factor)
             left = total(trace.setup.head) + summary + rereading.TOKENS
             spared = min(1, max(0, call.context_tokens - left) / found.tokens)
             summarising = cost_of(Usage(0, call.context_tokens, 0, summary), call.event.model) or 0
             if (saved := found.extra_dollars * spared - summarising) > 0:
-                savings.append((saved, found.extra_dollars))
+                savings.append(saved)
     if savings:
-        saved, rewriting = map(sum, zip(*savings, strict=True))
+        paid = sum(found.extra_dollars or 0 for found in long)
+        which = f", before the {len(savings)} where it pays," * (len(savings) < len(long))
         why = (
-            f"After {counted(len(savings), 'such break')}, the whole context was paid for again: "
-            f"{dollars(rewriting)}. Compacting first saves about {dollars(saved)} of that."
+            f"After {counted(len(long), 'such break')}, the whole context was paid for again: "
+            f"{dollars(paid)}. Compacting first{which} saves about {dollars(sum(savings))} of that."
         )
         general = "Before a break of over an hour, compact the conversation or start a new one."
         advice = HABITS["long-breaks"] if is_claude_code(trace) else general
-        yield Tip("long-breaks", advice, why, saved)
+        yield Tip("long-breaks", advice, why, sum(savings))
 
 
 def read_less(trace: Trace, costs: dict[int, float]) -> Iterator[Tip]:

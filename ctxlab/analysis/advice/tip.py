@@ -59,3 +59,8 @@ def best(tips: Iterable[W], most: int = 3) -> list[W]:
         if tip is not None and not {tip.habit, *(t.habit for t in chosen)} >= OPPOSITES:
             chosen.append(tip)
     return chosen[:most]
+
+
+def difference(first: float, second: float) -> float:
+    """What a reader gets who subtracts two prices as they are shown, to the cent."""
+    return round(first, 2) - round(second, 2)

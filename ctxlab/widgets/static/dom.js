@@ -220,7 +220,9 @@ function scrollCue(memory, items, height) {
   const below = Math.max(0, items.length - above - height / ROW);
   return h(
     "span",
-    [above && `↑ ${num(above)} more`, below && `↓ ${num(below)} more`].filter(Boolean).join(" · "),
+    [above && `↑ ${count(above, "more row")}`, below && `↓ ${count(below, "more row")}`]
+      .filter(Boolean)
+      .join(" · "),
   );
 }
 
