@@ -205,11 +205,13 @@ def _cause(
     """Name the likeliest cause of a break. Each of these is enough, so the first one wins."""
     edits = [event for event in since if isinstance(event, Edited)]
     pause = call.time - previous.time if previous.time else 0
+    has_expired = 0 < lifetime < pause
     if call.model != previous.model:
         return "model", "The model changed, and each model has a cache of its own."
     if any(isinstance(edit, Compacted) for edit in edits):
-        return "compaction", "A compaction replaced the history."
-    if 0 < lifetime < pause:
+        also = f", and there was a pause of {duration(pause)}" * has_expired
+        return "compaction", f"A compaction replaced the history{also}."
+    if has_expired:
         lasts = "lasts" if "claude" in call.model else "may last only"  # others give no exact time
         return "expired", f"A pause of {duration(pause)}; the cache {lasts} {duration(lifetime)}."
     if edits:

@@ -46,7 +46,7 @@ CAVEAT = (
     "A replay keeps every recorded message. With another context the agent would have acted "
     "differently, and that cannot be known. Sizes and costs are estimates."
 )
-OWN_COMPACTION = "The user typed /compact. The replay uses the summary that it really wrote."
+OWN_COMPACTION = "The user typed /compact. The replay uses the summary that was recorded."
 EARLIER_HISTORY = "Earlier history, which the transcript does not show."
 NOISE = 1_000  # a first call that hides less than this beyond its head is no earlier history
 SUMMARY_TOKENS = 2_750  # o200k; the median of 98 summaries that Claude Code wrote

@@ -7,10 +7,13 @@ would mislead more than a missing one.
 
 import re
 from collections.abc import Iterable
+from posixpath import basename
 from typing import NamedTuple
 
 from ctxlab.analysis.readings import reading_of
+from ctxlab.claude_code import EDIT_TOOLS
 from ctxlab.core.blocks import Block
+from ctxlab.summary.calls import CallMade
 from ctxlab.text.evidence import Claim, Reading
 from ctxlab.text.names import names
 from ctxlab.text.passage import Passage
@@ -21,6 +24,9 @@ from ctxlab.text.words import word_count, words
 _BETWEEN_PARTS = re.compile(r": |：| that |[\"“”]| → | \[?…\]? ?")
 # On a tie, whoever said it beats an older summary that only repeats it.
 _SECOND_HAND = ("summary", "injected", "thinking")
+_LISTS_CALLS = re.compile(r"- (?:Last calls|Calls \(.*?\)|Did|Read|Changed): ")
+_LISTS_EDITS = re.compile(r"- (?:Changed: |Did: .*\bedited )")
+SUBJECT_CHARS = 40  # a summary cuts a long command short
 LONGEST_LABEL = 30  # characters, as in "The user said: yes"
 
 
@@ -35,6 +41,24 @@ def link_lines(summary: str, blocks: Iterable[Block]) -> list[Link]:
     others.sort(key=lambda block: block.kind in _SECOND_HAND)
     readings = {block.id: reading_of(block) for block in others}
     return [Link(line, _source_of(line, readings)) for line in summary.splitlines()]
+
+
+def calls_named(line: str, blocks: Iterable[Block]) -> list[Block]:
+    """The tool calls that a line of ctxlab's own summary lists, by their tool and their subject."""
+    if not _LISTS_CALLS.match(line):
+        return []
+    edits = EDIT_TOOLS if _LISTS_EDITS.match(line) else ()
+    named = []
+    for block in blocks:
+        arguments = block.data.get("input")
+        is_listed = block.tool in edits or f"{block.tool} " in line or f"{block.tool}:" in line
+        if block.kind == "call" and is_listed and isinstance(arguments, dict):
+            call = CallMade(block.tool, arguments)
+            subject = call.subject("")[:SUBJECT_CHARS]
+            subject = basename(call.path) if call.path.startswith(subject) else subject
+            if subject and re.search(rf"(?<![\w.]){re.escape(subject)}", line):
+                named.append(block)
+    return named
 
 
 def passage_behind(line: str, block: Block) -> Passage:

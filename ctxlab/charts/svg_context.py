@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping
 from itertools import accumulate, groupby
 
 from ctxlab.charts.palette import COLORS, GRID, INK, MUTED, PLUM, SLATE, WELL
-from ctxlab.charts.svg import Picture, spread
+from ctxlab.charts.svg import CHAR, Picture, spread
 from ctxlab.present.compaction import CompactionChart
 from ctxlab.present.rows import BlockRow
 from ctxlab.present.scene import Scene
 from ctxlab.present.sizes import fit
 from ctxlab.present.timeline import timeline_of
+from ctxlab.text.display import one_line
 from ctxlab.text.numbers import counted
 
 AXIS = 44  # pixels left of a chart
@@ -48,6 +49,9 @@ def reservoir(picture: Picture, scene: Scene, step: int) -> None:
         picture.text(TANK_LEFT - 5, at + 3, name, COLORS[line.key], end=True)
     picture.path(f"M{TANK_LEFT} 0v{TANK}h{TANK_WIDTH}V0", stroke=MUTED, stroke_width=2)
     picture.top += TANK + 8
+    under = Picture("", min(picture.width, TANK_ROOM), picture.left, picture.top, picture.shapes)
+    under.paragraph(scene.lines_note)
+    picture.top = under.top
 
 
 def messages(picture: Picture, scene: Scene, step: int, previews: Mapping[int, str]) -> None:
@@ -80,12 +84,15 @@ def _plain_row(picture: Picture, name: str, tokens: str, width: float) -> None:
 
 def _row(picture: Picture, row: BlockRow, preview: str, width: float, largest: int) -> None:
     picture.text(0, 13, "setup" if row.role == "head" else row.role, MUTED)
-    picture.text(66, 13, f"{row.noun} ({row.how})" if row.how else row.noun)
+    name = f"{row.noun} ({row.how})" if row.how else row.noun
+    picture.text(66, 13, name)
+    name_end, start = 72 + CHAR * len(name), max(236, width - 160)
     if preview and not picture.is_narrow:
-        picture.text(236, 13, preview, MUTED)
-    start = max(236, width - 160)
-    size = (width - 54 - start) * row.tokens / max(1, largest)
-    picture.rect(start, 4, max(1, size), 10, COLORS[row.kind])
+        left = max(236, name_end)
+        picture.text(left, 13, one_line(preview, int((start - left) / CHAR) - 4), MUTED)
+    size = max(1, (width - 54 - start) * row.tokens / max(1, largest))
+    if name_end <= start:  # a long name takes the bar's place
+        picture.rect(start, 4, size, 10, COLORS[row.kind])
     picture.text(width, 13, f"{row.tokens:,}", end=True)
     picture.top += ROW
 

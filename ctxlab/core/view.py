@@ -30,6 +30,9 @@ class View:
         self.block_tokens = 0
         self.drift = 0  # recorded usage minus the blocks' sum: what no block accounts for
         self.intact = 0  # leading blocks, the head's included, unedited since the last call
+        self._taken: list[
+            Block
+        ] = []  # the last call's other blocks, which a later edit may restore
         self.checked = 0  # leading blocks that a session has held to the API's rules
         self._messages: list[Json] = []
         self._last_message_at = 0  # the index of the first block of `_messages[-1]`
@@ -46,16 +49,16 @@ class View:
             self.block_tokens += total(event.blocks)
         elif isinstance(event, Called) and event.purpose == "turn":
             self.drift = event.context_tokens - self.head_tokens - self.block_tokens
-            self.intact = len(self.setup.head) + len(self.blocks)
+            self.intact, self._taken = len(self.setup.head) + len(self.blocks), []
         elif isinstance(event, Edited):
             self._edit(event)
         elif isinstance(event, Drifted):
             self.drift += event.tokens
         elif isinstance(event, Configured):
             if event.head != self.setup.head:
-                self.intact = common_prefix(self.setup.head, event.head)
+                self.intact, self._taken = common_prefix(self.setup.head, event.head), []
             if event.model != self.setup.model:
-                self.intact = 0  # each model has a cache of its own
+                self.intact, self._taken = 0, []  # each model has a cache of its own
             self.setup, self.head_tokens = event, total(event.head)
 
     def copy(self) -> "View":
@@ -95,12 +98,20 @@ class View:
         start = self._first_change(event)
         old = self.blocks[start:]
         new = edited(old, event, start)
-        self.intact = min(self.intact, len(self.setup.head) + start + common_prefix(old, new))
+        self._compare_with_last_call(start, old, new)
         self.checked = min(self.checked, max(0, start - 1))
         untouched = self.block_tokens - total(old)
         self.drift = self._drift_with(new, old, untouched) if event.drift is None else event.drift
         self.blocks[start:], self.block_tokens = new, untouched + total(new)
         self._messages, self._last_message_at = [], 0
+
+    def _compare_with_last_call(self, start: int, old: list[Block], new: list[Block]) -> None:
+        """Update `intact` for an edit from `start` on. Undoing an earlier edit raises it again."""
+        same = self.intact - len(self.setup.head) - start  # of `old`
+        if same >= 0:
+            sent = old[:same] + self._taken
+            same = common_prefix(sent, new)
+            self.intact, self._taken = len(self.setup.head) + start + same, sent[same:]
 
     def _first_change(self, event: Edited) -> int:
         """Where an edit starts. It is sought from the end, so a short rewind costs little."""

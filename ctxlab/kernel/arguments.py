@@ -51,8 +51,9 @@ def seconds(text: str) -> float:
 
 
 def share(word: str) -> float:
-    """A percentage, as a number from 0.01 to 1."""
+    """A percentage, such as 60%, 60 or 0.6, as a number from 0.01 to 1."""
     percent = _amount(word, {"": 1, "%": 1}, "a percentage")
+    percent *= 100 if percent < 1 and "%" not in word else 1
     if not 1 <= percent <= 100:
         raise Misused(f"{word} is not between 1% and 100%")
     return percent / 100

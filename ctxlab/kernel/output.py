@@ -116,11 +116,15 @@ def compacts(session: Session) -> bool:
     return (has_own_stages(session.view.setup) and bool(stages)) or 2 in map(level_of, stages)
 
 
+def line_name(session: Session) -> str:
+    """What to call the line at which the policy makes room."""
+    slides = any(isinstance(stage, SlidingWindow) for stage in session.policy.stages)
+    return "dropping line" if slides else "compaction line"
+
+
 def _caption(session: Session) -> str:
     tokens, limits = session.tokens, session.limits
-    line = f"compaction line {limits.compact_at:,}" if compacts(session) else "never compacts"
-    if any(isinstance(stage, SlidingWindow) for stage in session.policy.stages):
-        line = f"drops old rounds at {limits.compact_at:,}"
+    line = f"{line_name(session)} {limits.compact_at:,}" if compacts(session) else "never compacts"
     return (
         f"{tokens:,} of {limits.window:,} tokens ({tokens / limits.window:.0%}), estimated"
         f" · {line} · {session.policy.name}"

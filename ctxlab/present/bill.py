@@ -78,9 +78,23 @@ def bill_of(trace: Trace) -> Iterator[Line | Table]:
     yield Line("note", "At the API's list prices. A subscription is billed otherwise.")
     if stuck:
         yield Line("text", f"This replay fails: it has no room for {counted(stuck, 'call')}.")
+    if work := _server_work(trace):
+        yield Line("note", f"Server-side work: {work}.")
     if spent.uncounted_summaries:
         yield Line("note", uncounted_note(spent.uncounted_summaries))
     yield from (Line("note", gap) for gap in gaps_of(trace))
+
+
+def _server_work(trace: Trace) -> str:
+    """What the server did within the agent's calls, which the bill includes."""
+    calls = list(all_calls(trace.events))
+    models = [each.model for call in calls for each in call.iterations if each.model]
+    searches = sum(call.usage.web_searches for call in calls)
+    work = [counted(searches, "web search", "web searches")] * bool(searches)
+    if models:
+        rounds = f"{counted(len(models), 'round')} by {' or '.join(sorted(set(models)))}"
+        work.append(f"{rounds}, as when an advisor reads the whole context")
+    return ", and ".join(work)
 
 
 def replay_cost(original: Trace, replayed: Trace, usual: Trace | None) -> Iterator[Line | Table]:
@@ -96,7 +110,7 @@ def replay_cost(original: Trace, replayed: Trace, usual: Trace | None) -> Iterat
     was, now = bill(original), bill(replayed)
     traces = {"This replay": replayed}
     if usual and usual is not replayed:
-        traces["A replay with no control moved"] = usual
+        traces["Replay, unchanged"] = usual
     traces["The recording" if was.total.recorded else "The original"] = original
     header = ("", "Cost", "Compactions", "Tokens in", "From the cache")
     yield Table(header, [(name, *_outcome(trace)) for name, trace in traces.items()])

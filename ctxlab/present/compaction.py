@@ -11,7 +11,7 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from ctxlab.analysis.sources import link_lines, passage_behind
+from ctxlab.analysis.sources import calls_named, link_lines, passage_behind
 from ctxlab.core.errors import CtxlabError
 from ctxlab.core.events import Compacted
 from ctxlab.core.trace import Trace
@@ -19,6 +19,7 @@ from ctxlab.present.marks import Mark
 from ctxlab.present.rows import BlockRow
 from ctxlab.present.scene import Scene
 from ctxlab.present.sizes import fit
+from ctxlab.text.display import one_line
 from ctxlab.text.numbers import counted
 from ctxlab.text.passage import Passage
 
@@ -69,6 +70,7 @@ class SummaryLine(Struct):
     is_heading: bool
     source: int | None  # the block whose wording it shares
     passage: Passage | None  # of that block
+    others: list[int]  # the further calls of a line that lists several
 
 
 def compaction_of(scene: Scene, step: int) -> CompactionChart:
@@ -102,11 +104,16 @@ def summary_lines(trace: Trace, step: int) -> list[SummaryLine]:
     event = trace.events[step] if step < len(trace.events) else None
     if not isinstance(event, Compacted):
         raise CtxlabError(f"There is no compaction at step {step}.")
-    lines = []
-    for line, source in link_lines(event.summary, trace.view_at(step - 1).blocks):
-        if line.strip():
+    lines, blocks = [], trace.view_at(step - 1).blocks
+    for line, source in link_lines(event.summary, blocks):
+        if calls := calls_named(line, blocks):
+            source = calls[-1].id
+            passage: Passage | None = Passage(match=one_line(calls[-1].text, 300))
+        else:
             passage = None if source is None else passage_behind(line, trace.blocks[source])
-            lines.append(SummaryLine(line.lstrip("# "), line.startswith("#"), source, passage))
+        if line.strip():
+            text, others = line.lstrip("# "), [call.id for call in calls[:-1]]
+            lines.append(SummaryLine(text, line.startswith("#"), source, passage, others))
     return lines
 
 

@@ -42,6 +42,10 @@ _EDITS = {  # an action: its title, its symbol, and its level unless a gate says
     "held": ("New messages wait for a server tool to finish", "", 0),
     "mended": ("The request was mended", "", 0),
 }
+_RETURNS = {
+    "/resume": "/resume went back to another conversation",
+    "/rewind undo": "A rewind was undone",
+}
 _TRIGGERS = {
     "auto": "Auto-compaction",
     "manual": "/compact",
@@ -127,5 +131,4 @@ def _describe_edit(event: Edited, levels: dict[str, int]) -> tuple[str, str, int
     # A stage that a user wrote can give its action any word.
     own = (f"A stage edited the context ({event.action})", "thin" if event.shown else "drop", 0)
     title, symbol, level = _EDITS.get(event.action, own)
-    title = "/resume went back to another conversation" if event.stage == "/resume" else title
-    return title, symbol, levels.get(event.stage, level)
+    return _RETURNS.get(event.stage, title), symbol, levels.get(event.stage, level)

@@ -36,6 +36,7 @@ class BlockRow(Struct, omit_defaults=True):
     whole: int | None = None  # the id of the block that this is a shortened copy of
     was: int = 0  # and that block's tokens
     fate: str = ""  # how it left, such as "compacted away"; empty if it lives on in another row
+    back: int | None = None  # the step at which an undo or /resume brought it back, in a new row
 
     @property
     def whole_id(self) -> int:
@@ -53,6 +54,7 @@ class RowKeeper:
         self._blocks = trace.blocks
         self._rows: list[BlockRow] = []
         self._live: dict[int, int] = {}  # a block's id: the index of its row
+        self._left: dict[int, BlockRow] = {}  # a block's id: its last row that has ended
         self._previous: dict[int, int | None] = {self.END: None}  # a linked list of indexes
         self._just_compacted = False
 
@@ -110,6 +112,8 @@ class RowKeeper:
             row.how, row.was = "thinned", whole.tokens if whole else 0
         elif self._just_compacted and block.kind == "injected" and block.origin != "boundary":
             row.how = "re-injected"
+        if earlier := self._left.pop(block.id, None):
+            earlier.back = step if earlier.fate else None
         self.sizes[block.kind] += block.tokens
         self._live[block.id] = len(self._rows)
         self._rows.append(row)
@@ -124,4 +128,5 @@ class RowKeeper:
         for row in closed.values():
             row.died = step
             self.sizes[row.kind] -= row.tokens
+        self._left |= closed
         return closed

@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from ctxlab.analysis.breakdown import fullest_step
 from ctxlab.core.blocks import total
-from ctxlab.core.events import Added, Blocked, Called, Configured, Edited, Event
+from ctxlab.core.events import Added, Blocked, Called, Compacted, Configured, Edited, Event
 from ctxlab.core.limits import Limits
 from ctxlab.core.progress import tracked
 from ctxlab.core.trace import Trace
@@ -115,6 +115,10 @@ def scene_of(trace: Trace) -> Scene:
         rows.follow(step, event, view)
         counter.follow(event, view)
         now = _step(event, view, counter, [rows.sizes[kind] for kind in kinds])
+        if isinstance(event, Compacted) and event.numbers.get("after_recorded"):
+            now.basis = (
+                "recorded at the next call" if now.tokens == event.tokens_after else now.basis
+            )
         if mark := mark_of(step, event, levels):
             marks.append(mark)
         now.title, now.detail = _mark_caption(mark, now) if mark else _caption(step, event, now)
@@ -167,7 +171,8 @@ class _CallCounter:
     def __init__(self) -> None:
         self.calls = self.messages = 0
         self.cached = 0  # what a picture of this step shows as cached
-        self._stored = 0  # what the last call left in the cache, and no edit has touched
+        self._written = 0  # what the last call left in the cache
+        self._stored = 0  # the part of it that the context still begins with
         self._last_role = ""
 
     def follow(self, event: Event, view: View) -> None:
@@ -176,13 +181,14 @@ class _CallCounter:
             self.calls += 1
             self.cached = min(event.usage.cache_read_input_tokens, view.tokens)
             self._stored = min(self.cached + event.usage.cache_creation_input_tokens, view.tokens)
+            self._written = self._stored
         elif isinstance(event, Added):
             for block in event.blocks:
                 self.messages += block.role != self._last_role
                 self._last_role = block.role
         elif isinstance(event, Edited | Configured):
             unedited = total([*view.setup.head, *view.blocks][: view.intact])
-            self.cached = self._stored = min(self._stored, unedited)
+            self.cached = self._stored = min(self._written, unedited)
             roles = [role for role, _ in groupby(block.role for block in view.blocks)]
             self.messages, self._last_role = len(roles), roles[-1] if roles else ""
 
@@ -235,7 +241,7 @@ def _caption(step: int, event: Event, now: Step) -> tuple[str, str]:
         kinds = {block.kind for block in event.blocks}
         titles = (title for kind, title in _ARRIVALS.items() if kind in kinds)
         detail = f"{counted(total(event.blocks), 'token')} added. The context now holds {size}."
-        return next(titles, "Text is added for the model"), detail
+        return next(titles, "Text is added to the context"), detail
     policy = event.policy if isinstance(event, Configured) else ""
     title = f"The session goes on, under “{policy}”" if step else "The session starts"
     return title, f"The context holds {size}."

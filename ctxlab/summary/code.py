@@ -19,6 +19,7 @@ TEXTS = 14  # so many of the last reads and edits are looked at
 TEXT_CHARS = 12_000
 LINES = 30
 LAST_EDITS, EDIT_LINES = 2, 6
+NOT_CODE = (".md", ".txt", ".log")
 
 LINE_NUMBER = re.compile(r"^ *\d+(?:→|\t)", re.MULTILINE)
 _DEFINES = re.compile(
@@ -63,7 +64,7 @@ class Code:
         wanted: dict[str, float] = defaultdict(float)
         lines: dict[tuple[str, str], list[str]] = {}  # by path and text, each with its names
         gone = {item.text for item in record.story[-100:] if item.who == "Last edit"}
-        code = [excerpt for excerpt in self.excerpts if not excerpt.path.endswith((".md", ".txt"))]
+        code = [excerpt for excerpt in self.excerpts if not excerpt.path.endswith(NOT_CODE)]
         for age, excerpt in enumerate(reversed(code)):
             text = LINE_NUMBER.sub("", clean(excerpt.text)[:TEXT_CHARS])
             own = [line for line in map(str.strip, text.splitlines()) if line not in gone]

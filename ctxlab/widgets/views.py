@@ -14,10 +14,10 @@ from ctxlab.present.comparison import comparison_of
 from ctxlab.present.facts import fact_chart
 from ctxlab.present.flow import flow_of
 from ctxlab.present.gates import requests_of
+from ctxlab.present.labels import preview_of
 from ctxlab.present.scene import Scene
 from ctxlab.present.sizes import value_at
 from ctxlab.session import Session
-from ctxlab.text.display import one_line
 from ctxlab.text.numbers import counted
 from ctxlab.widgets.base import Place, TraceView
 from ctxlab.widgets.parts import Parts
@@ -32,7 +32,7 @@ class MessagesArray(TraceView):
     def _draw(self, picture: Picture, scene: Scene) -> None:
         blocks = self._trace.blocks
         rows = [] if scene.private or self.hide_text else scene.live(self.step)
-        previews = {row.id: one_line(blocks[row.id].text[:400], 46) for row in rows}
+        previews = {row.id: preview_of(blocks[row.id]) for row in rows}
         svg_context.messages(picture, scene, self.step, previews)
 
 

@@ -6,9 +6,11 @@ import pytest
 import ctxlab
 from ctxlab.analysis.advice import HABITS, Tip, advise, best, tips_for
 from ctxlab.analysis.cost import cache_breaks
+from ctxlab.analysis.sheet import Sheet
 from ctxlab.core.events import Configured
 from ctxlab.core.limits import Limits
 from ctxlab.core.trace import Trace
+from ctxlab.present.bill import bill_of
 from ctxlab.speakers import own_words
 from ctxlab.summary.render import HANDOFF
 from tests.support.canary import UNPRICED, leaks, write_planted
@@ -242,3 +244,14 @@ def test_every_long_break_is_counted_even_where_compacting_would_not_pay(tmp_pat
     (tip,) = (tip for tip in tips_for(trace, least_dollars=0) if tip.habit == "long-breaks")
     assert f"After 3 such breaks, the whole context was paid for again: ${paid:.2f}." in tip.why
     assert "before the 1 where it pays" in tip.why
+
+
+def test_the_bill_says_what_the_server_side_work_was(tmp_path):
+    t = Transcript()
+    t.user("Go.")
+    advisor = {"type": "advisor_message", "input_tokens": 9_000, "model": "claude-fable-5"}
+    rounds = [{"input_tokens": 8_000}, advisor, {"input_tokens": 8_500}]
+    t.reply("Done.", 8_500, usage={"iterations": rounds})
+    assert "Server-side work: 1 round by claude-fable-5" in repr(
+        Sheet(tuple(bill_of(t.load(tmp_path))))
+    )

@@ -340,7 +340,7 @@ def test_the_manual_has_every_command():
         ("/say", "There is nothing to say; the usage is /say TEXT."),
         ("/step -1", "'-1' is not a count, such as 3; the usage is /step [N]."),
         ("/step 5000", "One command makes 2,000 calls at most; the usage is /step [N]."),
-        ("/fill 0.5", "0.5 is not between 1% and 100%; the usage is /fill [PERCENT]."),
+        ("/fill 0.5%", "0.5% is not between 1% and 100%; the usage is /fill [PERCENT]."),
         ("/wait 10", "'10' is not a time, such as 30s, 10m or 2h; the usage is /wait TIME."),
         ("/rewind 0", "There is no prompt 0; the context holds 1."),
         ("/clear all", "/clear takes nothing after its name."),
@@ -568,3 +568,24 @@ def test_recall_marks_a_line_that_has_only_some_of_the_words(cells):
     cells("/say The heron flag is on.\n/clear")
     assert "only some" not in cells("/recall heron flags")
     assert "only some of the words" in cells("/recall heron nest")
+
+
+@pytest.mark.parametrize("detour", ["/rewind 2\n/rewind undo", "/clear\n/resume"])
+def test_going_away_and_back_keeps_the_cache_and_leaves_no_row_behind(cells, detour):
+    start = "/new\n/step 10\n/say Drop the rows with negative tenure.\n/step 2"
+    cells(f"{start}\n/step")
+    straight = cells.session.trace.calls[-1].usage
+    cells(start)
+    cached = scene_of(cells.session.trace).steps[-1].cached
+    cells(detour)
+    scene = scene_of(cells.session.trace)
+    assert scene.steps[-1].cached == cached > 0
+    here = {block.id for block in cells.session.view.blocks}
+    left = [row for row in scene.rows if row.fate and row.id in here]
+    assert left and all(row.back for row in left)
+    cells("/step")
+    assert cells.session.trace.calls[-1].usage == straight
+
+
+def test_a_share_may_be_typed_as_a_fraction(cells):
+    assert cells("/policy 0.6") == cells("/policy 60%")

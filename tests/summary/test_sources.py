@@ -1,4 +1,4 @@
-from ctxlab.analysis.sources import link_lines
+from ctxlab.analysis.sources import calls_named, link_lines
 from ctxlab.core.blocks import Block, text_block
 
 
@@ -36,3 +36,23 @@ def test_the_speaker_beats_a_summary_that_repeats_them():
 
 def test_chinese_links():
     assert links("- 用户说：不要使用繁体字", "今天天气很好", "请不要使用繁体字。") == [1]
+
+
+def test_a_line_that_lists_calls_is_tied_to_each_of_them():
+    def call(at, tool, **arguments):
+        data = {"type": "tool_use", "id": str(at), "name": tool, "input": arguments}
+        return Block(at, "assistant", "call", data, 1, tool=tool)
+
+    blocks = [
+        call(0, "Read", file_path="/app/logs/run.log"),
+        call(1, "Grep", pattern="vat_gap", path="logs"),
+        call(2, "Edit", file_path="/app/tax.py"),
+        call(3, "Read", file_path="/app/tax.py"),
+    ]
+
+    def named(line):
+        return [block.id for block in calls_named(line, blocks)]
+
+    assert named("- Last calls: Read `logs/run.log`; Grep `vat_gap`") == [0, 1]
+    assert named("- Changed: tax.py") == [2]
+    assert named("- Read: test_tax.py") == named("- [1] User: Read tax.py first.") == []

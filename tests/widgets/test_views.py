@@ -158,9 +158,9 @@ def test_a_replay_starts_from_the_files_own_line_and_says_why_its_cost_differs(t
     assert line_of(choices_for(lab.original).usual) == 155_000
     assert "compare replays with each other" in lab.panel.message.value
     usual = re.search("This replay(.*?)</tr>", lab.panel.message.value)[1]
-    assert "$" in usual and "no control moved" not in lab.panel.message.value
+    assert "$" in usual and "unchanged" not in lab.panel.message.value
     lab.panel.typed["window"].value = "1M"
-    assert f"A replay with no control moved{usual}" in lab.panel.message.value
+    assert f"Replay, unchanged{usual}" in lab.panel.message.value
 
 
 def test_a_lab_opens_a_path(tmp_path):

@@ -11,7 +11,14 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from ctxlab.analysis.advice import keeping, saving
-from ctxlab.analysis.advice.settings import Progress, Trial, choices_for, starts_midway, try_choices
+from ctxlab.analysis.advice.settings import (
+    Progress,
+    Trial,
+    choices_for,
+    is_claude_code,
+    starts_midway,
+    try_choices,
+)
 from ctxlab.analysis.advice.tip import HABITS, OPPOSITES, Tip, best
 from ctxlab.analysis.causes import block_dollars
 from ctxlab.analysis.compare import Comparison, Outcome
@@ -153,13 +160,18 @@ def _worth_it(trace: Trace, tips: list[Tip], least_dollars: float) -> list[Tip]:
 def _out_of_reach(trace: Trace) -> Iterator[Line]:
     """Why there is no tip about much of the cost, if there is none."""
     spent = bill(trace).agent
-    unexplained = (each for each in cache_breaks(trace) if each.cause in UNEXPLAINED)
-    extra = sum(each.extra_dollars or 0 for each in unexplained)
+    breaks, least = cache_breaks(trace), max(LEAST_DOLLARS, LEAST_SHARE * spent.known_dollars)
+    extra = sum(each.extra_dollars or 0 for each in breaks if each.cause in UNEXPLAINED)
     if spent.dollars is None:
         yield Line("note", "The model has no known price, so no saving could be worked out.")
-    elif extra > max(LEAST_DOLLARS, LEAST_SHARE * spent.dollars):
-        breaks = f"Cache breaks that no pause or command explains cost {dollars(extra)}."
-        yield Line("note", f"{breaks} With no known cause, they have no tip.")
+    elif extra > least:
+        cost = f"Cache breaks that no pause or command explains cost {dollars(extra)}."
+        yield Line("note", f"{cost} With no known cause, they have no tip.")
+    paused = sum(each.extra_dollars or 0 for each in breaks if each.cause == "expired")
+    is_foreign = trace.about.source == "transcript" and not is_claude_code(trace)
+    if is_foreign and paused > least:
+        cost = f"Cache breaks after a pause cost {dollars(paused)}."
+        yield Line("note", f"{cost} ctxlab knows no setting of this client for a longer cache.")
 
 
 def _unforeseen_breaks(original: Outcome, usual: Outcome) -> Iterator[Line]:

@@ -11,7 +11,7 @@ from ctxlab.core.models import cache_minimum
 from ctxlab.kernel import arguments
 from ctxlab.kernel.commands.base import Parts, note, reloaded, said
 from ctxlab.kernel.desk import Desk
-from ctxlab.kernel.output import compacts
+from ctxlab.kernel.output import compacts, line_name
 from ctxlab.policy import PRESETS
 from ctxlab.session import Session
 from ctxlab.session.pipeline import named
@@ -57,7 +57,8 @@ def _line_in_words(session: Session, share: float) -> Parts:
         yield note("This policy never compacts by itself, so that line has no effect.")
         return
     line, size = session.limits.compact_at, session.limits.window
-    yield said(f"Its compaction line is now at {line:,} tokens, {line / size:.0%} of the window.")
+    where = f"{line:,} tokens, {line / size:.0%} of the window"
+    yield said(f"Its {line_name(session)} is now at {where}.")
     if line <= (head := session.view.head_tokens):
         yield note(f"No compaction can get under that line: the setup alone takes {head:,} tokens.")
     elif line < (share - 0.001) * size:
@@ -72,7 +73,7 @@ def window(desk: Desk, size: str) -> Parts:
     if size:
         session.configure(window=parse_tokens(size))
     limits = session.limits
-    lines = [f"its compaction line at {limits.compact_at:,}"] * compacts(session)
+    lines = [f"its {line_name(session)} at {limits.compact_at:,}"] * compacts(session)
     lines += [f"its blocking line at {limits.block_at:,}"] * bool(session.policy.stages)
     with_lines = f", with {' and '.join(lines)}" if lines else ""
     yield said(f"The window is {limits.window:,} tokens{with_lines}.")

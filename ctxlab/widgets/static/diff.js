@@ -95,7 +95,9 @@ function diffLists(app, { before, after }, lines, step, width) {
     right: { top: 0 },
     open: new Set(),
   });
-  const quoted = Map.groupBy(lines, (line) => line.source);
+  const quoted = new Map();
+  for (const line of lines)
+    for (const id of [line.source, ...line.others]) quoted.set(id, [...(quoted.get(id) ?? []), line]);
   const sources = foldUnquoted(before.pieces, quoted, memory.open);
   const summary = after.pieces.find((piece) => piece.part === "summary");
   const results = after.pieces.flatMap((piece) => [
@@ -220,11 +222,13 @@ function ties(results, places, memory, chosen) {
 }
 
 function sourceAndLine(line) {
+  const listed = line.others.length + 1;
+  const says = listed > 1 ? `The last of its ${listed} calls says` : "The source says";
   return h(
     ".sides.quotes",
     line.passage
-      ? h("div", note("The source says"), passage(line.passage))
-      : note("No block shares this line's wording: it is a heading, or a free paraphrase."),
+      ? h("div", note(says), passage(line.passage))
+      : note("No one block has this line's wording: it is a heading, a count or a paraphrase."),
     h("span.arrow", "→"),
     h("div", note("The summary says"), h(".quote", line.text)),
   );

@@ -96,7 +96,7 @@ function messageItems(app, open, found) {
   let [previous, fold, index, offset] = [null, null, -1, now.unseen - now.excess];
   for (const row of scene.rows) {
     const hidden = row.died <= step;
-    if (row.born > step || (hidden && !row.fate)) continue;
+    if (row.born > step || (hidden && (!row.fate || row.back <= step))) continue;
     if (hidden && found) {
       if (found.has(row.id)) items.push({ row, hidden });
     } else if (hidden) {
@@ -113,14 +113,15 @@ function messageItems(app, open, found) {
       if (row.kind === "summary" && previous?.origin !== "boundary" && !found)
         items.push({ boundary: true });
       offset += row.tokens;
+      const cached = now.cached > 0 && offset - row.tokens / 2 <= now.cached;
       if (!found || found.has(row.id))
         items.push({
           row,
           index,
           boundary: row.origin === "boundary",
-          cached: now.cached > 0 && offset - row.tokens / 2 <= now.cached,
+          cached,
           opens: opens || !!found || previous.origin === "boundary",
-          fresh: row.born > lastCall,
+          fresh: row.born > lastCall && !cached,
         });
       [previous, fold] = [row, null];
     }
@@ -182,7 +183,7 @@ function messageRow(app, memory, item, largest) {
       row && h("span.number", num(row.tokens)),
     );
   const badge = hidden ? "hidden" : row.how || (fresh ? "new" : "");
-  const who = row.role === "head" ? "setup" : [h("span.index", item.index), row.role];
+  const who = row.role === "head" ? "setup" : [h("span.index", `[${item.index}]`), row.role];
   const classes = [
     opens && "opens",
     cached && "cached",

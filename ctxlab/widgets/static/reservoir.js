@@ -33,7 +33,7 @@ VIEWS.reservoir = {
 
 function tank(app, width) {
   const { now, lines, mark, scene } = app;
-  const top = Math.max(lines[0]?.tokens ?? 0, Math.min(now.tokens, scene.chart.top), 1);
+  const top = Math.max(lines[0]?.tokens ?? 0, now.tokens, 1);
   const yOf = (tokens) => TANK - (TANK * Math.min(tokens, top)) / top;
   const squeeze = now.tokens / (now.tokens + now.excess || 1);
   let level = 0;
