@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ctxlab.core.blocks import Block
 from ctxlab.core.events import Called
 from ctxlab.core.models import cache_minimum
 from ctxlab.core.usage import FIVE_MINUTES, ONE_HOUR, Usage
-from ctxlab.core.view import View
+from ctxlab.core.view import View, common_prefix
 
 LOOKBACK_BLOCKS = 20  # how far before a marker the API looks for a stored prefix
+BRANCHES = 3  # so many requests that an edit has left behind are remembered
 
 
 class Prefix(NamedTuple):
@@ -23,8 +25,11 @@ class Prefix(NamedTuple):
 
 
 class PromptCache:
+    """Its lists are replaced and never changed, so a shallow copy can go its own way."""
+
     def __init__(self) -> None:
         self.prefixes: list[Prefix] = []  # the ends of recent requests, shortest first
+        self.branches: list[tuple[Prefix, list[Block]]] = []  # left requests, which /resume finds
         self.model = ""
         self.marked_head = 0  # the tokens under the head's marker, if that is not the whole head
 
@@ -41,6 +46,12 @@ class PromptCache:
         """The usage of sending this context now. What it writes is there for the next call."""
         usage = self.usage(view, model, now, output_tokens)
         head, alive = len(view.setup.head), self._alive(view, model, now)
+        left = view.abandoned()
+        branches = self.branches + [
+            (p, left) for p in self.prefixes[-1:] if 0 < p.blocks == len(left)
+        ]
+        kept = [(p, blocks) for p, blocks in branches if now <= p.expires and model == self.model]
+        self.branches = kept[-BRANCHES:]
         self.prefixes, self.model = alive, model
         if lifetime := view.setup.cache_seconds:
             recent = [p for p in alive if p.blocks > head][-LOOKBACK_BLOCKS:]
@@ -67,10 +78,14 @@ class PromptCache:
 
     def _alive(self, view: View, model: str, now: float) -> list[Prefix]:
         """The stored prefixes that are of this model, unedited, and not expired."""
-        stored = self.prefixes if model == self.model else []
+        if model != self.model:
+            return []
+        stored = self.prefixes
         if stored and stored[-1].blocks <= view.intact and stored[-1].tokens > view.tokens:
             stored = stored[:1]  # it shrank with no edit on record, so the edit could be anywhere
-        return [p for p in stored if p.blocks <= view.intact and now <= p.expires]
+        found = [p for p in stored if p.blocks <= view.intact]
+        found += (p for p, blocks in self.branches if _starts_with(view, blocks))
+        return [p for p in found if now <= p.expires]
 
     def _in_reach(self, prefix: Prefix, view: View) -> bool:
         """Whether the API would find this prefix: it looks at each marker, and a little before.
@@ -80,6 +95,10 @@ class PromptCache:
         head = len(view.setup.head)
         at_marker = prefix.blocks in (head, self.prefixes[-1].blocks)
         return at_marker or head + len(view.blocks) - prefix.blocks <= LOOKBACK_BLOCKS
+
+
+def _starts_with(view: View, blocks: list[Block]) -> bool:
+    return common_prefix(blocks, [*view.setup.head, *view.blocks]) == len(blocks)
 
 
 def with_estimate(call: Called, estimate: Usage) -> Called:

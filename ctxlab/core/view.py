@@ -74,6 +74,10 @@ class View:
         self._last_message_at = len(self.blocks) - len(fresh[-1]["content"]) if fresh else 0
         return self._messages.copy()
 
+    def abandoned(self) -> list[Block]:
+        """The last call's blocks, the head's included, if an edit has since taken some of them."""
+        return [*self.setup.head, *self.blocks][: self.intact] + self._taken if self._taken else []
+
     def tokens_with(self, blocks: Sequence[Block]) -> int:
         """What the context would take if these were its blocks."""
         return self.head_tokens + total(blocks) + self._drift_with(blocks, self.blocks)

@@ -443,7 +443,7 @@ class Session(HasView):
         """
         origin = Origin("fork", self.conversation.log.events, tuple(self.conversation.own_head))
         twin = self._like(origin=origin, **({"clock": copy.copy(self.clock)} | changes))
-        twin.prompt_cache = copy.deepcopy(self.prompt_cache)  # both can read what is cached
+        twin.prompt_cache = copy.copy(self.prompt_cache)  # both can read what is cached
         return twin
 
     def subagent(self, system: str = "", tools: Iterable[Any] = (), **changes: Any) -> Self:

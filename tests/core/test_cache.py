@@ -53,3 +53,17 @@ def test_the_model_predicts_what_real_sessions_cost(transcripts):
     found = errors(transcripts / "real")
     assert statistics.median(found) <= 0.05
     assert statistics.quantiles(found, n=10)[-1] <= 0.20
+
+
+@pytest.mark.parametrize(("minutes", "hit"), [(1, True), (6, False)])
+def test_a_resumed_conversation_is_still_cached_after_calls_in_another(minutes, hit):
+    session = ctxlab.Session(system=prose(5_000), clock=ctxlab.Clock())
+    chat(session, 8)
+    before = session.trace.calls[-1]
+    session.clear()
+    for _ in range(2):
+        session.wait(minutes * 30)
+        next_call(session)
+    session.resume()
+    read = next_call(session).usage.cache_read_input_tokens
+    assert read == (before.context_tokens if hit else session.view.head_tokens)
