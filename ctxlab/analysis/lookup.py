@@ -118,6 +118,10 @@ def _whereabouts(
         return _placed(trace, "in context" if holder.is_answer else "cannot tell", holder, None)
     # Copies of a line may have outlived it, so the last one to leave says what took it.
     last = max(taken[each.block.id] for each in [best, *holders])
+    if best.block.kind == "summary":  # it only repeats what came in another block first
+        earlier = (each for each in holders if each.is_answer and each.block.id < best.block.id)
+        first = min(earlier, key=lambda each: each.block.id, default=best)
+        best = best._replace(block=first.block)
     return replace(_placed(trace, "gone", best, last), was_copied=last != taken[best.block.id])
 
 
@@ -157,7 +161,7 @@ def _candidates(blocks: list[Block], asked: Question) -> Iterator[_Candidate]:
             if len(own_words(block)) > LONG_MESSAGE:  # most likely pasted
                 authority = min(authority, 1.5)
         elif block.kind == "summary":  # what it tells was said first by someone, who is asked too
-            authority = 0.5
+            authority = 0.0 if piece.text.startswith(">") else 0.5  # that marks a tool's output
         else:
             authority = 1.5 if is_prose(block) else 0.0
         # Code and logs have any words by chance. They answer only in the form "port: 8443".
@@ -170,6 +174,7 @@ def _candidates(blocks: list[Block], asked: Question) -> Iterator[_Candidate]:
         merit += 1.5 * (has_value and asked.is_of_the_kind(sentence))
         merit += 3 * restates
         merit += 0.5 * bool(asked.pairs & sentence.pairs)  # it uses the question's own phrase
+        merit += 1.5 * asked.shares_its_owner(sentence)
         merit -= 1.5 * asked.names_another_subject(sentence)
         if is_pair:  # one sentence is better, unless the second goes on with "It is ..."
             merit += 0.1 if _GOES_ON.search(piece.text) else -1.3

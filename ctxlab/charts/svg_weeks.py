@@ -14,7 +14,7 @@ AXIS, HEIGHT, WIDEST_COLUMN = 64, 170, 90  # in pixels
 def weeks_picture(chart: WeekChart, width: int = WIDTH) -> str:
     """The chart of the weeks, as SVG."""
     picture = Picture(TITLE, width)
-    picture.line(TITLE, bold=True)
+    picture.heading(TITLE, chart.totals)
     picture.legend([(WHOLE, COLORS[False]), (COMPACTED, COLORS[True])])
     picture.top += 8
     for share in (0, 0.5, 1):

@@ -28,6 +28,7 @@ def weeks(history: Sessions) -> Figure:
         )
     figure.update_layout(
         autosize=True,
+        showlegend=True,  # also for a single colour
         margin={"t": 56},
         barmode="overlay",
         hovermode="closest",

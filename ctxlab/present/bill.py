@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from ctxlab.analysis.compare.outcome import calls_without_room
 from ctxlab.analysis.cost import Bill, CacheBreak, all_calls, bill, cache_breaks
+from ctxlab.analysis.history.figures import is_undercounted
 from ctxlab.analysis.sheet import Line, Table
 from ctxlab.core.events import Added, Called, Delegated
 from ctxlab.core.trace import Trace
@@ -73,7 +74,9 @@ def bill_of(trace: Trace) -> Iterator[Line | Table]:
     spent = bill(trace)
     stuck = calls_without_room(trace) if trace.about.source == "replay" else 0
     condition = ", if every call had fitted" if stuck else ""
-    yield Line("heading", f"The bill: {dollars(spent.total.dollars)}{condition}")
+    is_too_low = spent.total.dollars and (spent.uncounted_summaries or is_undercounted(trace))
+    at_least = "at least " if is_too_low else ""
+    yield Line("heading", f"The bill: {at_least}{dollars(spent.total.dollars)}{condition}")
     yield _payers(spent)
     yield Line("note", "At the API's list prices. A subscription is billed otherwise.")
     if stuck:
@@ -129,9 +132,11 @@ def _outcome(trace: Trace) -> tuple[str, ...]:
 
 
 def largest_breaks(trace: Trace) -> Iterator[Line]:
-    """The calls that missed the cache by the most tokens, in their order."""
+    """The cache breaks that cost most, in their order."""
     breaks = cache_breaks(trace)
-    largest = sorted(breaks, key=lambda each: -each.tokens)[:LISTED_BREAKS]
+    largest = sorted(breaks, key=lambda each: (-(each.extra_dollars or 0), -each.tokens))[
+        :LISTED_BREAKS
+    ]
     if largest:
         which = f"The {LISTED_BREAKS} largest of " if len(breaks) > LISTED_BREAKS else ""
         yield Line("heading", which + counted(len(breaks), "cache break"))

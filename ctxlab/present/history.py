@@ -142,7 +142,7 @@ class Tables:
         places = [self._places[habit.example] for habit in habits]
         rows: list[tuple[str, ...]] = []
         for habit, place in zip(habits, places, strict=True):
-            gains = [f"kept {counted(habit.losses, 'lost item')}"] if habit.losses else []
+            gains = [f"kept {counted(habit.losses, 'clearly lost item')}"] if habit.losses else []
             if round(habit.dollars, 2):
                 amount = dollars(abs(habit.dollars))
                 gains.append(f"saved {amount}" if habit.dollars > 0 else f"cost {amount} more")
@@ -218,7 +218,7 @@ class Tables:
             yield uncounted_note(summaries)
         if short_of := sum(each.undercounted for each in figures):
             sessions = counted(short_of, "session")
-            yield f"The cost of {sessions} is too low, as some usage was not saved in the files."
+            yield f"The cost of {sessions} is too low: sub-agents or output counts are missing."
         if estimated := sum(each.estimated_calls for each in figures):
             yield f"The tokens of {counted(estimated, 'call')} are estimated: no usage was saved."
         if skipped := sum(each.skipped_records for each in figures):

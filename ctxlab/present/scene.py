@@ -17,7 +17,6 @@ from msgspec import Struct
 from ctxlab.analysis.breakdown import fullest_step
 from ctxlab.core.blocks import total
 from ctxlab.core.events import Added, Blocked, Called, Compacted, Configured, Edited, Event
-from ctxlab.core.limits import Limits
 from ctxlab.core.progress import tracked
 from ctxlab.core.trace import Trace
 from ctxlab.core.view import View
@@ -132,7 +131,7 @@ def scene_of(trace: Trace) -> Scene:
         if now.excess > now.tokens / 100:
             now.note = labels.excess_note(trace, now.excess)
         if isinstance(event, Configured):
-            lines.append((step, _lines(event.limits, trace, levels)))
+            lines.append((step, _lines(event, trace, levels)))
         steps.append(now)
     fired = {trace.events[mark.step].stage for mark in marks if mark.level}
     safeguards = [Safeguard(n, *gate_words(n, levels, fired), n in levels.values()) for n in LEVELS]
@@ -247,16 +246,17 @@ def _caption(step: int, event: Event, now: Step) -> tuple[str, str]:
     return title, f"The context holds {size}."
 
 
-def _lines(limits: Limits, trace: Trace, levels: dict[str, int]) -> list[LimitLine]:
+def _lines(setup: Configured, trace: Trace, levels: dict[str, int]) -> list[LimitLine]:
     """The window, and the lines under it. One that no stage watches is left out."""
     from_file = trace.about.source == "transcript"
-    limits = limits_shown(trace) if from_file else limits
+    limits, slides = limits_shown(trace) if from_file else setup.limits, setup.policy == "sliding"
     window = limits.window
     size = short(window)
     lines = [LimitLine("window", "Window", window, size, f"{size} window")]
+    words = ("Dropping", "Drops") if slides else ("Compaction", "Compacts")
     for key, name, verb, level, tokens in (
         ("block", "Blocking", "Blocks", 3, limits.block_at),
-        ("compact", "Compaction", "Compacts", 2, limits.compact_at),
+        ("compact", *words, 2, limits.compact_at),
     ):
         is_watched = from_file or not trace.calls or level in levels.values()
         if is_watched and 0 < tokens < window:

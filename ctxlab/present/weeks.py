@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from ctxlab.analysis.history.totals import UNDATED, Sessions
-from ctxlab.present.history import Tables
+from ctxlab.present.history import Tables, headline
 from ctxlab.text.numbers import counted, dollars, short
 
 TITLE = "Cost by week, with a piece for each session"
@@ -26,6 +26,7 @@ class WeekChart(NamedTuple):
     weeks: list[str]  # from the first to the last, with the idle ones between
     pieces: list[WeekPiece]
     top: float  # the dearest week's dollars
+    totals: str  # in a sentence
 
 
 def week_chart(history: Sessions) -> WeekChart:
@@ -48,7 +49,12 @@ def week_chart(history: Sessions) -> WeekChart:
         bottom = heights.get(week, 0.0)
         pieces.append(WeekPiece(week, index, bottom, amount, row.compactions > 0, text))
         heights[week] = bottom + amount
-    return WeekChart(_with_idle_weeks(sorted(heights)), pieces, max(heights.values(), default=0.0))
+    return WeekChart(
+        _with_idle_weeks(sorted(heights)),
+        pieces,
+        max(heights.values(), default=0.0),
+        headline(history),
+    )
 
 
 def _with_idle_weeks(weeks: list[str]) -> list[str]:

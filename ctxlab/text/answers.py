@@ -17,6 +17,7 @@ from ctxlab.text.words import terms
 _ASKING = meanings("tell remind know recall call name mention use go get supposed currently")
 _NAMING = meanings("call name")
 _ASKS_A_NAME = re.compile(r"\b(?:called|named?)\b")
+_OWNED = re.compile(r"\b(?:my|our) \w+")
 _NUMBER, _FILE = terms("number file")
 _CHANGE = meanings("change")  # also the term for "edit", "touch" and the like
 _KIND_ASKED = re.compile(
@@ -57,6 +58,7 @@ class Question:
         asked = Statement(text)
         self.terms = asked.terms - _ASKING or asked.terms
         self.pairs = asked.pairs
+        self._owned = frozenset(_OWNED.findall(asked.folded))
         self._naming = _NAMING if _ASKS_A_NAME.search(asked.folded) else frozenset()
         kind = _KIND_ASKED.search(asked.folded)
         self.kind = meanings(kind[1] if kind else "")  # "region" in "Which region is it in?"
@@ -86,7 +88,7 @@ class Question:
 
     def values_in(self, sentence: Statement) -> list[str]:
         """The numbers and names that the sentence adds to the question."""
-        text = re.sub(r"^\W*\d{1,2}[.)] ", "", sentence.text)  # a list's number is no value
+        text = re.sub(r"^\W*\d{1,2}[.)\]] ", "", sentence.text)  # a list's number is no value
         found = [*names(text), *re.findall(r"(?<![\w.-])(?:\w+-)*\d+(?:[.:,]\d+)*", text, re.ASCII)]
         return [value for value in dict.fromkeys(found) if not meanings(value) <= self.terms]
 
@@ -101,6 +103,10 @@ class Question:
     def is_of_the_kind(self, sentence: Statement) -> bool:
         """Whether the sentence has the word for what is asked, such as "port" or "called"."""
         return bool(sentence.terms & (self._naming or self.kind))
+
+    def shares_its_owner(self, sentence: Statement) -> bool:
+        """Whether both speak of the same thing of the user's, such as "my name"."""
+        return not self._owned.isdisjoint(_OWNED.findall(sentence.folded))
 
     def is_addressed_by(self, sentence: Statement) -> bool:
         """Two terms may meet by chance: "Coupons work, and the best code counts" gives no code."""

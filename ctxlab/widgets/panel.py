@@ -232,6 +232,8 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
         limits = self._limits(self.policy)
         is_round = self.window == parse_tokens(short(self.window))
         self.typed["window"].value = short(self.window) if is_round else f"{self.window:,}"
+        slides = self.preset.value == "sliding"
+        self.lines["compact_at"].description = "Drops at" if slides else LINES["compact_at"]
         levels = set(map(level_of, self.policy.stages))
         is_watched = {"compact_at": 2 in levels, "block_at": BLOCKING in levels}
         for name, slider in self.lines.items():

@@ -185,7 +185,7 @@ class Parts:
 
     def _facts(self, _: None, with_text: bool) -> Json:
         given = self.marked_fates
-        chosen_as = "the chosen facts" if given else "the user's weightiest sentences"
+        chosen_as = "the chosen facts" if given else "the user's key sentences"
         return asdict(fact_chart(self.trace, self.fates, with_text)) | {"chosen_as": chosen_as}
 
     def _comparison(self, _: None, _with_text: bool) -> object:

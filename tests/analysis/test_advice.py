@@ -40,7 +40,7 @@ def test_a_quiet_session_gets_no_advice():
     story.say(RULE)
     story.reply("Fine.")
     assert advise(story.trace).tips == advise(Trace([])).tips == ()
-    assert "No advice" in repr(advise(story.trace))
+    assert "No change that ctxlab knows" in repr(advise(story.trace))
 
 
 @pytest.mark.parametrize(("client", "file"), [("", "CLAUDE.md"), ("Codex 0.1", "AGENTS.md")])

@@ -24,6 +24,10 @@ def test_the_table_and_the_chart_open_a_lab_and_the_notebook_saves_no_name(jupyt
     expect(labs).to_have_text("Fix the café's bill", timeout=60_000)
     page.locator(".barlayer .trace").last.locator(".point path").first.click(force=True)
     expect(labs).to_contain_text("zqx", timeout=60_000)
+    page.set_viewport_size({"width": 600, "height": 1200})
+    row = page.locator(".cx-history tbody tr").first
+    expect(row).to_have_css("display", "flex")  # a card, as the columns no longer fit
+    assert row.evaluate("row => row.scrollWidth <= row.clientWidth && row.clientHeight < 120")
     page.get_by_role("tab", name="Causes").click()
     expect(page.locator(".cx-history")).to_contain_text("zqxserver")
 

@@ -589,3 +589,18 @@ def test_going_away_and_back_keeps_the_cache_and_leaves_no_row_behind(cells, det
 
 def test_a_share_may_be_typed_as_a_fraction(cells):
     assert cells("/policy 0.6") == cells("/policy 60%")
+
+
+def test_my_name_is_not_a_name_in_some_data(cells):
+    cells("/say My name is Minh.\n/fill\n/compact")
+    assert "> My name is Minh." in cells("/ask What is my name?")
+
+
+def test_a_line_that_a_summary_copied_came_in_its_first_block(cells):
+    cells("/fill\n/compact\n/clear")
+    assert "It came in a result of Read" in cells("/ask How many cents is Rooibos 250 g?")
+
+
+def test_a_policy_that_drops_rounds_has_no_compaction_line(cells):
+    assert "dropping line" in cells("/policy sliding\n/step 2")
+    assert scene_of(cells.session.trace).lines_at(10**6)[-1].name == "Dropping"

@@ -49,14 +49,14 @@ class Advice(Readable):
         """The tips alone, under their heading."""
         yield Line("heading", "What would have helped")
         if not self.tips:
-            yield Line("text", "No advice: no change that ctxlab knows would clearly have helped.")
+            yield Line("text", "No change that ctxlab knows would clearly have helped much.")
         for tip in self.tips:
             yield Line("item", tip.why, lead=tip.advice)
             yield from (Line("quote", line) for line in tip.quote.splitlines())
         if sum(tip.dollars > 0 for tip in self.tips) > 1:
             yield Line("note", "The savings overlap, so together they come to less than their sum.")
         if self.lesser:
-            yield Line("text", "These would have done less:")
+            yield Line("text", "These would have helped a little:")
             yield from (Line("item", f"{tip.advice} {tip.why}") for tip in self.lesser)
         yield from _out_of_reach(self.trace)
         if starts_midway(self.trace):

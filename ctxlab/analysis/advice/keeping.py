@@ -53,10 +53,13 @@ def install_the_hook(lost: Losses) -> Iterator[Tip]:
     kept = [row for row in lost_in(worst) if row in lost.kept_by_hook(worst)]
     if _weight(kept) >= GRAVE:
         listed = counted(len(worst.first(lost.limit)), "possible loss", "possible losses")
+        hooked = len(lost.kept_by_hook(worst))
         why = (
-            f"The hook's note would have kept {len(lost.kept_by_hook(worst))} of the {listed} "
+            f"The hook's note would have kept {hooked} of the {listed} "
             f"listed for compaction {worst.number}."
         )
+        if len(kept) < hooked:
+            why += f" The summary clearly lacks {len(kept)} of those {hooked}."
         yield Tip("hook", HABITS["hook"], why, losses=len(kept), quote=_quotes(kept))
 
 

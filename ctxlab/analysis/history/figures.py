@@ -102,8 +102,13 @@ def measure(trace: Trace, scope: Scope, project: str) -> Figures:
         estimated_calls=sum(not call.recorded for call in counted),
         uncounted_summaries=min(compactions, uncounted_summaries(trace)),
         skipped_records=len(trace.skipped),
-        undercounted=any(words in caveat for caveat in trace.about.caveats for words in TOO_LOW),
+        undercounted=is_undercounted(trace),
     )
+
+
+def is_undercounted(trace: Trace) -> bool:
+    """Whether the file lacks a sub-agent's calls, or the full count of some output."""
+    return any(words in caveat for caveat in trace.about.caveats for words in TOO_LOW)
 
 
 def fingerprint(event: Called | Compacted) -> int:

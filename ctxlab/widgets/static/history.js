@@ -63,6 +63,14 @@ function sectionTable({ title, note: subtitle, columns, rows, bars, sessions, fo
       ? "text-align:right;white-space:nowrap"
       : `text-align:left;white-space:${cell.length > 12 ? "normal" : "nowrap"};` +
         (cell.length > 30 ? "overflow-wrap:anywhere" : "");
+  // In a narrow view, a row with a sentence in it becomes a card, whose cells carry their names.
+  const isWordy = columns.map((_, at) => rows.some((cells) => cells[at].length > 30));
+  const attributes = (at, cell) => ({
+    style: style(at, cell),
+    class: isWordy[at] ? "wordy" : "",
+    "data-name": columns[at].replace(">", ""),
+  });
+  const kind = sessions.length ? "table.table.cards" : "table.table";
   const shown = (at, cell) => (columns[at] === "What to do" ? withCode(cell) : cell);
   const row = (cells, at) => {
     const session = sessions[at];
@@ -77,7 +85,7 @@ function sectionTable({ title, note: subtitle, columns, rows, bars, sessions, fo
     return h(
       "tr",
       click || {},
-      cells.map((cell, column) => h("td", { style: style(column, cell) }, shown(column, cell))),
+      cells.map((cell, column) => h("td", attributes(column, cell), shown(column, cell))),
       bars.length > 0 && h("td", h("div", { style: bar })),
     );
   };
@@ -88,7 +96,7 @@ function sectionTable({ title, note: subtitle, columns, rows, bars, sessions, fo
     "div",
     { style: "margin-top:14px" },
     heading(title, subtitle),
-    rows.length > 0 && h("table.table", h("thead", h("tr", header)), h("tbody", rows.map(row))),
+    rows.length > 0 && h(kind, h("thead", h("tr", header)), h("tbody", rows.map(row))),
     footnotes.map((text) => note(text)),
   );
 }
