@@ -37,8 +37,8 @@ _COLUMNS = (  # each node's key, label and meaning
         ("memory", "Copied to memory", "it outlives the session"),
         ("thinned", "Thinned", "cut from results; key lines stay"),
         ("summarised", "Summarised", "replaced by the current summary"),
-        ("overwritten", "Overwritten", "summarised, then summarised again"),
-        ("gone", "Gone", "in no summary, as with thinking"),
+        ("overwritten", "Overwritten", "its summary was replaced too"),
+        ("gone", "Gone", "no summary stands for it"),
     ],
 )
 _UNSEEN = ("unseen", "entered", "not used", "not aged")

@@ -66,7 +66,7 @@ def timeline_of(scene: Scene, columns: int | None = None) -> StackChart:
     peak = max((sizes[step] for step in calls), default=0)
     top = _top(scene, peak, max(sizes, default=0))
     is_higher = columns is not None and max(sizes, default=0) > 1.05 * peak > 0
-    between = f" ({max(sizes):,} between calls)" if is_higher else ""
+    between = f" (an estimated {short(max(sizes))} between calls)" if is_higher else ""
     used = {mark.symbol for mark in scene.marks}
     return StackChart(
         title=TITLE,

@@ -23,7 +23,12 @@ _CLAUSE_END = re.compile(
 _TURNS = re.compile(" (?:but|except|mas|ali|ale) ", re.IGNORECASE)  # "drop all but the schema"
 _POLITE = ("please", "also", "just", "then")
 # After these, the words are those of the thing to keep: "keep the rule: skip slow tests".
-_QUOTES = re.compile(r"[:：\"“「]|\b(?:that|to|rules?|que|da|że)\b", re.IGNORECASE)
+_QUOTES = re.compile(
+    r"[:：\"“「]|\b(?:that|que|da|że|rules? \w+)\b"
+    r"|\b(?:remember|forget|said|told you|asked|agreed|decided|decision|need|have|not|never) to\b",
+    re.IGNORECASE,
+)
+_ALL = ("everything", "all")
 
 
 def follow(instructions: str, record: Record) -> None:
@@ -46,17 +51,18 @@ def topics_in(instructions: str) -> tuple[list[str], list[str]]:
     keep: list[str] = []
     drop: list[str] = []
     for sentence in sentences(instructions):
-        topics, quoting = keep, False
+        topics, quoting, keeps_all = keep, False, False
         pieces = ["", *_CLAUSE_END.split(sentence)]
         for joint, clause in zip(pieces[::2], pieces[1::2], strict=True):
             said = [word for word in words(clause) if word not in _POLITE]
             if quoting and joint.strip().lower() not in (";", "but"):
                 topics = keep
-            elif _says_drop(said):
+            elif _says_drop(said) or (topics is keep and _is_exception(joint, said, keeps_all)):
                 topics = drop
             elif cues.KEEP.among(said) or cues.NEGATION.among(said) or _TURNS.fullmatch(joint):
                 topics = keep
             quoting = topics is keep and (quoting or _QUOTES.search(clause) is not None)
+            keeps_all = cues.KEEP.opens(said) and said[-1] in _ALL if said else keeps_all
             topics.append(clause)
     return keep, drop
 
@@ -68,11 +74,19 @@ def _says_drop(said: list[str]) -> bool:
     return cues.DROP.opens(said) and not cues.KEEP.among(said) and not cues.NEGATION.among(said)
 
 
+def _is_exception(joint: str, said: list[str], keeps_all: bool) -> bool:
+    """Whether a clause is the end of "keep everything except the logs" or "… but not the logs"."""
+    if not _TURNS.fullmatch(joint) or cues.KEEP.among(said) or cues.DROP.among(said):
+        return False
+    return said[:2] == ["not", "the"] or (keeps_all and said[:1] in (["the"], ["for"]))
+
+
 def _subject(clause: str) -> str:
     """A clause without its verb."""
-    verbs = (cues.KEEP, cues.DROP, cues.FILLER)
     said = words(cues.KEEP.without_parts(cues.DROP.without_parts(clause)))
-    return " ".join(word for word in said if not any(verb.among([word]) for verb in verbs))
+    for cue in (cues.DONT_KEEP, cues.KEEP, cues.DROP, cues.FILLER):
+        said = cue.without_phrases(said)
+    return " ".join(said)
 
 
 def _promote(topic: str, record: Record) -> list[Item]:

@@ -42,6 +42,14 @@ class Cue:
         phrases = self._by_first_word.get(said[0], ()) if said else ()
         return line.startswith(tuple(phrases)) or self._has_part(line)
 
+    def without_phrases(self, said: list[str]) -> list[str]:
+        """The words, less each phrase."""
+        line = f" {'  '.join(said)} "  # two spaces, so that neighbours do not share one
+        for first in self._by_first_word.keys() & said:
+            for phrase in self._by_first_word[first]:
+                line = line.replace(f" {'  '.join(phrase.split())} ", "")
+        return line.split()
+
     def without_parts(self, text: str) -> str:
         """The text with a space in place of each part."""
         for part in self._parts:
@@ -126,13 +134,15 @@ KEEP = Cue(
     "保留 保存 记住 重点 关注 残して 保持 覚えて 유지 남겨 기억 보존",
 )
 DROP = Cue(
-    """drop, omit, forget, ignore, skip, discard, remove, exclude, leave out, remova, esqueça,
+    """drop, omit, forget, ignore, skip, discard, remove, exclude, leave out, throw away,
+    throw out, get rid of, remova, esqueça,
     omita, descarte, izbaci, izostavi, zaboravi, ignoriši, избаци, изостави, заборави,
     pomiń, usuń, zapomnij, zignoruj, odrzuć""",
     "忽略 删除 删掉 去掉 丢弃 省略 忘记 削除 無視 省いて 忘れ 삭제 무시 빼줘 생략",
 )
 DONT_KEEP = Cue(
-    "don't keep, do not keep, don't include, do not include, don't mention, do not mention",
+    """don't keep, do not keep, don't include, do not include, don't mention, do not mention,
+    no need to keep""",
     "不要保留 不用保留",
 )
 NEGATION = Cue(

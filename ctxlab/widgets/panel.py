@@ -61,6 +61,7 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
         self._quiet = False  # while the panel sets its own controls
         self._chosen: dict[str, float] = {}  # the lines that are not the preset's, as shares
         self._inherited: set[str] = set()  # those of them that a transcript gave
+        self._result = ""  # what was said about the replay that is on show
         self._usual: tuple[Trace, Trace] | None = None  # a recording, and its unchanged replay
         self.preset = w.Dropdown(options=list(PRESETS), description="Policy", **_look())
         self.size = w.SelectionSlider(options=WINDOWS, description="Window", **_slider_look())
@@ -159,7 +160,7 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
             if wrote_any and self._source().about.source == "transcript":
                 parts.append(Line("note", OWN_SUMMARIES))
             said = Sheet(tuple(parts))._repr_html_()
-            self.message.value = f"{said}<pre>{escape(self.code)}</pre>"
+            self.message.value = self._result = f"{said}<pre>{escape(self.code)}</pre>"
             self.button.description = UNDO
 
     def _usual_replay(self, replayed: Trace) -> Trace | None:
@@ -191,6 +192,7 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
         except CtxlabError as error:
             self._show_values()
             self._complain(error)
+            self.message.value += self._result * (self.button.description == UNDO)
         else:
             self.apply()
 

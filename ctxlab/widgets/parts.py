@@ -138,9 +138,9 @@ class Parts:
         sources = {name: gates.source_of(name) for name in sorted(used)}
         return {"requests": requests, "sources": sources, "explanation": gates.EXPLANATION}
 
-    def _flow(self, _: None, _with_text: bool) -> Json:
+    def _flow(self, _: None, with_text: bool) -> Json:
         chart = flow.flow_of(self.scene, self.life)
-        facts = fact_chart(self.trace, self.marked_fates, with_text=False).rows
+        facts = fact_chart(self.trace, self.marked_fates, with_text).rows
         return asdict(chart) | {
             "threads": flow.threads_of(chart, self.life),
             "lives": self.life.lives,

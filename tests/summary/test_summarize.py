@@ -448,3 +448,27 @@ def test_a_paragraph_with_its_own_label_does_not_stand_under_the_one_before():
     text = "**What remains:**\n- The journal.\n\n**The tradeoff:** It gains simplicity."
     *_, entry, tradeoff = quoted_items(text, "report", "Agent")
     assert (entry.lead.text, tradeoff.lead) == ("What remains:", None)
+
+
+@pytest.mark.parametrize(
+    ("instructions", "stays"),
+    [
+        ("keep the CSS rules, drop the Safari bug", False),
+        ("keep the changes to the header, don't keep the Safari bug", False),
+        ("leave out the Safari bug", False),
+        ("get rid of the Safari bug", False),
+        ("keep everything except the Safari bug", False),
+        ("keep the header but not the Safari bug", False),
+        ("drop everything except the Safari bug", True),
+        ("keep everything but focus on the Safari bug", True),
+        ("remember to fix the header, ignore Safari", True),
+    ],
+)
+def test_what_an_instruction_drops(instructions, stays):
+    messages = [
+        {"role": "user", "content": "The Modal flickers on Safari 17 when it closes."},
+        {"role": "assistant", "content": "I will look at it."},
+        {"role": "user", "content": "First make the header sticky."},
+        {"role": "assistant", "content": "The header is sticky now."},
+    ]
+    assert ("Safari" in summarize(messages, 2_000, instructions)) == stays

@@ -16,6 +16,7 @@ from ctxlab.stages.compaction.plan import NOTHING_NEW
 from ctxlab.summary.instructions import topics_in
 from ctxlab.text.display import one_line
 from ctxlab.text.numbers import counted
+from ctxlab.text.words import words
 
 SUMMARISED_PROMPTS = (
     "A summary has replaced the earlier prompts, so /rewind N cannot reach them. /recall searches "
@@ -40,6 +41,8 @@ def compact(desk: Desk, instructions: str) -> Parts:
         if str(error) != NOTHING_NEW:
             raise
         yield said(NOTHING_NEW)  # a cell that is run twice should go on
+        if instructions:
+            yield note("To try several instructions, use /fork before each, and /back after.")
         return
     yield from reloaded(desk.session, compacted)
     session = desk.session
@@ -57,6 +60,8 @@ def _how_instructions_were_read(instructions: str) -> Parts:
     for aim, clauses in zip(("keep", "drop"), topics_in(instructions), strict=True):
         if topics := [f"“{one_line(clause, 80)}”" for clause in clauses if clause.strip()]:
             yield note(f"Taken as something to {aim}, and matched by words: {', '.join(topics)}")
+    if "only" in words(instructions):
+        yield note("“Only” needs a model to be understood. To leave something out, say drop.")
 
 
 def clear(desk: Desk, _: str) -> Parts:

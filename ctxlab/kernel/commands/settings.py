@@ -21,6 +21,10 @@ from ctxlab.text.numbers import counted
 
 CACHES: dict[str, Cache] = {"5m": "5m", "1h": "1h", "off": None}
 NOT_DONE = "Not compacted:"
+MOVES_CLAUDE_MD = (
+    "This policy puts CLAUDE.md in another place, which may change the size a little. "
+    "The next call cannot read the messages from the prompt cache."
+)
 
 
 def policy(desk: Desk, text: str) -> Parts:
@@ -37,13 +41,13 @@ def policy(desk: Desk, text: str) -> Parts:
     if share:
         size, max_tokens = desk.session.limits.window, desk.session.conversation.settings.max_tokens
         chosen = chosen.replace(**chosen.changes_for(size, max_tokens, compact_at=share))
-    before = desk.session.tokens
+    before = desk.session.view.setup.head
     if text:
         desk.session.configure(policy=chosen)
     stages = " → ".join(name for name, _ in named(chosen.stages))
     yield Line("text", f"{stages or 'no stages, so it only watches'}.", f"{chosen.name}:")
-    if desk.session.tokens != before:
-        yield note("This policy puts CLAUDE.md in another place, which changes the size a little.")
+    if desk.session.view.setup.head != before:
+        yield note(MOVES_CLAUDE_MD)
     if share:
         yield from _line_in_words(desk.session, share)
     if limited != chosen.auto_compact_window:
@@ -154,7 +158,7 @@ def _cache_in_words(session: Session, was_held: bool) -> str:
         return f"{left} left, for the first {min(held.tokens, session.tokens):,} tokens."
     if session.tokens < (least := cache_minimum(session.model)):
         return f"empty. This model caches no context under {least:,} tokens."
-    state = "expired" if was_held else "it holds nothing of this context"
+    state = "expired" if was_held else "it held nothing of this context even before"
     return f"{state}, so the next call pays to write the whole context to it."
 
 

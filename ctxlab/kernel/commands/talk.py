@@ -49,7 +49,8 @@ def _follow(session: Session, text: str) -> None:
     if session.about.private:  # a transcript has no script, so the user's are followed anyway
         return
     facts = list(session.about.facts)
-    for item in typed_sentences(text)[:FOLLOWED]:
+    stated = [item for item in typed_sentences(text) if not item.text.endswith((":", "："))]
+    for item in stated[:FOLLOWED]:
         if all(fact.text != item.text for fact in facts):
             number = 1 + sum(fact.name.startswith("your sentence") for fact in facts)
             facts.append(Fact(f"your sentence {number}", item.text, item.kind))

@@ -113,7 +113,9 @@ function diffLists(app, { before, after }, lines, step, width) {
     const index = results.findIndex((item) => line && item.line === line);
     if (index >= 0) scrollTo(memory.right, index, SIDE);
   };
-  const isWorthOpening = (line) => places.has(line.source) && line.text.length > 20;
+  const spoken = new Set(before.pieces.filter((p) => p.kind !== "summary").map((p) => p.block));
+  const isWorthOpening = (line) =>
+    places.has(line.source) && spoken.has(line.source) && line.text.length > 20;
   if (memory.line === undefined)
     reveal(quoted.get(app.selection ?? NaN)?.[0] ?? lines.find(isWorthOpening));
   const chosen = lines[memory.line];

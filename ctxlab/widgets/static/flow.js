@@ -24,7 +24,9 @@ VIEWS.flow = {
             "select.search",
             { onchange, value: app.host.get("fact") ?? "", "aria-label": "Follow a fact" },
             h("option", { value: "" }, "Follow a fact…"),
-            facts.map(({ name }) => h("option", { value: name }, name)),
+            facts.map(({ name, text }) =>
+              h("option", { value: name }, text ? `${name}: ${text.slice(0, 60)}` : name),
+            ),
           ),
       ),
       h(
