@@ -67,7 +67,7 @@ def _parsed(line: str) -> tuple[str, str, bool]:
         near = get_close_matches(name[:40], [*COMMANDS, *INSTEAD], n=1)
         hint = f"did you mean {INSTEAD.get(near[0], near[0])}?" if near else "/help lists them."
         raise CtxlabError(f"There is no command {ascii(name[:40])[1:-1]}; {hint}")
-    if typed["mark"] == "?" and not text:  # as IPython explains `name?`
+    if (typed["mark"] == "?" and not text) or text in ("--help", "-h"):  # "?" is IPython's way
         return "/help", name, False
     is_free_text = name[1:] in TAKE_TEXT or (name == "/memory" and text.lower().startswith("add"))
     if not is_free_text or (name == "/compact" and text.startswith("# ")):

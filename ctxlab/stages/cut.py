@@ -9,6 +9,7 @@ from ctxlab.core.rules import is_answer, last_reply
 from ctxlab.stages.key_lines import key_lines
 from ctxlab.stages.shorten import Thinner, shorten
 from ctxlab.stages.turn import Turn
+from ctxlab.text.numbers import counted
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class CutOnArrival:
                 "No new result is over the size limit.", tool_results_checked=len(results)
             )
         tokens = sum(turn.history.whole(preview).tokens for preview in cut)
-        rule = f"{len(cut)} new result(s) of {tokens:,} tokens were over the size limit."
+        rule = f"The size limit applied to {counted(len(cut), 'result')}, of {tokens:,} tokens."
         return turn.swap("cut", cut, rule, results=len(cut), tokens=tokens)
 
     def cut(self, turn: Turn, result: Block) -> Block | None:

@@ -4,6 +4,7 @@ It holds no block that has left the context, only the step at which each one arr
 can then keep old events in its file, and memory stays near the size of the context.
 """
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -43,6 +44,7 @@ class History:
 
         self.notes: Noted | None = None
         self.unnoted_tokens = 0
+        self._notes_since: list[tuple[int, int | None]] = []  # from each step on: the notes' step
 
         # These count since the user's last prompt, so that a new prompt gets new tries.
         self.failures: Counter[str] = Counter()  # by stage
@@ -85,6 +87,7 @@ class History:
     def apply(self, step: int, event: Event) -> None:
         if isinstance(event, Edited):
             self._follow_edit(event)
+            self._follow_notes(step, event)
         for block in blocks_of(event):
             self.arrivals.setdefault(block.id, step)
             self.last_id = max(self.last_id, block.id)
@@ -98,6 +101,7 @@ class History:
             self._awaits_reply = True
         elif isinstance(event, Noted):
             self.notes, self.unnoted_tokens = event, 0
+            self._notes_since.append((step, step))
         elif isinstance(event, Refused):
             self.refusals += 1
         elif isinstance(event, Failed):
@@ -121,7 +125,7 @@ class History:
         if edit.action == "held":
             self.held += self.blocks(id_ for id_ in edit.hidden if id_ in self.arrivals)
         elif edit.action in ("rewound", "reset"):
-            self.notes, self.held, self.last_failure = None, [], None
+            self.held, self.last_failure = [], None
             self._awaits_reply = False
         else:
             self.was_edited = True
@@ -129,8 +133,18 @@ class History:
             if self._compacted_at_call is not None:
                 self.calls_between_compactions.append(self.calls - self._compacted_at_call)
             self._compacted_at_call = self.calls
-            self.notes = self.last_failure = None
+            self.last_failure = None
             self.failures.clear()
+
+    def _follow_notes(self, step: int, edit: Edited) -> None:
+        """A compaction or /clear ends the notes. Going back finds them as they were then."""
+        if isinstance(edit, Compacted) or edit.action in ("rewound", "reset"):
+            back_to = edit.numbers.get("step", 0) if edit.action == "rewound" else 0
+            changes = bisect_left(self._notes_since, back_to, key=lambda change: change[0])
+            at = self._notes_since[changes - 1][1] if changes else None
+            noted = None if at is None else self._events[at]
+            self.notes = noted if isinstance(noted, Noted) else None
+            self._notes_since.append((step, at))
 
     def _follow_failure(self, failure: Failed) -> None:
         self.failures[failure.stage] += 1

@@ -371,3 +371,15 @@ def test_an_offer_is_no_loss_once_the_user_has_replied(is_answered):
         story.say("Push it.")
     story.compact("Cart work.")
     assert any("If you want" in row.quote for row in audit(story).first()) != is_answered
+
+
+@pytest.mark.parametrize(
+    "line", ["1 file changed, 37 insertions(+)", "[ImageCache] Path not found for the bench press"]
+)
+def test_a_pasted_line_of_a_terminal_is_no_decision(line):
+    story = Story()
+    story.say(f"this is the console:\n{line}")
+    story.reply("I see.")
+    story.say("Go on.")
+    story.compact("Cart work.")
+    assert not [row for row in audit(story).rows if line in row.quote]

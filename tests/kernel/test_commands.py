@@ -424,7 +424,7 @@ def test_show_says_what_the_context_has_of_a_block(cells):
 
 
 def test_a_loaded_transcript_is_continued_only_once_something_is_done(cells, tmp_path):
-    assert "It compacted at" in cells(f"/load {write_sample(tmp_path / 'sample.jsonl')}")
+    assert "at which it compacted" in cells(f"/load {write_sample(tmp_path / 'sample.jsonl')}")
     assert "continued" not in scene_of(cells.session.trace).subtitle
     cells("/say hello")
     assert "continued" in scene_of(cells.session.trace).subtitle
@@ -604,3 +604,23 @@ def test_a_line_that_a_summary_copied_came_in_its_first_block(cells):
 def test_a_policy_that_drops_rounds_has_no_compaction_line(cells):
     assert "dropping line" in cells("/policy sliding\n/step 2")
     assert scene_of(cells.session.trace).lines_at(10**6)[-1].name == "Dropping"
+
+
+@pytest.mark.parametrize("detour", ["/clear\n/resume", "/say Wait.\n/rewind 1\n/rewind undo"])
+def test_going_back_finds_the_notes_as_they_were(cells, detour):
+    cells("/step 14")
+    notes = cells.session.conversation.history.notes
+    cells(detour)
+    assert notes and cells.session.conversation.history.notes == notes
+
+
+def test_clear_gives_the_size_that_the_lab_shows_and_then_the_new_total(cells):
+    shown = cells("/step 3\n/memory add Run it with eight cores\n/clear")
+    mark = scene_of(cells.session.trace).marks[-1]
+    assert f"→ {mark.after:,} tokens" in shown and f"total of {cells.session.tokens:,}" in shown
+
+
+def test_a_command_with_the_help_flag_only_explains_itself(cells):
+    cells("/step 12")
+    assert cells("/compact --help") == cells("/help compact")
+    assert not cells.session.trace.compactions

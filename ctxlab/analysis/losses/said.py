@@ -59,6 +59,7 @@ HALF_LIFE = 6  # exchanges; by then the agent's words have lost half of what age
 _PASTED = re.compile(
     r"^\W*(?:\S+ +){0,3}\d\d:\d\d:\d\d|^\S+\.\w+:\d+:|\w=\S{1,80} \w{1,40}=|\":|[⎿⏺│├└]"
     r"|^(?:\$|//|---|===|\S+ =) |^</?\w+>$|^\W*\[\S+\]\(\S+$"
+    r"|^\[[A-Za-z][\w./-]{2,}(?: [0-9a-f]{7,})?\] |^\W*\d+ files? changed"  # a logger's tag, git
 )
 _STATES_A_FACT = re.compile(r"(?!(?:this|that|it|there)\b)(?:[\w'’-]+ ){1,4}(?:is|are|has) ", re.I)
 _OFFER = re.compile(r"\W*(?:if you(?:['’]d| would)? (?:want|like),? I\b|let me know\b)", re.I)
@@ -112,7 +113,8 @@ def sayings_in(blocks: Sequence[Block]) -> list[Saying]:
         if _is_old_news(item, blocks) or _is_pasted_reply(item, blocks):
             continue
         what = _what(item, record, worked)
-        if what == RULE and len(own_words(block)) > PASTED_FROM and not _is_command(item):
+        is_pasted = len(own_words(block)) > PASTED_FROM and not _is_command(item)
+        if what in (RULE, "your decision") and is_pasted:
             what = "your long message"
         if what:
             need = math.sqrt(WEIGHTS[item.kind].old) * STILL_NEEDED[what]

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from ctxlab.analysis.sheet import Line, Table
-from ctxlab.core.events import Added, Compacted, Event
+from ctxlab.core.events import Added, Edited, Event
 from ctxlab.core.rules import call_id
 from ctxlab.kernel.desk import Desk
 from ctxlab.present.labels import origin_label
@@ -53,8 +53,8 @@ def note(text: str) -> Line:
     return Line("note", text)
 
 
-def reloaded(session: Session, done: Compacted) -> Iterator[Line]:
-    """Why the gauge shows another size than the compaction left, if it does."""
+def reloaded(session: Session, done: Edited) -> Iterator[Line]:
+    """Why the gauge shows another size than the edit left, if it does."""
     if done.tokens_after != session.tokens:
         yield note(f"Then CLAUDE.md and memory were read again, for a total of {session.tokens:,}.")
 

@@ -68,11 +68,12 @@ def clear(desk: Desk, _: str) -> Parts:
     """/clear
     Start afresh, with only CLAUDE.md and memory.
     """
-    session = desk.session
-    before = session.tokens
+    session, start = desk.session, desk.bench.steps
     session.clear()
+    done = next(event for event in desk.bench.since(start) if isinstance(event, Edited))
     way_back = " /resume goes back." if session.resumable else ""
-    yield said(f"Cleared: {before:,} → {session.tokens:,} tokens.{way_back}")
+    yield said(f"Cleared: {done.tokens_before:,} → {done.tokens_after:,} tokens.{way_back}")
+    yield from reloaded(session, done)
 
 
 def resume(desk: Desk, text: str) -> Parts:

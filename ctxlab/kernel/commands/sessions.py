@@ -64,7 +64,8 @@ def load(desk: Desk, text: str) -> Parts:
                 "with a blank reply or an encrypted summary, so they cannot be sent again."
             )
         if line := compacted_at(trace):
-            yield note(f"It compacted at {line:,} tokens. From here on, the policy below decides.")
+            lowest = f"The lowest size at which it compacted by itself was {line:,} tokens."
+            yield note(f"{lowest} From here on, the policy below decides.")
     if has_own_stages(trace.setup):
         policy = desk.session.policy.name
         yield note(f"Its policy was code, which a file cannot hold, so it goes on under {policy}.")

@@ -214,22 +214,25 @@ function markSymbols(app, width) {
   const counts = {};
   for (const { symbol } of stops(app)) counts[symbol] = (counts[symbol] ?? 0) + 1;
   const count = (mark) => counts[mark.symbol]; // of equals, the rarer kind is the weightier
-  return stops(app)
+  const xOf = (mark) => Math.round(xOfStep(app, mark.step, width));
+  const shown = stops(app)
     .toSorted((a, b) => rank(b) - rank(a) || count(a) - count(b))
-    .map((mark) => {
-      let x = Math.round(xOfStep(app, mark.step, width));
-      if (taken.has(x) && drawn.has(mark.symbol)) return null;
-      const aside = x < width / 2 ? 1 : -1;
-      while (taken.has(x)) x += aside;
+    .filter((mark) => {
+      if (taken.has(xOf(mark)) && drawn.has(mark.symbol)) return false;
       drawn.add(mark.symbol);
-      for (let near = -7; near <= 7; near++) taken.add(x + near);
-      return h("path.mark", {
-        d: SYMBOLS[mark.symbol],
-        fill: COLORS[mark.symbol],
-        transform: `translate(${x} 6)`,
-        "data-symbol": mark.symbol,
-      });
-    });
+      for (let near = -7; near <= 7; near++) taken.add(xOf(mark) + near);
+      return true;
+    })
+    .sort((a, b) => a.step - b.step);
+  const places = spread(shown.map(xOf), 8, 0, width);
+  return shown.map(({ symbol }, at) =>
+    h("path.mark", {
+      d: SYMBOLS[symbol],
+      fill: COLORS[symbol],
+      transform: `translate(${places[at]} 6)`,
+      "data-symbol": symbol,
+    }),
+  );
 }
 
 /** Call numbers under the track. They give way to the playhead's own. */
