@@ -55,7 +55,7 @@ class Answer:
         if self.block is None:
             return "No line of this session has enough of the question's words."
         source = f"{self.source} (block {self.block.id})"
-        match = "What seems to correct the best match" if self.corrects else "The best match"
+        match = "A likely correction of the best match" if self.corrects else "The best match"
         if self.state == "in context":
             return f"{match} is in context now, in {source}."
         if self.state == "gone" and self.was_copied:

@@ -120,9 +120,9 @@ def replay_cost(original: Trace, replayed: Trace, usual: Trace | None) -> Iterat
     if was.total.recorded:
         estimates = "A replay only estimates the cache and what a compaction brings back"
         yield Line("note", f"{estimates}, so compare replays with each other.")
-    if was.uncounted_summaries and now.summaries.dollars:
+    if now.summaries.dollars and original.compactions and not was.summaries.calls:
         price = dollars(now.summaries.dollars)
-        yield Line("note", f"This replay pays {price} for summaries, which the file leaves out.")
+        yield Line("note", f"This replay pays {price} for summaries. The last row counts none.")
 
 
 def _outcome(trace: Trace) -> tuple[str, ...]:

@@ -87,10 +87,13 @@ def compaction_of(scene: Scene, step: int) -> CompactionChart:
     number, notes = marks.index(mark) + 1, [_squeeze_note(before), _squeeze_note(after)]
     if not any(piece.part == "summary" for piece in after.pieces):
         notes.append("The file does not hold this compaction's summary.")
+    written = (row for row in new if row.kind == "summary" and row.born == step)
+    undone = any(row.fate == "rewound" and not row.back for row in written)
+    later = " A rewind or /resume left this summary behind." if undone else ""
     return CompactionChart(
         number=number,
         title=f"Compaction {number} of {len(marks)}, {scene.steps[step].when}",
-        subtitle=f"{mark.before:,} tokens became {mark.after:,}.",
+        subtitle=f"{mark.before:,} tokens became {mark.after:,}.{later}",
         before=before,
         after=after,
         bands=list(_bands(before, after)),

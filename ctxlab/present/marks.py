@@ -7,6 +7,7 @@ from msgspec import Struct
 from ctxlab.core import events
 from ctxlab.core.events import Blocked, Called, Compacted, Edited, Event
 from ctxlab.core.trace import Trace
+from ctxlab.session.conversation import MOVED_TO_HEAD
 from ctxlab.text.numbers import short
 
 LEVELS = {  # the four gates that a request passes: each one's name, and what it does
@@ -99,6 +100,8 @@ def gate_words(level: int, levels: dict[str, int], counted: Container[str] = ())
 
 def mark_of(step: int, event: Event, levels: dict[str, int]) -> Mark | None:
     """The mark of an event, or None for an ordinary message or call."""
+    if event.rule == MOVED_TO_HEAD:  # the size before it counts both copies, and was never sent
+        return Mark(step, "CLAUDE.md moved", f"{event.rule} No request held both copies.", "", 0)
     if isinstance(event, Edited):
         title, symbol, level = _describe_edit(event, levels)
         before, after = event.tokens_before, event.tokens_after

@@ -15,6 +15,7 @@ from ctxlab.core.events import Added, Called, Compacted, Configured, Edited, Eve
 from ctxlab.core.trace import Trace
 from ctxlab.core.view import View
 from ctxlab.present.labels import kind_labels, noun_of
+from ctxlab.session.conversation import MOVED_TO_HEAD
 
 # How a block left, where the action's own word will not do. A held block soon comes back.
 _FATES = {"compacted": "compacted away", "reset": "cleared", "set-aside": "set aside", "held": ""}
@@ -37,6 +38,7 @@ class BlockRow(Struct, omit_defaults=True):
     was: int = 0  # and that block's tokens
     fate: str = ""  # how it left, such as "compacted away"; empty if it lives on in another row
     back: int | None = None  # the step at which an undo or /resume brought it back, in a new row
+    came_back: bool = False  # this is such a new row
 
     @property
     def whole_id(self) -> int:
@@ -88,7 +90,7 @@ class RowKeeper:
         closed = self._close(event.hidden, step)
         staying = {id_ for _, block in event.shown for id_ in (block.id, block.whole_id)}
         for row in closed.values():
-            if not {row.id, row.whole_id} & staying:
+            if not {row.id, row.whole_id} & staying and event.rule != MOVED_TO_HEAD:
                 row.fate = _FATES.get(event.action, event.action)
         successor, shown = self.END, {block.id for _, block in event.shown}
         for block in reversed(view.blocks):
@@ -114,6 +116,7 @@ class RowKeeper:
             row.how = "re-injected"
         if earlier := self._left.pop(block.id, None):
             earlier.back = step if earlier.fate else None
+            row.came_back = bool(earlier.fate)
         self.sizes[block.kind] += block.tokens
         self._live[block.id] = len(self._rows)
         self._rows.append(row)

@@ -29,6 +29,8 @@ from ctxlab.stages.maker import Maker
 from ctxlab.stages.mend import in_order, mended, placeholder, required_fillers, users_turn
 from ctxlab.stages.writer import Writer
 
+MOVED_TO_HEAD = "CLAUDE.md is in the system prompt now."
+
 
 class Conversation:
     """What a `Session` holds. It knows nothing of stages, clients or summarisers."""
@@ -293,7 +295,7 @@ class Conversation:
         blocks = [block for block in self.view.blocks if (block.origin, block.path) not in in_head]
         if len(blocks) < len(self.view.blocks):
             blocks = rules.without_stale_thinking(self.view.blocks, blocks, self.make.model)
-            self._replace_end(0, blocks, "mended", "CLAUDE.md is in the system prompt now.")
+            self._replace_end(0, blocks, "mended", MOVED_TO_HEAD)
 
     def _read_instructions(self) -> list[Block]:
         blocks, failures = restore.read_instructions(self.turn())

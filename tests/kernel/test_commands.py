@@ -8,6 +8,7 @@ import ctxlab
 from ctxlab.core.events import Called, Failed
 from ctxlab.core.rules import is_blank
 from ctxlab.kernel.commands import COMMANDS
+from ctxlab.present.compaction import compaction_of
 from ctxlab.present.gates import requests_of
 from ctxlab.present.scene import scene_of
 from ctxlab.transcripts import write_sample
@@ -624,3 +625,21 @@ def test_a_command_with_the_help_flag_only_explains_itself(cells):
     cells("/step 12")
     assert cells("/compact --help") == cells("/help compact")
     assert not cells.session.trace.compactions
+
+
+def test_a_summary_that_was_taken_back_is_not_shown_as_the_present_one(cells):
+    cells("/fill\n/compact\n/say Call it the Zebra guide.\n/step 6\n/say And this.")
+    cells(f"/rewind {len(cells.session.prompts)} up-to\n/rewind undo")
+    shown = cells("/show summary")
+    assert "The summary of compaction 1:" in shown and "Zebra" not in shown
+    scene = scene_of(cells.session.trace)
+    subtitles = [compaction_of(scene, mark.step).subtitle for mark in scene.compactions]
+    assert ["left this summary behind" in each for each in subtitles] == [False, True]
+    assert "not in the context now" in cells("/clear\n/show summary")
+
+
+def test_a_moved_claude_md_is_not_shown_as_tokens_that_were_freed(cells):
+    cells("/policy claude-code\n/step 3\n/policy flood")
+    scene = scene_of(cells.session.trace)
+    assert scene.steps[-1].title == "CLAUDE.md moved"
+    assert not any(row.fate for row in scene.rows)

@@ -75,8 +75,7 @@ def why_not_earlier(trial: Trial) -> str:
         f"Compacting at {line} tokens{command} would save about {dollars(saved)} "
         f"({dollars(earlier.total)} against {dollars(usual.total)}, both replayed). "
         f"That is not among the tips: {catch}, and a compaction can lose something that you "
-        f"said. It is a tip only if it saves {LEAST_SHARE_TO_COMPACT:.0%} or more, and no better "
-        "tip takes its place."
+        f"said. A tip must save {LEAST_SHARE_TO_COMPACT:.0%} for that, and be among the best three."
     )
 
 

@@ -188,6 +188,6 @@ def _first_and_last(blocks: Sequence[Block]) -> Parts:
     """The prompts that tell a conversation from others. Two branches share their first."""
     prompts = [one_line(own_words(block), 90) for block in blocks if block.kind == "prompt"]
     if prompts:
-        yield Line("quote", prompts[0])
+        yield Line("quote", prompts[0], "First:" if prompts[1:] else "")
     if prompts[1:]:
         yield Line("quote", prompts[-1], "Last:")

@@ -6,12 +6,14 @@ from ctxlab.analysis.sheet import Line, Table
 from ctxlab.analysis.traffic import source_name
 from ctxlab.core.blocks import Block, total
 from ctxlab.core.errors import CtxlabError
+from ctxlab.core.events import blocks_of
 from ctxlab.kernel import arguments
 from ctxlab.kernel.arguments import Misused
 from ctxlab.kernel.commands.base import Parts, note, quoted, said
 from ctxlab.kernel.desk import Desk
 from ctxlab.memory.files import resolve
 from ctxlab.present.labels import kind_labels
+from ctxlab.session import Session
 from ctxlab.stages.compaction.restore import instructions_in_context
 from ctxlab.text.display import one_line
 from ctxlab.text.numbers import counted
@@ -76,9 +78,21 @@ def show(desk: Desk, which: str) -> Parts:
         yield said("The session notes:" if notes else "No notes cover this context yet.")
         yield from quoted(notes)
     else:
-        done = session.trace.compactions
-        yield said(f"The summary of compaction {len(done)}:" if done else "There is none yet.")
-        yield from quoted(done[-1].summary if done else "")
+        yield from _summary(session)
+
+
+def _summary(session: Session) -> Parts:
+    """The newest summary that is in the context, or else the last that was written."""
+    done = list(enumerate(session.trace.compactions, 1))
+    if not done:
+        yield said("There is none yet.")
+        return
+    here = {block.whole_id for block in session.view.blocks if block.kind == "summary"}
+    held = [(n, event) for n, event in done if any(b.id in here for b in blocks_of(event))]
+    number, event = (held or done)[-1]
+    where = "" if held else ", which is not in the context now"
+    yield said(f"The summary of compaction {number}{where}:")
+    yield from quoted(event.summary)
 
 
 def memory(desk: Desk, text: str) -> Parts:

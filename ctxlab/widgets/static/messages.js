@@ -121,7 +121,7 @@ function messageItems(app, open, found) {
           boundary: row.origin === "boundary",
           cached,
           opens: opens || !!found || previous.origin === "boundary",
-          fresh: row.born > lastCall && !cached,
+          fresh: row.born > lastCall && !cached && !row.came_back,
         });
       [previous, fold] = [row, null];
     }
