@@ -113,7 +113,9 @@ function diffLists(app, { before, after }, lines, step, width) {
     const index = results.findIndex((item) => line && item.line === line);
     if (index >= 0) scrollTo(memory.right, index, SIDE);
   };
-  const spoken = new Set(before.pieces.filter((p) => p.kind !== "summary").map((p) => p.block));
+  // Open on a line that stands in for something: not on a kept block, or an older summary.
+  const replaced = before.pieces.filter((p) => p.part === "replaced" && p.kind !== "summary");
+  const spoken = new Set(replaced.map((piece) => piece.block));
   const isWorthOpening = (line) =>
     places.has(line.source) && spoken.has(line.source) && line.text.length > 20;
   if (memory.line === undefined)
