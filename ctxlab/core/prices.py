@@ -1,4 +1,7 @@
-"""A model's price: the one that the user gave, else a list price of ours or genai-prices'."""
+"""A model's price: the one that the user gave, else a list price of ours or genai-prices'.
+
+That list also has the windows of other providers' models.
+"""
 
 import math
 import os
@@ -101,9 +104,17 @@ def _prices_in(setting: str) -> dict[str, Price]:
     return prices
 
 
+def api_window(model: str) -> int:
+    """The most tokens that a model's API takes, or 0 if that is unknown."""
+    if info := model_info(model):
+        return info.window
+    found = _listing(model)
+    return (found and found.model.context_window) or 0
+
+
 @lru_cache(maxsize=256)
-def _other_providers_price(model: str) -> Price | None:
-    """Today's list price, from the data that comes with genai-prices. Nothing is downloaded."""
+def _listing(model: str) -> Any:
+    """A model's entry in the data that comes with genai-prices, or None. Nothing is downloaded."""
     if not model:
         return None
     import genai_prices  # it is slow to import, and the usual models never need it
@@ -111,8 +122,15 @@ def _other_providers_price(model: str) -> Price | None:
     name = model.rpartition("/")[2]  # a gateway puts the provider first: "openai/gpt-5"
     noon = datetime.now(UTC).replace(hour=12, minute=0)  # some providers charge less at night
     try:
-        found = genai_prices.calc_price(genai_prices.Usage(), name, genai_request_timestamp=noon)
+        return genai_prices.calc_price(genai_prices.Usage(), name, genai_request_timestamp=noon)
     except (LookupError, ValueError):
+        return None
+
+
+@lru_cache(maxsize=256)
+def _other_providers_price(model: str) -> Price | None:
+    """Today's list price."""
+    if (found := _listing(model)) is None:
         return None
     listed = found.model_price
     input, output = _base(listed.input_mtok), _base(listed.output_mtok)

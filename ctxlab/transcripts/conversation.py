@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from ctxlab.core.blocks import text_of
 from ctxlab.core.errors import InvalidMessage
+from ctxlab.core.prices import api_window
 from ctxlab.core.trace import About, Trace
 from ctxlab.core.usage import ApiUsage, read_usage
 from ctxlab.speakers import role_of
@@ -22,6 +23,9 @@ from ctxlab.transcripts.files import BadRecord, Source
 from ctxlab.transcripts.naming import made_up_id, title_from
 
 ESTIMATED = "{:,} of its {:,} calls have no usage in the file, so their sizes are estimated."
+GUESSED_WINDOW = (
+    "The file states no window, and ctxlab knows none for its model, so that is a guess."
+)
 WHOLE_HISTORY = "Each call is taken to have been sent every message before it."
 
 Record = TypeVar("Record")
@@ -81,11 +85,16 @@ def read_conversation(
             log.add(drafts, message.time)
     responses = [message for message, _ in parts if message.role == "assistant"]
     unmetered = sum(message.usage is None for message in responses)
+    caveats = [WHOLE_HISTORY]
+    if unmetered:
+        caveats.append(ESTIMATED.format(unmetered, len(responses)))
+    if not window and not any(map(api_window, {log.model, *(each.model for each in responses)})):
+        caveats.append(GUESSED_WINDOW)
     about = About(
         title=title_from(draft for _, drafts in parts for draft in drafts),
         client=client,
         window_inferred=not window,
-        caveats=(WHOLE_HISTORY, *[ESTIMATED.format(unmetered, len(responses))] * (unmetered > 0)),
+        caveats=tuple(caveats),
     )
     return source.trace(log.finish(window=window), about, folder)
 

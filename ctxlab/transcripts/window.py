@@ -16,6 +16,7 @@ from ctxlab.core.blocks import total
 from ctxlab.core.events import Added, Blocked, Called, Compacted, Configured, Event, Refused
 from ctxlab.core.limits import Limits
 from ctxlab.core.models import K200, M1, model_info
+from ctxlab.core.prices import api_window
 
 # A 200K window was seen to compact from 155K on. One large result can take it past its end.
 FULL_AT_200K = range(150_000, 250_000)
@@ -31,7 +32,7 @@ def limits_of(events: list[Event], policy: str, stated: int = 0) -> Limits:
     peak = max([call.context_tokens for call in calls], default=0) or _unsent_tokens(events)
     models = {call.model for call in calls} | {e.model for e in events[:1] if type(e) is Configured}
     if policy != "claude-code":
-        window = stated or _holding(peak, max(_api_window(model) for model in models))
+        window = stated or _holding(peak, max(map(api_window, models)) or K200)
         return _unmanaged(window)
     window = stated or _holding(peak, _client_window(events, models))
     if peak > claude_code.AUTO_COMPACT_WINDOW:  # so the client was set to use the whole window
@@ -45,11 +46,6 @@ def _holding(peak: int, window: int) -> int:
 
 def _unsent_tokens(events: list[Event]) -> int:
     return sum(total(event.blocks) for event in events if isinstance(event, Added))
-
-
-def _api_window(model: str) -> int:
-    info = model_info(model)
-    return info.window if info else K200
 
 
 def _usual_window(model: str) -> int:
