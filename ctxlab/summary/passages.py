@@ -77,8 +77,13 @@ def _is_heading(line: str) -> bool:
     return re.match("#+ ", line) is not None and len(line) < 100 and is_prose(line)
 
 
+def cue_words(item: Item) -> list[str]:
+    """The words of an item among which a cue counts."""
+    return words(_NO_CUE.sub(" ", item.text))
+
+
 def _sort_typed(item: Item) -> None:
-    said = words(_NO_CUE.sub(" ", item.text))
+    said = cue_words(item)
     if cues.RULE.among(said) and not cues.DOUBT.among(said):
         item.kind = "rule"
         # "Never push" is surely a rule, while "the rows don't add up" only has a rule's word.

@@ -161,7 +161,7 @@ def test_a_cheaper_setting_that_is_not_advised_is_explained():
     _, usual, earlier = result.comparison.outcomes
     assert earlier.total < usual.total
     assert "compact-earlier" not in [tip.habit for tip in result.tips]
-    assert "Compacting at 97K tokens (`/autocompact 130k`) would save" in result.passed_over
+    assert "at 97K tokens, as `/autocompact 130k` does, would save" in result.passed_over
 
 
 def test_a_user_who_compacts_early_is_not_told_to():

@@ -25,7 +25,7 @@ def test_the_terminal_quotes_and_obeys_nothing(trace, capsys):
     answers.find(trace, "deploy.sh")
     answers.advise(trace)
     out = capsys.readouterr().out
-    assert "Your rule: not in the summary." in out
+    assert "From your message, perhaps a rule: not in the summary." in out
     assert "> Never ship [bold]red[/bold] builds" in out
     assert "It is gone: removed by compaction 1 after call 2." in out
     assert "Put what must always hold in CLAUDE.md." in out

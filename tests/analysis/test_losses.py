@@ -383,3 +383,19 @@ def test_a_pasted_line_of_a_terminal_is_no_decision(line):
     story.say("Go on.")
     story.compact("Cart work.")
     assert not [row for row in audit(story).rows if line in row.quote]
+
+
+@pytest.mark.parametrize(
+    ("said", "is_decision"),
+    [
+        ("The invoice totals don't add up on the March ledger page.", False),
+        ("We went with Postgres for the ledger, not SQLite.", True),
+    ],
+)
+def test_a_dont_that_describes_is_no_decision(said, is_decision):
+    story = Story()
+    story.say(said)
+    story.reply("Noted.")
+    story.say("Carry on.")
+    story.compact("Cart work.")
+    assert ("your decision" in [row.what for row in audit(story).rows]) == is_decision

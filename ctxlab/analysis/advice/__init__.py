@@ -48,7 +48,9 @@ class Advice(Readable):
     def tip_parts(self) -> Iterator[Line]:
         """The tips alone, under their heading."""
         yield Line("heading", "What would have helped")
-        if not self.tips:
+        if not self.tips and bill(self.trace).agent.dollars is None:
+            yield Line("text", "No change that ctxlab knows would clearly have lost less.")
+        elif not self.tips:
             yield Line("text", "No change that ctxlab knows would clearly have helped much.")
         for tip in self.tips:
             yield Line("item", tip.why, lead=tip.advice)

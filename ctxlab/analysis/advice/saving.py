@@ -24,6 +24,7 @@ LARGE_RESULT = 3_000  # tokens, in a window of 100,000 or more
 LEAN_START = 17_000  # o200k tokens; about what Claude Code loads with no extras
 WORTH_NAMING = 500  # tokens
 MOST_NAMES = 3
+SHRINKS_THE_WINDOW = "That sets the window, and Claude Code compacts some way below it. "
 _LOADED = {
     "claude-md": "CLAUDE.md",
     "memory": "Memory",
@@ -46,7 +47,8 @@ def compact_earlier(trial: Trial) -> Iterator[Tip]:
     if saved < LEAST_SHARE_TO_COMPACT * usual.total:
         return
     line = short(earlier.trace.limits.compact_at)
-    why = (
+    is_command = earlier.label[0] == "/"
+    why = SHRINKS_THE_WINDOW * is_command + (
         f"Compacting at {line} tokens saves about {dollars(difference(usual.total, earlier.total))}"
     )
     if more > 0:
@@ -55,7 +57,7 @@ def compact_earlier(trial: Trial) -> Iterator[Tip]:
             f", after {again} for reading files again. The catch is "
             f"{counted(more, 'more compaction')}, and each can lose something that you said"
         )
-    how = f"compact earlier: `{earlier.label}`" if earlier.label[0] == "/" else earlier.label
+    how = f"compact earlier: `{earlier.label}`" if is_command else earlier.label
     yield Tip("compact-earlier", f"To spend less, {how}.", f"{why}.", saved)
 
 
@@ -69,7 +71,7 @@ def why_not_earlier(trial: Trial) -> str:
     if saved <= 0:
         return ""
     line = short(earlier.trace.limits.compact_at)
-    command = f" (`{earlier.label}`)" if earlier.label[0] == "/" else ""
+    command = f", as `{earlier.label}` does," if earlier.label[0] == "/" else ""
     catch = f"it takes {counted(more, 'more compaction')}" if more > 0 else "it compacts sooner"
     return (
         f"Compacting at {line} tokens{command} would save about {dollars(saved)} "

@@ -37,6 +37,12 @@ METHOD = (
 NO_SUMMARY = "The file does not show this summary, so nobody can tell what it kept."
 SHOW_ALL = "`ctxlab.losses(…, limit=None)` lists all, as does `--limit 0` in a terminal."
 _SUBJECTS = {
+    # Words alone tell these kinds apart, and a message may hold text that was pasted into it.
+    "your rule": "From your message, perhaps a rule",
+    "your decision": "From your message, perhaps a decision",
+    "your plan for later": "From your message, perhaps a plan for later",
+    "your request": "From your last request",
+    "your remark": "From your message",
     "finding": "The agent's finding",
     "conclusion": "The agent's conclusion",
     "remark": "The agent's remark",

@@ -15,7 +15,7 @@ from ctxlab.analysis.readings import reading_of
 from ctxlab.core.blocks import Block
 from ctxlab.speakers import own_words
 from ctxlab.summary.items import WEIGHTS, Item, Record
-from ctxlab.summary.passages import is_prose
+from ctxlab.summary.passages import cue_words, is_prose
 from ctxlab.summary.read import read_blocks
 from ctxlab.text import cues
 from ctxlab.text.evidence import Claim
@@ -218,4 +218,5 @@ def _prominence(record: Record, at: int, blocks: Sequence[Block]) -> float:
 
 
 def _decides(item: Item) -> bool:
-    return cues.CORRECTION.among(item.words) or cues.NEGATION.among(item.words)
+    said = cue_words(item) if item.who == "User" else item.words
+    return cues.CORRECTION.among(said) or cues.NEGATION.among(said)
