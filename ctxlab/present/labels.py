@@ -60,8 +60,18 @@ def kind_labels(trace: Trace) -> dict[str, str]:
     """The label of each kind of block in this trace, in the order of a stack."""
     if not is_recording(trace):
         return KINDS | {"unseen": "Not itemised"}  # with no file, it is only a counting error
-    lists_tools = any(block.kind == "tools" for block in trace.setup.head)
-    return KINDS if lists_tools else KINDS | {"system": "System + tools"}
+    labels = dict(KINDS)
+    if not any(block.kind == "tools" for block in trace.setup.head):
+        labels["system"] = "System + tools"
+    if _gets_output_as_text(trace):
+        labels["injected"] = "Command output"
+    return labels
+
+
+def _gets_output_as_text(trace: Trace) -> bool:
+    """Whether it is an agent with no tools, whose commands' output comes in the user's role."""
+    origins = {block.origin for block in trace.blocks.values() if block.kind == "injected"}
+    return origins == {"command"} and trace.setup.policy != "claude-code"
 
 
 def origin_label(origin: str) -> str:

@@ -29,6 +29,7 @@ from ctxlab.text.numbers import counted, short
 
 LISTED_LINES = 10
 NOT_SENT = ". Over the blocking line: no call until there is room"
+NO_ROOM = "The API would refuse it. The picture goes on as if it had been answered."
 _ARRIVALS = {  # the caption of new blocks, by the first of these kinds that is among them
     "prompt": "The user speaks",
     "result": "A tool returns its result",
@@ -124,6 +125,9 @@ def scene_of(trace: Trace) -> Scene:
         is_over = 3 in levels.values() and now.tokens >= view.setup.limits.block_at
         if is_over and not (mark or now.is_call):
             now.title += NOT_SENT
+        if now.is_call and now.basis == "estimated" and now.tokens > view.setup.limits.window:
+            now.title, now.detail = f"Call {now.calls:,} does not fit in the window", NO_ROOM
+            now.sent = f"Call {now.calls:,} would send {counted(now.messages, 'message')}"
         if mark and mark.freed and now.tokens != mark.after:  # the tank shows another total
             mark.freed = mark.freed[0], ""
         if isinstance(event, Configured) and marks and marks[-1].step == step - 1:
@@ -240,10 +244,17 @@ def _caption(step: int, event: Event, now: Step) -> tuple[str, str]:
         kinds = {block.kind for block in event.blocks}
         titles = (title for kind, title in _ARRIVALS.items() if kind in kinds)
         detail = f"{counted(total(event.blocks), 'token')} added. The context now holds {size}."
-        return next(titles, "Text is added to the context"), detail
+        return next(titles, None) or _injection_title(event), detail
     policy = event.policy if isinstance(event, Configured) else ""
     title = f"The session goes on, under “{policy}”" if step else "The session starts"
     return title, f"The context holds {size}."
+
+
+def _injection_title(event: Added) -> str:
+    """The caption of blocks that nobody in the conversation wrote, such as CLAUDE.md."""
+    origins = (block.origin for block in event.blocks if block.kind == "injected")
+    names = ", ".join(dict.fromkeys(map(labels.origin_label, origins)))
+    return f"Text is added to the context{': ' * bool(names)}{names}"
 
 
 def _lines(setup: Configured, trace: Trace, levels: dict[str, int]) -> list[LimitLine]:

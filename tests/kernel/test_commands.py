@@ -643,3 +643,22 @@ def test_a_moved_claude_md_is_not_shown_as_tokens_that_were_freed(cells):
     scene = scene_of(cells.session.trace)
     assert scene.steps[-1].title == "CLAUDE.md moved"
     assert not any(row.fate for row in scene.rows)
+
+
+def test_resume_says_why_the_conversation_has_another_size(cells):
+    cells("/say hi")
+    then = cells.session.tokens
+    assert "It held" not in cells("/clear\n/resume")
+    shown = cells("/memory add Run it with eight cores\n/clear\n/resume")
+    assert f"It held {then:,} tokens then" in shown and cells.session.tokens > then
+
+
+def test_the_policy_and_the_auto_compact_window_name_their_lines(cells):
+    assert "compaction line at 20,040 and its blocking line at 21,240" in cells("/policy")
+    shown = cells("/window 200k\n/policy claude-code\n/autocompact 130k")
+    assert "The compaction line is below that, at 97,000" in shown
+
+
+def test_wait_says_that_the_last_call_was_too_small_to_cache(cells):
+    cells("/step 1\n/say " + "a long remark, " * 800)
+    assert "The last call was under the 4,096 tokens" in cells("/wait 1m")

@@ -1,3 +1,4 @@
+import json
 from itertools import combinations
 from math import dist
 
@@ -10,6 +11,7 @@ from ctxlab.charts.palette import KINDS
 from ctxlab.core.trace import About, Skipped, Trace
 from ctxlab.present.facts import spans_of
 from ctxlab.present.gates import requests_of, source_of
+from ctxlab.present.labels import kind_labels
 from ctxlab.present.scene import scene_of
 from ctxlab.present.sizes import value_at
 from tests.support.story import Story
@@ -187,3 +189,30 @@ def test_a_safeguard_names_every_stage_that_it_counts():
     stages = {shop.events[mark.step].stage for mark in scene.marks if mark.level == 1}
     assert stages == {"cut on arrival", "micro-compaction"}
     assert all(stage in scene.safeguards[0].name.lower() for stage in stages)
+
+
+def loaded(tmp_path, messages, **more):
+    (tmp_path / "chat.json").write_text(json.dumps({"messages": messages, **more}))
+    return ctxlab.load(tmp_path / "chat.json")
+
+
+def test_a_call_over_the_window_is_not_shown_as_answered(tmp_path):
+    texts = ["Hi", "Hello", "many words " * 3_000, "Too many"]
+    messages = [{"role": ["user", "assistant"][n % 2], "content": t} for n, t in enumerate(texts)]
+    calls = [
+        s for s in scene_of(loaded(tmp_path, messages, context_window=4_000)).steps if s.is_call
+    ]
+    assert ["does not fit" in call.title for call in calls] == [False, True]
+
+
+def test_an_agent_with_no_tools_gets_command_output(tmp_path):
+    texts = [
+        "Fix it",
+        "```bash\nls\n```",
+        "a.py",
+        "Done",
+    ]
+    messages = [{"role": ["user", "assistant"][n % 2], "content": t} for n, t in enumerate(texts)]
+    trace = loaded(tmp_path, messages, trajectory_format="mini-swe-agent-1")
+    assert kind_labels(trace)["injected"] == "Command output"
+    assert any(s.title.startswith("Text is added to the context: ") for s in scene_of(trace).steps)

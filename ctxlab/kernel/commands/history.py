@@ -94,6 +94,10 @@ def resume(desk: Desk, text: str) -> Parts:
         _undo_rewind(session, step)
     yield said(f"Resumed, with {counted(len(session.view.messages()), 'message')}.")
     yield from _first_and_last(session.view.blocks)
+    if (then := session.trace.view_at(step - 1).tokens) != session.tokens:
+        yield note(
+            f"It held {then:,} tokens then. The setup, such as CLAUDE.md, has changed since."
+        )
     yield from _others(session)
     if progress.place != place:
         yield note("The script and the files that it edits are back at that point too.")
@@ -136,7 +140,8 @@ def rewind(desk: Desk, text: str) -> Parts:
 
 def _list_prompts(desk: Desk, has_summary: bool) -> Parts:
     prompts = desk.session.prompts
-    yield said(f"The context holds {counted(len(prompts), 'prompt')} of yours.")
+    besides = ", besides the summary" * has_summary
+    yield said(f"The context holds {counted(len(prompts), 'prompt')} of yours{besides}.")
     for number, block in enumerate(prompts, 1):
         if desk.hides_text:  # the quotation is left out, and its number with it
             yield Line("item", f"block {block.id}, {counted(block.tokens, 'token')}", f"{number}.")

@@ -53,6 +53,7 @@ def policy(desk: Desk, text: str) -> Parts:
     if limited != chosen.auto_compact_window:
         yield note(f"That lifts the auto-compact window of {limited:,} tokens.")
     if not text:
+        yield from window(desk, "")
         yield note(f"The policies are {', '.join(PRESETS)}.")
 
 
@@ -104,6 +105,9 @@ def autocompact(desk: Desk, size: str) -> Parts:
             f"That moves no line in a window of {session.limits.window:,}. "
             "Try a larger /window, or /policy 60%."
         )
+    elif window and compacts(session):
+        line = f"{line_name(session)} is below that, at {session.limits.compact_at:,}"
+        yield note(f"The {line}, since a reply and a summary need room.")
 
 
 def cache(desk: Desk, text: str) -> Parts:
@@ -158,6 +162,11 @@ def _cache_in_words(session: Session, was_held: bool) -> str:
         return f"{left} left, for the first {min(held.tokens, session.tokens):,} tokens."
     if session.tokens < (least := cache_minimum(session.model)):
         return f"empty. This model caches no context under {least:,} tokens."
+    last = session.conversation.history.last_call
+    if not was_held and last and last.context_tokens < least:
+        return (
+            f"empty. The last call was under the {least:,} tokens that this model needs to cache."
+        )
     state = "expired" if was_held else "it held nothing of this context even before"
     return f"{state}, so the next call pays to write the whole context to it."
 

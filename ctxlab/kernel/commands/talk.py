@@ -38,7 +38,7 @@ def say(desk: Desk, text: str) -> Parts:
     desk.session.append({"role": "user", "content": text})
     block = blocks_of(desk.bench.since(start)[0])[-1]
     own = count_tokens(text, desk.session.model)
-    extra = f", and {block.tokens - own:,} more that every message adds"
+    extra = f", plus {block.tokens - own:,} that ctxlab allows for the wrapping of a message"
     yield said(f"Added as block {block.id}: {counted(own, 'token')}{extra * (block.tokens > own)}.")
     if (lines := len(text.splitlines())) > 1:
         yield note(f"It has {lines} lines: the text of /say runs on to the next command.")

@@ -183,7 +183,9 @@ function messageRow(app, memory, item, largest) {
       row && h("span.number", num(row.tokens)),
     );
   const badge = hidden ? "hidden" : row.how || (fresh ? "new" : "");
-  const who = row.role === "head" ? "setup" : [h("span.index", `[${item.index}]`), row.role];
+  const title = `Its place in the Messages array. Its block is number ${row.id}.`;
+  const index = h("span.index", { title }, `[${item.index}]`);
+  const who = row.role === "head" ? "setup" : [index, row.role];
   const classes = [
     opens && "opens",
     cached && "cached",
