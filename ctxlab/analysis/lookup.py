@@ -102,7 +102,7 @@ def lookup(trace: Trace, question: str, step: int = -1) -> Answer:
         return replace(_whereabouts(trace, best, taken, copies), state="cannot tell")
     latest = _corrected(best, seen, asked)
     answer = _whereabouts(trace, latest, taken, _holders(latest, seen, candidates, asked))
-    earlier = "" if latest is best else best.sentence.text
+    earlier = _replaced_by(best, candidates, asked) if latest is best else best.sentence.text
     return replace(answer, corrects=one_line(earlier, LINE_CHARS))
 
 
@@ -219,6 +219,16 @@ def _corrected(answer: _Candidate, blocks: list[Block], asked: Question) -> _Can
             answer = answer._replace(sentence=correction, block=block)
         follows = block is answer.block
     return answer
+
+
+def _replaced_by(answer: _Candidate, candidates: list[_Candidate], asked: Question) -> str:
+    """The user's earlier answer that this one of theirs corrects, or ""."""
+    earlier = (each for each in reversed(candidates) if each.block.id < answer.block.id)
+    last = next((each for each in earlier if each.is_answer and own_words(each.block)), None)
+    if last is None or not own_words(answer.block):
+        return ""
+    is_replaced = asked.is_corrected(last.sentence, answer.sentence, follows=False)
+    return last.sentence.text if is_replaced else ""
 
 
 def _holders(

@@ -13,6 +13,7 @@ from ctxlab.kernel.arguments import Misused
 from ctxlab.kernel.commands import live
 from ctxlab.kernel.commands.base import Parts, note, quoted, said
 from ctxlab.kernel.desk import Desk
+from ctxlab.present.labels import is_recording
 from ctxlab.session import Session
 from ctxlab.stages.compaction.restore import instructions_in_context
 from ctxlab.text.answers import Question
@@ -22,6 +23,9 @@ from ctxlab.text.words import fold, terms
 
 FOLLOWED = 5  # sentences of one /say
 RECALLED = 5  # lines
+KEYLESS = (
+    "Without /model, summaries quote your words. Lesson 2 shows what a model's summaries lose."
+)
 
 
 def say(desk: Desk, text: str) -> Parts:
@@ -77,6 +81,9 @@ def ask(desk: Desk, question: str) -> Parts:
     if answer.state != "in context" and (waiting := _not_read_yet(desk.session, question)):
         yield said("This line is in a file that is read at the next compaction or /clear:")
         yield from quoted(waiting)
+    is_summarised = answer.state == "in context" and answer.block and answer.block.kind == "summary"
+    if is_summarised and desk.session.summarizer is None and not is_recording(desk.session.trace):
+        yield note(KEYLESS)
     if not model:
         yield note("No model was asked. This matches words, so the line may not be the answer.")
 
