@@ -20,6 +20,9 @@ class Change(TypedDict):
     tokens_after: int
 
 
+SETUP = "the setup (system prompt, tools and any project files)"  # the head, as users read it
+
+
 class View:
     """The context at one step. `apply` moves it on by one event."""
 

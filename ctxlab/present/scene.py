@@ -17,6 +17,7 @@ from msgspec import Struct
 from ctxlab.analysis.breakdown import fullest_step
 from ctxlab.core.blocks import total
 from ctxlab.core.events import Added, Blocked, Called, Compacted, Configured, Edited, Event
+from ctxlab.core.models import cache_minimum
 from ctxlab.core.progress import tracked
 from ctxlab.core.trace import Trace
 from ctxlab.core.view import View
@@ -191,7 +192,8 @@ class _CallCounter:
                 self._last_role = block.role
         elif isinstance(event, Edited | Configured):
             unedited = total([*view.setup.head, *view.blocks][: view.intact])
-            self.cached = self._stored = min(self._written, unedited)
+            is_usable = unedited >= min(self._written, cache_minimum(view.setup.model))
+            self.cached = self._stored = min(self._written, unedited) * is_usable
             roles = [role for role, _ in groupby(block.role for block in view.blocks)]
             self.messages, self._last_role = len(roles), roles[-1] if roles else ""
 

@@ -13,6 +13,7 @@ from ctxlab.core.blocks import Block, total
 from ctxlab.core.events import Blocked, Drifted, Event
 from ctxlab.core.media import media_tokens
 from ctxlab.core.rules import is_answer, last_reply
+from ctxlab.core.view import SETUP
 from ctxlab.stages.auto import keeps_refilling
 from ctxlab.stages.turn import Turn
 
@@ -57,10 +58,7 @@ def cause(turn: Turn, oversized: list[Block]) -> str:
     """Why the request does not fit, and what the user can do."""
     head, pinned = turn.view.head_tokens, _pinned_tokens(turn)
     if oversized:
-        beside = (
-            f"{head:,} of system prompt and tools"
-            + f" and {pinned:,} of pinned messages" * bool(pinned)
-        )
+        beside = f"{head:,} of setup" + f" and {pinned:,} of pinned messages" * bool(pinned)
         return (
             f"the new message takes {total(oversized):,} beside {beside}, "
             "so it stays in the log but is left out from now on"
@@ -76,7 +74,7 @@ def cause(turn: Turn, oversized: list[Block]) -> str:
         )
     if head > turn.limits.block_at // 2:
         advice = f"and {failed}" if failed else "so use a larger window"
-        return f"the system prompt and tools alone take {head:,}, {advice}"
+        return f"{SETUP} alone takes {head:,}, {advice}"
     if failed:
         return failed
     return "no stage could shrink the history, so compact it, clear it or use a larger window"

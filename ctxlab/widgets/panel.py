@@ -36,7 +36,8 @@ CAPPED = "That is as high as it goes: compaction comes before blocking, and a re
 PUSHED = "Compaction comes before blocking, so its line has moved down too."
 OWN_SUMMARIES = (
     "A replay's automatic summaries are ctxlab's, which quote from the whole conversation and so "
-    "keep more than a model's. “What would help?” assumes a model's size, so its costs differ."
+    "keep more of your words than a model's. “What would help?” assumes a model's size, so its "
+    "costs differ."
 )
 UNNAMED = "# `trace` is what the Lab was given: ctxlab.load(…), ctxlab.run(…) or session.trace"
 GLOSSES = {  # for the stages whose names do not say what they do
@@ -160,7 +161,8 @@ class PolicyPanel(w.VBox):  # type: ignore[misc]
             if wrote_any and self._source().about.source == "transcript":
                 parts.append(Line("note", OWN_SUMMARIES))
             said = Sheet(tuple(parts))._repr_html_()
-            self.message.value = self._result = f"{said}<pre>{escape(self.code)}</pre>"
+            code = f"<summary>This replay in Python</summary><pre>{escape(self.code)}</pre>"
+            self.message.value = self._result = f"{said}<details>{code}</details>"
             self.button.description = UNDO
 
     def _usual_replay(self, replayed: Trace) -> Trace | None:

@@ -141,7 +141,7 @@ def test_cached_tokens_count():
 @pytest.mark.parametrize("policy", MANAGED)
 def test_a_protected_part_that_is_too_large_is_named(policy):
     session = started(system=prose(20_000), policy=policy)
-    with pytest.raises(ctxlab.ContextFull, match="system prompt and tools alone"):
+    with pytest.raises(ctxlab.ContextFull, match=r"the setup .* alone takes"):
         session.request()
     assert session.prompts[0].text == TASK
 

@@ -41,7 +41,7 @@ def test_a_policy_that_runs_out_of_room_has_no_price(saved, capsys):
     ("arguments", "cause"),
     [
         (["--policy", "fast"], "no policy 'fast'"),
-        (["--window", "1000"], "system prompt and tools alone"),
+        (["--window", "1000"], "project files) alone takes"),
         (["--window", "0"], "above 0"),
         (["--window", "big"], "not a number of tokens"),
     ],

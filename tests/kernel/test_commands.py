@@ -662,3 +662,23 @@ def test_the_policy_and_the_auto_compact_window_name_their_lines(cells):
 def test_wait_says_that_the_last_call_was_too_small_to_cache(cells):
     cells("/step 1\n/say " + "a long remark, " * 800)
     assert "The last call was under the 4,096 tokens" in cells("/wait 1m")
+
+
+def test_ask_shows_the_corrected_line_also_when_the_correction_matches_best(cells):
+    cells("/say The pool size is 17.\n/say The pool size is in the wiki too.")
+    assert "seems to correct" not in cells("/ask what is the pool size?")
+    cells("/new\n/say The pool size is 17.\n/say Correction: the pool size is 12 now.")
+    _, earlier = cells("/ask what is the pool size?").split("seems to correct")
+    assert "The pool size is 17." in earlier
+
+
+def test_ask_says_when_the_keyless_summariser_kept_the_line(cells):
+    cells("/say The locker code is 4711.")
+    assert "Lesson 2" not in cells("/ask what is the locker code?")
+    cells("/fill\n/compact")
+    assert "Lesson 2" in cells("/ask what is the locker code?")
+
+
+def test_a_prefix_too_small_for_the_cache_is_not_drawn_as_cached(cells):
+    assert "held nothing of this context" in cells("/fill\n/compact\n/wait 1m")
+    assert scene_of(cells.session.trace).steps[-1].cached == 0

@@ -13,13 +13,14 @@ from ctxlab.agent.workspace import Workspace
 from ctxlab.core.clock import Clock
 from ctxlab.core.errors import ContextFull, CtxlabError
 from ctxlab.core.trace import About, Fact, Trace, as_facts
+from ctxlab.core.view import SETUP
 from ctxlab.memory import Hooks, MemoryStore, Project
 from ctxlab.policy import Policy
 
 SCENARIOS = {
     "shop": "A day of bug fixes that fills a small window several times.",
     "research": "One review, which the agent hands to three sub-agents.",
-    "memory": "Rules decide what to remember, correct and forget. After a /clear, it is loaded.",
+    "memory": "The agent saves, corrects and forgets memories, and has them after a /clear.",
 }
 SESSION_SETTINGS = ("model", "summarizer", "note_taker", "cache", "max_tokens", "save_to")
 CAVEAT = "The agent follows a script, so it acts the same whatever has left its context."
@@ -99,8 +100,8 @@ def start(
     )
     if (head := session.view.head_tokens) >= session.limits.block_at:
         raise ContextFull(
-            f"A window of {session.limits.window:,} tokens cannot hold a request, because the "
-            f"system prompt and tools alone take {head:,}."
+            f"A window of {session.limits.window:,} tokens cannot hold a request, because "
+            f"{SETUP} alone takes {head:,}."
         )
     agent = Agent(
         session, ScriptedModel([]), subagent_policy=subagent_policy, subagent_window=subagent_window

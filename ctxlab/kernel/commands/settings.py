@@ -8,6 +8,7 @@ from ctxlab.core.cache import Prefix
 from ctxlab.core.events import Compacted, Failed
 from ctxlab.core.limits import parse_tokens
 from ctxlab.core.models import cache_minimum
+from ctxlab.core.view import SETUP
 from ctxlab.kernel import arguments
 from ctxlab.kernel.commands.base import Parts, note, reloaded, said
 from ctxlab.kernel.desk import Desk
@@ -83,7 +84,7 @@ def window(desk: Desk, size: str) -> Parts:
     with_lines = f", with {' and '.join(lines)}" if lines else ""
     yield said(f"The window is {limits.window:,} tokens{with_lines}.")
     if (head := session.view.head_tokens) >= limits.block_at:
-        yield note(f"No request fits: the system prompt and tools alone take {head:,} tokens.")
+        yield note(f"No request fits: {SETUP} alone takes {head:,} tokens.")
     elif compacts(session) and session.tokens >= limits.compact_at:
         yield note("The context is over the line, so the policy acts before the next call.")
 

@@ -286,7 +286,7 @@ function ribbon(app, width) {
       "small muted",
       0,
       39,
-      now.cached ? `${now.is_call ? "cached prefix" : "unchanged since it was cached"}: ${num(now.cached)}` : "nothing cached",
+      now.cached ? `${now.is_call ? "cached prefix" : "unchanged since the last call"}: ${num(now.cached)}` : "nothing cached",
     ),
     label("small muted end", width, 39, "oldest → newest"),
   );
