@@ -19,6 +19,7 @@ _NAMING = meanings("call name")
 _ASKS_A_NAME = re.compile(r"\b(?:called|named?)\b")
 _OWNED = re.compile(r"\b(?:my|our) \w+")
 _NUMBER, _FILE = terms("number file")
+_FIGURE = re.compile(r"(?<![\w.-])(?:\w+-)*[A-Z]*\d+(?:[.:,]\d+)*", re.ASCII)  # 9:30, eu-1, B214
 _CHANGE = meanings("change")  # also the term for "edit", "touch" and the like
 _KIND_ASKED = re.compile(
     r"\b(?:which|what) (?:\w+ )??(\w+) (?:is|are|was|were|do|does|did|should)\b"
@@ -89,7 +90,7 @@ class Question:
     def values_in(self, sentence: Statement) -> list[str]:
         """The numbers and names that the sentence adds to the question."""
         text = re.sub(r"^\W*\d{1,2}[.)\]] ", "", sentence.text)  # a list's number is no value
-        found = [*names(text), *re.findall(r"(?<![\w.-])(?:\w+-)*\d+(?:[.:,]\d+)*", text, re.ASCII)]
+        found = [*names(text), *_FIGURE.findall(text)]
         return [value for value in dict.fromkeys(found) if not meanings(value) <= self.terms]
 
     def is_defined_by(self, sentence: Statement) -> bool:
@@ -169,9 +170,18 @@ class Question:
         )
 
     def _is_about_another_value(self, answer: Statement, later: Statement) -> bool:
-        """A port's number does not correct a database's name."""
-        kinds = ({value[0].isdigit() for value in self.values_in(s)} for s in (answer, later))
-        return next(kinds).isdisjoint(next(kinds))
+        """A port's number does not correct a database's name, nor a day a room's name."""
+        old, new = self._values_of_the_kind(answer), self._values_of_the_kind(later)
+        if old and new:
+            return False
+        values = (old or self.values_in(answer), new or self.values_in(later))
+        forms = ({value[0].isdigit() for value in each} for each in values)
+        return next(forms).isdisjoint(next(forms))
+
+    def _values_of_the_kind(self, sentence: Statement) -> list[str]:
+        """The values that come right after the word for what is asked: "room B214"."""
+        after = {b for a, b in pairwise(sentence.sequence) if a in self.kind}
+        return [value for value in self.values_in(sentence) if meanings(value) & after]
 
 
 def _proper_names(sentence: Statement) -> frozenset[str]:

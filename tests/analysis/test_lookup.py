@@ -218,3 +218,19 @@ def test_the_users_sentence_comes_before_a_label_of_the_summary():
     story.compact(f"- Last calls: Edit `tests/test_cart.py`\n- [1] User: {said}")
     answer = lookup(story.trace, "Who is on call?")
     assert (answer.state, answer.line) == ("in context", said)
+
+
+@pytest.mark.parametrize(
+    ("correction", "room"),
+    [
+        ("Correction: the exam is now in room C301.", "C301"),
+        ("Correction: the exam is now in room 301.", "301"),
+        ("Sorry, the exam has moved to C301.", "C301"),
+        ("Correction: the exam is now on 14 March.", "B214"),
+    ],
+)
+def test_letters_with_digits_are_a_value_of_their_own(correction, room):
+    story = Story()
+    story.say("The exam is in room B214 on 12 March.")
+    story.say(correction)
+    assert room in lookup(story.trace, "Which room is the exam in?").line
