@@ -223,7 +223,7 @@ def _cause(
     if any(isinstance(event, Drifted) for event in since):
         return "drop", "The context shrank, so an earlier part of the request changed."
     if not call.usage.cache_read_input_tokens:
-        return "start", "Nothing came from the cache: the tools changed, or it was lost early."
+        return "start", "The tools changed or the cache was lost early, as none of it was read."
     return "unknown", "Unknown: no long pause, and no edit. Restarting the client can do this."
 
 

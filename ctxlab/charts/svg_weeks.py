@@ -3,12 +3,13 @@
 from math import ceil
 
 from ctxlab.charts.palette import BLUE, MUTED, PLUM
-from ctxlab.charts.svg import WIDTH, Picture
+from ctxlab.charts.svg import CHAR, WIDTH, Picture
 from ctxlab.present.weeks import COMPACTED, TITLE, WHOLE, WeekChart
 from ctxlab.text.numbers import dollars
 
 COLORS = {False: BLUE, True: PLUM}  # by whether the session was compacted
 AXIS, HEIGHT, WIDEST_COLUMN = 64, 170, 90  # in pixels
+FILLED = 0.85  # of a column's width
 
 
 def weeks_picture(chart: WeekChart, width: int = WIDTH) -> str:
@@ -26,8 +27,9 @@ def weeks_picture(chart: WeekChart, width: int = WIDTH) -> str:
         height = HEIGHT * piece.dollars / chart.top
         top = HEIGHT * (1 - piece.bottom / chart.top) - height
         gap = min(1, height / 4)
-        picture.rect(lefts[piece.week], top, column * 0.85, height - gap, COLORS[piece.compacted])
+        picture.rect(lefts[piece.week], top, column * FILLED, height - gap, COLORS[piece.compacted])
     for week in chart.weeks[:: ceil(WIDEST_COLUMN / column)]:
-        picture.text(lefts[week], HEIGHT + 16, week, MUTED)
+        left = lefts[week] + (column * FILLED - len(week) * CHAR) / 2
+        picture.text(left, HEIGHT + 16, week, MUTED)
     picture.top += HEIGHT + 18
     return str(picture)

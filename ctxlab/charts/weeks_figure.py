@@ -38,7 +38,7 @@ def weeks(history: Sessions) -> Figure:
             "categoryarray": chart.weeks,
             "range": [-0.5, max(4, len(chart.weeks)) - 0.5],
             "nticks": 8,
-            "tickangle": 0,
+            "automargin": True,  # plotly tilts the dates where they would touch
             "title": {"text": "Week, from Monday"},
         },
         yaxis={"tickprefix": "$"},

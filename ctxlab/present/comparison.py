@@ -113,7 +113,7 @@ def _curve(outcome: Outcome, is_original: bool, with_facts: bool) -> Curve:
         about=about,
         warning=outcome.failure,
         sizes=outcome.sizes,
-        peak=short(outcome.peak),
+        peak="–" if outcome.failure else short(outcome.peak),
         dollars=outcome.cost or 0.0,
         cost="–" if outcome.failure else dollars(outcome.cost),
         compactions=outcome.compactions,

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from datetime import date
 from pathlib import PureWindowsPath
 
-from ctxlab.analysis.history.answers import Lost
+from ctxlab.analysis.history.answers import MOST_HABITS, Lost
 from ctxlab.analysis.history.figures import Total
 from ctxlab.analysis.history.totals import UUID, SessionRow, Sessions
 from ctxlab.present.causes import HOW_TO_PRICE, cause_sections, uncounted_note
@@ -37,10 +37,12 @@ def headline(history: Sessions) -> str:
     since = f" since {date.fromtimestamp(history.since)}" if history.since else ""
     figures = (row.figures for row in history.sessions)
     is_too_low = any(each.undercounted or each.uncounted_summaries for each in figures)
-    cost = "at least " * bool(is_too_low and history.total.dollars) + cost_of_total(history.total)
+    total = history.total
+    is_floor = total.dollars and (is_too_low or total.unpriced_calls)
+    cost = f"at least {dollars(total.dollars)}" if is_floor else cost_of_total(total)
     return (
         f"{counted(len(history.sessions), 'session')}{since}: {cost}, "
-        f"{counted(history.total.calls, 'call')} to a model, {counted(compactions, 'compaction')}"
+        f"{counted(total.calls, 'call')} to a model, {counted(compactions, 'compaction')}"
     )
 
 
@@ -79,7 +81,8 @@ class Tables:
         models: dict[str, Total] = defaultdict(Total)
         for model, total in self.history.by_model.items():
             models[self._model(model)].add(total)
-        yield self._totals("Model", models)
+        has_advisor = any(total.dollars and not total.calls for total in models.values())
+        yield self._totals("Model", models, "an advisor works within another's calls" * has_advisor)
 
     def sessions(self, rows: list[SessionRow], order: str) -> Section:
         """A table of these sessions, which are in the given order."""
@@ -151,7 +154,7 @@ class Tables:
         note = "The savings are estimates, and they overlap, so do not add them up."
         return Section(
             "Habits to change",
-            "",
+            f"the best {MOST_HABITS} at most",
             ("What to do", "It would have", ">Sessions", "Look at"),
             rows,
             sessions=places,

@@ -148,7 +148,9 @@ def test_compacting_earlier_is_charged_for_the_rereading():
     assert earlier.rereading.dollars > 350 * 6_500 * 0.5 / 1e6  # each later call carries it
     (tip,) = tips_for(story.trace, least_dollars=0)  # this bill has no cache, and dwarfs any saving
     assert tip.advice == "To spend less, compact earlier: `/autocompact 130k`."
-    assert tip.dollars == pytest.approx(usual.cost - earlier.cost - earlier.rereading.dollars)
+    shown = round(usual.cost, 2) - round(earlier.cost + earlier.rereading.dollars, 2)
+    assert tip.dollars == pytest.approx(shown)
+    assert f"saves about ${shown:.2f}" in tip.why
     assert result.comparison.records()[2]["facts_kept"] is None  # nobody knows what it would keep
 
 

@@ -167,7 +167,7 @@ def test_an_unpriced_model_and_a_bad_file_are_named_and_the_rest_is_added(folder
     assert report["unpriced"] == ["house-model"]
     assert [file["path"] for file in report["bad_files"]] == [str(folder / "torn.jsonl")]
     shown = run(capsys, folder)
-    assert "2 sessions: $1.00+" in shown
+    assert "2 sessions: at least $1.00," in shown
     assert "No price is known for house-model" in shown
     assert "1 file could not be read" in shown
 

@@ -43,14 +43,13 @@ def compact_earlier(trial: Trial) -> Iterator[Tip]:
     usual, earlier = trial.usual, trial.earlier
     if not (usual and earlier) or usual.total is None or earlier.total is None:
         return
-    saved, more = usual.total - earlier.total, earlier.compactions - usual.compactions
-    if saved < LEAST_SHARE_TO_COMPACT * usual.total:
+    saved, more = difference(usual.total, earlier.total), earlier.compactions - usual.compactions
+    if usual.total - earlier.total < LEAST_SHARE_TO_COMPACT * usual.total:
         return
     line = short(earlier.trace.limits.compact_at)
     is_command = earlier.label[0] == "/"
-    why = SHRINKS_THE_WINDOW * is_command + (
-        f"Compacting at {line} tokens saves about {dollars(difference(usual.total, earlier.total))}"
-    )
+    why = SHRINKS_THE_WINDOW * is_command
+    why += f"Compacting at {line} tokens saves about {dollars(saved)}"
     if more > 0:
         again = dollars(earlier.rereading.dollars - usual.rereading.dollars)
         why += (

@@ -71,7 +71,8 @@ def by_notes(keep: int) -> Strategy:
         if not start:
             raise CompactionFailed("There are no session notes to use.")
         if (staying := turn.size(blocks[start:])) > limit:
-            raise CompactionFailed(f"The notes free too little: {staying:,} tokens would stay.")
+            sizes = f"{staying:,} tokens would stay, and only {limit:,} may"
+            raise CompactionFailed(f"The notes free too little: {sizes}.")
         return Plan(blocks[:start], blocks[start:])
 
     return Strategy("notes", plan)
