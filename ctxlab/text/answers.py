@@ -20,6 +20,7 @@ _ASKS_A_NAME = re.compile(r"\b(?:called|named?)\b")
 _OWNED = re.compile(r"\b(?:my|our) \w+")
 _NUMBER, _FILE = terms("number file")
 _FIGURE = re.compile(r"(?<![\w.-])(?:\w+-)*[A-Z]*\d+(?:[.:,]\d+)*", re.ASCII)  # 9:30, eu-1, B214
+_LABEL = re.compile(r"\b[A-Z]\d\d+\b")  # C301 may replace a number as well as a name
 _CHANGE = meanings("change")  # also the term for "edit", "touch" and the like
 _KIND_ASKED = re.compile(
     r"\b(?:which|what) (?:\w+ )??(\w+) (?:is|are|was|were|do|does|did|should)\b"
@@ -172,8 +173,11 @@ class Question:
     def _is_about_another_value(self, answer: Statement, later: Statement) -> bool:
         """A port's number does not correct a database's name, nor a day a room's name."""
         old, new = self._values_of_the_kind(answer), self._values_of_the_kind(later)
-        if old and new:
+        if old and (new or _LABEL.search(later.text)):
             return False
+        # After "room 214 on 12 March", "on 14 March" takes the place of the other number.
+        if old and _words_before_numbers(answer) & _words_before_numbers(later):
+            return True
         values = (old or self.values_in(answer), new or self.values_in(later))
         forms = ({value[0].isdigit() for value in each} for each in values)
         return next(forms).isdisjoint(next(forms))
@@ -182,6 +186,10 @@ class Question:
         """The values that come right after the word for what is asked: "room B214"."""
         after = {b for a, b in pairwise(sentence.sequence) if a in self.kind}
         return [value for value in self.values_in(sentence) if meanings(value) & after]
+
+
+def _words_before_numbers(sentence: Statement) -> set[str]:
+    return {a for a, b in pairwise(sentence.sequence) if b in sentence.numbers} - _IS
 
 
 def _proper_names(sentence: Statement) -> frozenset[str]:

@@ -226,11 +226,14 @@ def test_the_users_sentence_comes_before_a_label_of_the_summary():
         ("Correction: the exam is now in room C301.", "C301"),
         ("Correction: the exam is now in room 301.", "301"),
         ("Sorry, the exam has moved to C301.", "C301"),
-        ("Correction: the exam is now on 14 March.", "B214"),
+        ("Correction: the exam is now on 14 March.", "214"),
+        ("Correction: the exam is now on 3 April.", "214"),
+        ("Correction: the exam is now in room 301 on 3 April.", "301"),
     ],
 )
-def test_letters_with_digits_are_a_value_of_their_own(correction, room):
+@pytest.mark.parametrize("first", ["B214", "214"])
+def test_a_room_is_corrected_by_a_room_and_not_by_a_day(first, correction, room):
     story = Story()
-    story.say("The exam is in room B214 on 12 March.")
+    story.say(f"The exam is in room {first} on 12 March.")
     story.say(correction)
     assert room in lookup(story.trace, "Which room is the exam in?").line
